@@ -1,0 +1,38 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+
+.PHONY: reproduce preview test lint bench pins
+
+reproduce: .venv
+	@test -e .git || $(BIN)/dvc config --local core.no_scm true
+	$(BIN)/dvc repro
+
+preview: .venv
+	$(BIN)/python -m driftmix.pipeline.preview
+
+test: .venv
+	$(BIN)/pytest
+
+lint: .venv
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy src
+
+bench: .venv
+	$(BIN)/python -m benchmarks.streams
+
+# Needs uv. Pins that still fit pyproject.toml stay as they are.
+pins:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-annotate --no-header --quiet --output-file requirements.txt
+
+# The stamp is written last, so that an interrupted set-up is done again.
+.PHONY: .venv
+.venv: .venv/installed
+.venv/installed: requirements.txt pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Set PYTHON to 3.11 or later.")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@

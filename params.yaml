@@ -1,0 +1,59 @@
+# Each section goes to the notebooks that name it in their parameters cell.
+
+style:
+  column_width: 3.5 # inches
+  page_width: 7.16
+  font: DejaVu Sans
+  font_size: 8 # points
+
+stream_protocol:
+  seed: 2019
+  runs: 30 # generated streams, or folds of a real one
+  warmup: 200 # rows that no method is scored on
+  block_size: 250 # rows per point of accuracy over time
+
+# Table II. `real` and `as_run` list only what differs from `synthetic`.
+stream_methods:
+  GMM-VRD:
+    synthetic:
+      window_size: 50
+      max_components: 2
+      em_rounds: 10
+      n_neighbors: 5
+      detector: { name: ECDD, limit: 1, warning_share: 0.5 }
+    real: { window_size: 200 }
+    as_run: # the values in the authors' program
+      warning_buffer: stale
+      n_neighbors: 4
+      max_disagreement: 0.7
+      new_variance: 0.25
+      min_weight: 0
+  IGMM-CD:
+    synthetic: { initial_scale: 0.05, novelty: 0.01, max_components: 13 }
+    real: { initial_scale: 10 }
+  Dynse:
+    synthetic: { batch_size: 50, pool_size: 25, window_size: 100, n_neighbors: 5, selection: a_priori }
+    as_run: { selection: fixed_position }
+
+# One change at a time to the methods as described.
+stream_ablation:
+  GMM-VRD:
+    Timer for detector: { detector: { name: Timer } }
+    Ross's limit: { detector: { name: ECDD, limit: ross } }
+    No retraining: { detector: { name: Timer, max_age: .inf } }
+    No virtual adaptation: { adapt: false }
+    No noise filter: { max_disagreement: 1 }
+    Stale warning buffer: { warning_buffer: stale }
+  IGMM-CD:
+    IGMM-CD without underflow: { log_density_floor: -.inf }
+
+stream_grid_warmup: 400 # the largest window, so that every value is scored on trained models
+stream_grids:
+  GMM-VRD:
+    window_size: [50, 100, 200, 300, 400]
+    max_components: [2, 3, 5, 7, 9]
+  Dynse:
+    batch_size: [50, 100, 200, 300, 400]
+  IGMM-CD:
+    max_components: [1, 3, 5, 7, 9, 13] # Table II has 5 where Figure 7 has 3
+    initial_scale: [0.05, 0.5, 1, 2, 5, 10] # Table II's grid, and its best value

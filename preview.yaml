@@ -1,0 +1,7 @@
+# What `make preview` changes in params.yaml.
+
+stream_protocol: { runs: 2 }
+stream_grids:
+  GMM-VRD: { window_size: [50, 200], max_components: [2, 3] }
+  Dynse: { batch_size: [50, 200] }
+  IGMM-CD: { max_components: [3, 13], initial_scale: [0.05, 2] }

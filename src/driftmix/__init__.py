@@ -1,0 +1,32 @@
+"""Gaussian-mixture classifiers for drifting streams and contaminated data."""
+
+from driftmix.drawing.ranks import plot_critical_difference
+from driftmix.ranking import rank_test
+from driftmix.streams.baselines import MajorityClass, PreviousLabel
+from driftmix.streams.detectors import ECDD, Detector, Timer
+from driftmix.streams.dynse import Dynse
+from driftmix.streams.evaluation import PrequentialResult, prequential
+from driftmix.streams.generators import Stream, make_stream
+from driftmix.streams.gmmvrd import GMMVRD
+from driftmix.streams.igmmcd import IGMMCD
+from driftmix.streams.plots import plot_accuracy_over_time, plot_classes, plot_gaussians
+
+__all__ = [
+    "ECDD",
+    "GMMVRD",
+    "IGMMCD",
+    "Detector",
+    "Dynse",
+    "MajorityClass",
+    "PrequentialResult",
+    "PreviousLabel",
+    "Stream",
+    "Timer",
+    "make_stream",
+    "plot_accuracy_over_time",
+    "plot_classes",
+    "plot_critical_difference",
+    "plot_gaussians",
+    "prequential",
+    "rank_test",
+]

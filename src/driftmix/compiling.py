@@ -1,0 +1,59 @@
+"""Compiling kernels with a disk cache that cannot go stale.
+
+numba checks only the file that defines a cached function, so a caller keeps old code from the
+modules that it imports. Here the cache folder is named after a hash of all those modules.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from driftmix.sources import PACKAGE, source_digest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_config: Any = numba.config  # its settings are created at run time
+
+
+@contextmanager
+def _cache_named_after(module: str) -> Iterator[None]:
+    chosen = _config.CACHE_DIR
+    _config.CACHE_DIR = str(Path(chosen or PACKAGE / "__pycache__", source_digest(module)))
+    try:
+        yield
+    finally:
+        _config.CACHE_DIR = chosen
+
+
+def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
+    with _cache_named_after(function.__module__):
+        compiler = numba.njit(cache=True, error_model="numpy", fastmath=fastmath)
+        return cast(Function, compiler(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, and cache it on disk."""
+    return _compiled(function, fastmath=False)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, which vectorises them.
+
+    A sum's last digit then depends on its length: never sum over classes that may yet appear.
+    """
+    return _compiled(function, fastmath={"contract", "reassoc"})
+
+
+@cache
+def callback(function: Callable[..., Any], signature: str) -> Any:
+    """Compile `function` so that a cached kernel can take it as an argument."""
+    if _config.DISABLE_JIT:
+        return function
+    if not function.__module__.startswith("driftmix."):
+        return numba.cfunc(signature)(function)  # nothing tells when a user's code goes stale
+    with _cache_named_after(function.__module__):
+        return numba.cfunc(signature, cache=True, error_model="numpy")(function)

@@ -1,0 +1,1 @@
+"""What every stage shares: paths, parameters, data, cached runs and publishing."""

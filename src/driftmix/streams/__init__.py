@@ -1,0 +1,1 @@
+"""Classifiers for drifting streams, their data and their evaluation."""

@@ -1,0 +1,170 @@
+"""The scikit-learn face of a stream kernel: validation, labels and events."""
+
+from abc import ABC, abstractmethod
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from driftmix.arrays import Floats, Ints
+from driftmix.streams.kernels.rows import EVENTS, UNLABELLED
+from driftmix.validation import check_labels, check_rows, remember_columns, sorted_classes
+
+MAX_EVENT_ROWS = 10_000
+
+
+def draw_seed(random_state: Any) -> int:
+    """The integer from which a kernel derives all its draws."""
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def event_table(rows: Ints, flags: Ints) -> pd.DataFrame:
+    """One line, `row` and `kind`, for each bit that is set in `flags`."""
+    flagged = np.flatnonzero(flags)
+    position, kind = np.nonzero(flags[flagged, None] >> np.arange(len(EVENTS)) & 1)
+    return pd.DataFrame({"row": rows[flagged[position]], "kind": np.array(EVENTS)[kind]})
+
+
+class StreamClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A classifier that learns one row at a time, in order.
+
+    Kernels know the classes by codes in order of first appearance, so neither the labels' names
+    nor the chunking can change what is learned. A subclass provides `_start` and `_run`.
+
+    Attributes
+    ----------
+    classes_ : the declared classes, or those seen so far, sorted.
+    n_rows_seen_ : the number of rows learned.
+    events_ : table of `row` and `kind`, for the latest 10,000 rows that had an event.
+    """
+
+    classes_: NDArray[Any]
+    _declared: bool
+
+    @abstractmethod
+    def _start(self, n_features: int) -> Any:
+        """Check the parameters, and return the state of a model that has seen nothing."""
+
+    @abstractmethod
+    def _run(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
+        """Test, then train, on `self._state`, as `kernels.rows` describes."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Forget everything, then learn the rows in order."""
+        self._learn(X, y, classes=None, restart=True)
+        return self
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Learn more rows. Once `classes` is declared, any other label is an error."""
+        self._learn(X, y, classes, restart=not hasattr(self, "classes_"))
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Class probabilities, in the order of `classes_`."""
+        check_is_fitted(self)
+        rows = check_rows(self, X, as_fitted=True)
+        return self._test_then_train(rows, np.full(len(rows), UNLABELLED))[0]
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The most probable class of each row."""
+        columns = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[columns]
+
+    @property
+    def events_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        return event_table(*self._events)
+
+    def _learn(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, restart: bool) -> None:
+        rows = check_rows(self, X, as_fitted=not restart)
+        labels = check_labels(y, len(rows))
+        if restart:
+            known, declared = sorted_classes(labels), False
+        else:
+            known, declared = self.classes_, self._declared
+        known = _extend_classes(known, declared, labels, classes)
+        if restart:
+            self._restart(X, rows.shape[1])
+        self.classes_, self._declared = known, declared or classes is not None
+        self._test_then_train(rows, self._encode(labels))
+
+    def _restart(self, X: ArrayLike, n_features: int) -> None:
+        state = self._start(n_features)
+        remember_columns(self, X)
+        self._state = state
+        self._codes: dict[Any, int] = {}
+        self._counts = np.zeros(0)
+        self._events = np.zeros((2, 0), np.int64)
+        self.n_rows_seen_ = 0
+
+    def _encode(self, labels: NDArray[Any]) -> Ints:
+        positions, distinct = pd.factorize(labels)
+        codes = [self._codes.setdefault(label, len(self._codes)) for label in distinct.tolist()]
+        self._counts = np.append(self._counts, np.zeros(len(self._codes) - len(self._counts)))
+        return np.array(codes, np.int64)[positions]
+
+    @property
+    def _columns(self) -> Ints:
+        """The position in `classes_` of each code."""
+        column = {label: position for position, label in enumerate(self.classes_.tolist())}
+        return np.array([column[label] for label in self._codes], np.int64)
+
+    def _test_then_train(self, X: Floats, codes: Ints) -> tuple[Floats, Ints]:
+        """Each row's probabilities before its label is learned, and its event flags."""
+        by_code, flags = np.zeros((len(X), len(self._codes))), np.zeros(len(X), np.int64)
+        self._run(X, codes, by_code, flags)
+
+        blank = np.flatnonzero(~by_code.any(axis=1))
+        if len(blank):  # the kernel could not tell: answer with the class counts at that row
+            is_class = codes[: blank[-1] + 1, None] == np.arange(len(self._codes))
+            counts = (self._counts + is_class.cumsum(axis=0) - is_class)[blank]
+            by_code[blank] = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        proba = np.zeros((len(X), len(self.classes_)))
+        proba[:, self._columns] = by_code
+
+        labelled = codes != UNLABELLED
+        if labelled.any():
+            self._record(codes[labelled], flags[labelled])
+        return proba, flags
+
+    def _record(self, codes: Ints, flags: Ints) -> None:
+        flagged = np.flatnonzero(flags)
+        if len(flagged):
+            events = np.hstack([self._events, [self.n_rows_seen_ + flagged, flags[flagged]]])
+            self._events = events[:, -MAX_EVENT_ROWS:].copy()
+        self._counts = self._counts + np.bincount(codes, minlength=len(self._counts))
+        self.n_rows_seen_ += len(codes)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # joblib hands over large arrays read-only, and kernels write to theirs.
+        super().__setstate__(deepcopy(state))
+
+
+def _extend_classes(
+    known: NDArray[Any], declared: bool, labels: NDArray[Any], classes: ArrayLike | None
+) -> NDArray[Any]:
+    """The classes after seeing `labels`, or an error if they break a declaration."""
+    seen = set(pd.unique(labels).tolist())
+    if classes is not None:
+        stated = sorted_classes(check_labels(classes))
+        if declared and stated.tolist() != known.tolist():
+            raise ValueError(
+                f"classes={stated.tolist()} differs from the declared {known.tolist()}. "
+                "Declare the same classes each time, or call fit to start again."
+            )
+        seen, known, declared = seen | set(known.tolist()), stated, True
+    new = seen - set(known.tolist())
+    if not new:
+        return known
+    if declared:
+        raise ValueError(
+            f"The labels {sorted(new, key=str)} are not among the declared classes "
+            f"{known.tolist()}. Declare every class, or leave `classes` out to accept new ones."
+        )
+    sorted_classes(np.array([*known.tolist(), *new], object))  # refuses a mix of types
+    return sorted_classes(np.concatenate([known, labels]))

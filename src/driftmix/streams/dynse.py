@@ -1,0 +1,71 @@
+"""Dynse: dynamic selection from a pool of naive Bayes classifiers."""
+
+from typing import Any
+
+from driftmix.arrays import Floats, Ints
+from driftmix.parameters import count, one_of
+from driftmix.streams.base import StreamClassifier, draw_seed
+from driftmix.streams.kernels.dynse import Settings, State, run, start
+from driftmix.streams.kernels.naive_bayes import empty_pool
+
+
+class Dynse(StreamClassifier):
+    """Dynse (Almeida et al. 2018) with A Priori selection, pruning by age and naive Bayes.
+
+    Each batch of rows trains one member of a pool. A row is classified by a member drawn from
+    those that do best on its neighbours among the latest rows. The draw is a hash of the seed,
+    the number of rows learned and the row, so predicting twice gives the same answer.
+
+    Parameters
+    ----------
+    batch_size : int
+        Rows per member, m.
+    pool_size : int
+        Members kept, D.
+    window_size : int
+        The latest rows, among which neighbours are sought: M, counted in rows.
+    n_neighbors : int
+        Neighbours on which a member's competence is measured, k.
+    selection : "a_priori" or "fixed_position"
+        "fixed_position" copies the program published with GMM-VRD, which in effect uses one
+        random pool position for a whole run; it serves only to replicate that paper's Table III.
+    random_state : int, RandomState or None
+        Seeds the draws.
+    """
+
+    def __init__(
+        self,
+        batch_size: int = 50,
+        pool_size: int = 25,
+        *,
+        window_size: int = 100,
+        n_neighbors: int = 5,
+        selection: str = "a_priori",
+        random_state: Any = None,
+    ) -> None:
+        self.batch_size = batch_size
+        self.pool_size = pool_size
+        self.window_size = window_size
+        self.n_neighbors = n_neighbors
+        self.selection = selection
+        self.random_state = random_state
+
+    def _start(self, n_features: int) -> State:
+        selection = one_of("selection", self.selection, ["a_priori", "fixed_position"])
+        settings = Settings(
+            batch_size=count("batch_size", self.batch_size),
+            n_neighbors=count("n_neighbors", self.n_neighbors),
+            fixed_position=selection == "fixed_position",
+            seed=draw_seed(self.random_state),
+        )
+        pool = empty_pool(0, n_features, count("pool_size", self.pool_size))
+        return start(settings, pool, count("window_size", self.window_size))
+
+    def _run(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
+        pool = self._state.pool
+        if len(pool.means) < proba.shape[1]:  # new classes, which no member has seen
+            grown = empty_pool(proba.shape[1], *pool.means.shape[1:])
+            for old, new in zip(pool, grown, strict=True):
+                new[: len(old)] = old
+            self._state = self._state._replace(pool=grown)
+        run(self._state, X, codes, proba)

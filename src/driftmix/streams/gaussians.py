@@ -1,0 +1,47 @@
+"""What a user can read from a model that is a list of labelled Gaussians."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from driftmix.arrays import Floats
+from driftmix.streams.base import StreamClassifier
+from driftmix.streams.kernels.mixture import Mixture
+
+
+class GaussianStreamClassifier(StreamClassifier):
+    """A stream classifier whose state has a `mixture`.
+
+    Attributes
+    ----------
+    weights_ : (n_gaussians,), summing to one over all classes.
+    means_ : (n_gaussians, n_features).
+    covariances_ : (n_gaussians, n_features, n_features).
+    gaussian_classes_ : (n_gaussians,), the label of each Gaussian.
+    """
+
+    def _in_use(self) -> Mixture:
+        check_is_fitted(self)
+        size, *arrays = self._state.mixture
+        return Mixture(size, *(array[: size[0]] for array in arrays))
+
+    @property
+    def weights_(self) -> Floats:
+        masses = self._in_use().masses
+        return masses / masses.sum()
+
+    @property
+    def means_(self) -> Floats:
+        return self._in_use().means.copy()
+
+    @property
+    def covariances_(self) -> Floats:
+        factors = self._in_use().factors
+        return factors @ np.swapaxes(factors, 1, 2)
+
+    @property
+    def gaussian_classes_(self) -> NDArray[Any]:
+        codes = self._in_use().labels
+        return self.classes_[self._columns[codes]]

@@ -1,0 +1,124 @@
+"""GMM-VRD: a Gaussian mixture for virtual and real concept drift."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from driftmix.arrays import Floats, Ints
+from driftmix.parameters import between, count, one_of, positive
+from driftmix.streams.base import draw_seed
+from driftmix.streams.detectors import ECDD, Detector
+from driftmix.streams.gaussians import GaussianStreamClassifier
+from driftmix.streams.kernels.gmmvrd import Settings, State, run, start
+from driftmix.streams.kernels.mixture import empty_mixture, with_capacity
+from driftmix.streams.kernels.training import Training
+
+
+class GMMVRD(GaussianStreamClassifier):
+    """The classifier of Oliveira, Minku and Oliveira (IJCNN 2019), with its misprints corrected.
+
+    One mixture per class is trained on a window. After an error, the true class's closest
+    Gaussian moves towards the row, or a new one is created there. When the detector signals
+    drift, a new window is collected and the model is trained anew. Inputs are not rescaled.
+
+    Parameters
+    ----------
+    window_size : int
+        New rows per training, m. The paper takes 50 for synthetic streams and 200 for real ones.
+    max_components : int
+        The most Gaussians that AIC may give a class, K_max.
+    detector : Detector or None
+        None is `ECDD()`. After each training it is primed with the model's training errors.
+    adapt : bool
+        Whether errors update, create and remove Gaussians: the adaptation to virtual drift.
+    n_neighbors, max_disagreement : int, float
+        The kDN filter drops a training row when more than this share of its neighbours has
+        another label. A share of 1 keeps every row.
+    em_rounds : int
+        EM iterations for each class and number of Gaussians.
+    ridge : float
+        Added to each variance in training, in the squared units of `X`.
+    new_variance : float
+        The variance of a created Gaussian, in the squared units of `X`.
+    min_weight : float
+        Gaussians lighter than this are removed after each adaptation.
+    warning_buffer : "clean" or "stale"
+        "clean" trains on the current warning's rows (at most the latest m) and m new ones.
+        "stale" copies the authors' program, which reuses old warning rows in window after
+        window; it serves only to replicate the paper's Table III.
+    random_state : int, RandomState or None
+        Seeds the starts of EM.
+
+    Attributes
+    ----------
+    weights_, means_, covariances_, gaussian_classes_ : the current Gaussians.
+    events_ : the rows of each "warning", "drift", "retrained", "created" and "removed".
+    """
+
+    def __init__(
+        self,
+        window_size: int = 50,
+        max_components: int = 2,
+        *,
+        detector: Detector | None = None,
+        adapt: bool = True,
+        n_neighbors: int = 5,
+        max_disagreement: float = 0.75,
+        em_rounds: int = 10,
+        ridge: float = 1e-6,
+        new_variance: float = 0.5,
+        min_weight: float = 0.001,
+        warning_buffer: str = "clean",
+        random_state: Any = None,
+    ) -> None:
+        self.window_size = window_size
+        self.max_components = max_components
+        self.detector = detector
+        self.adapt = adapt
+        self.n_neighbors = n_neighbors
+        self.max_disagreement = max_disagreement
+        self.em_rounds = em_rounds
+        self.ridge = ridge
+        self.new_variance = new_variance
+        self.min_weight = min_weight
+        self.warning_buffer = warning_buffer
+        self.random_state = random_state
+
+    def _start(self, n_features: int) -> State:
+        buffer = one_of("warning_buffer", self.warning_buffer, ["clean", "stale"])
+        settings = Settings(
+            window_size=count("window_size", self.window_size),
+            adapt=bool(one_of("adapt", self.adapt, [True, False])),
+            new_variance=positive("new_variance", self.new_variance),
+            min_weight=between("min_weight", self.min_weight),
+            stale_buffer=buffer == "stale",
+            seed=draw_seed(self.random_state),
+        )
+        training = Training(
+            max_components=count("max_components", self.max_components),
+            em_rounds=count("em_rounds", self.em_rounds),
+            n_neighbors=count("n_neighbors", self.n_neighbors),
+            max_disagreement=between("max_disagreement", self.max_disagreement),
+            ridge=positive("ridge", self.ridge),
+        )
+        detector = ECDD() if self.detector is None else self.detector
+        if not isinstance(detector, Detector):
+            raise TypeError(f"detector must be a Detector, such as ECDD(), not {detector!r}.")
+        detector.compiled_step()  # a step that cannot compile fails here, before anything changes
+        statistics = np.array(detector.start(), np.float64)
+        return start(settings, training, empty_mixture(0, n_features), statistics)
+
+    def _restart(self, X: Any, n_features: int) -> None:
+        super()._restart(X, n_features)
+        self.detector_ = ECDD() if self.detector is None else clone(self.detector)
+
+    def _run(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
+        watch = self.detector_.compiled_step()
+        done, capacity = 0, proba.shape[1] * self._state.training.max_components
+        while done < len(X):
+            mixture = with_capacity(self._state.mixture, capacity)
+            if mixture is not self._state.mixture:
+                self._state = self._state._replace(mixture=mixture)
+            done += run(self._state, watch, X[done:], codes[done:], proba[done:], flags[done:])
+            capacity = 2 * len(mixture.labels)  # the kernel stops early only when it is full

@@ -1,0 +1,149 @@
+"""Dynse's main loop, with A Priori selection or with the fixed pool position."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.compiling import kernel
+from driftmix.streams.kernels.hashing import draw, mix
+from driftmix.streams.kernels.naive_bayes import Pool, fit_member, member_probabilities
+from driftmix.streams.kernels.neighbours import smallest, squared_distances
+from driftmix.streams.kernels.rows import UNLABELLED
+
+COMPETENCE_MARGIN = 0.1
+MIN_DISTANCE = 1e-10
+
+# Positions in `State.counters`.
+LEARNED = 0
+MEMBERS = 1  # ever trained; member k sits in slot k modulo the pool's size
+BATCHED = 2
+
+
+class Settings(NamedTuple):
+    batch_size: int
+    n_neighbors: int
+    fixed_position: bool
+    seed: int
+
+
+class Window(NamedTuple):
+    """The latest rows, in a ring."""
+
+    columns: Floats
+    labels: Ints
+    support: Floats  # row × member: the member's probability of the row's label
+
+
+class State(NamedTuple):
+    settings: Settings
+    pool: Pool
+    window: Window
+    batch: Floats
+    batch_labels: Ints
+    counters: Ints
+
+
+def start(settings: Settings, pool: Pool, window_size: int) -> State:
+    _, n_features, pool_size = pool.means.shape
+    window = Window(
+        columns=np.zeros((n_features, window_size)),
+        labels=np.zeros(window_size, np.int64),
+        support=np.zeros((window_size, pool_size)),
+    )
+    capacity = settings.batch_size + 1
+    batch, batch_labels = np.zeros((capacity, n_features)), np.zeros(capacity, np.int64)
+    return State(settings, pool, window, batch, batch_labels, np.zeros(3, np.int64))
+
+
+@kernel
+def _competences(
+    window: Window, n: int, x: Floats, distances: Floats, neighbours: Ints, out: Floats
+) -> None:
+    """Each member's support for the neighbours' labels, weighted by inverse distance."""
+    squared_distances(window.columns, n, x, distances)
+    total = 0.0
+    for h in range(len(out)):
+        out[h] = 0.0
+    for slot in range(smallest(distances, n, neighbours)):
+        i = neighbours[slot]
+        weight = 1 / max(math.sqrt(distances[i]), MIN_DISTANCE)
+        total += weight
+        for h in range(len(out)):
+            out[h] += weight * window.support[i, h]
+    for h in range(len(out)):
+        out[h] /= total
+
+
+@kernel
+def _draw_competent(competences: Floats, size: int, key: int, candidates: Ints) -> int:
+    """One of the members within `COMPETENCE_MARGIN` of the best."""
+    best, count = 0.0, 0
+    for h in range(size):
+        best = max(best, competences[h])
+    for h in range(size):
+        candidates[count] = h
+        count += competences[h] >= best - COMPETENCE_MARGIN
+    return candidates[draw(key, count)]
+
+
+@kernel
+def _grade_member(pool: Pool, h: int, window: Window, n: int, x: Floats, votes: Floats) -> None:
+    """Store a new member's support for every row of the window. Overwrites the last two."""
+    for i in range(n):
+        for a in range(len(x)):
+            x[a] = window.columns[a, i]
+        member_probabilities(pool, h, h + 1, x, votes)
+        window.support[i, h] = votes[window.labels[i], h]
+
+
+@kernel
+def run(state: State, X: Floats, y: Ints, proba: Floats) -> None:
+    """Test, then train."""
+    settings, pool, window, batch, batch_labels, counters = state
+    window_size, pool_size = window.support.shape
+    votes, scratch = np.empty(pool.constants.shape), np.empty(X.shape[1])
+    distances, neighbours = np.empty(window_size), np.empty(settings.n_neighbors, np.int64)
+    competences, candidates = np.empty(pool_size), np.empty(pool_size, np.int64)
+    for t in range(len(X)):
+        x, label, learned = X[t], y[t], counters[LEARNED]
+        size = min(counters[MEMBERS], pool_size)
+
+        if size > 0:
+            if settings.fixed_position:
+                age = min(draw(mix(settings.seed, np.int64(0)), pool_size), size - 1)
+                chosen = (counters[MEMBERS] - size + age) % pool_size
+                member_probabilities(pool, chosen, chosen + 1, x, votes)
+            else:
+                key = mix(settings.seed, learned)
+                for value in x:
+                    key = mix(key, np.float64(value + 0.0).view(np.int64))  # −0 hashes as 0
+                n = min(learned, window_size)
+                _competences(window, n, x, distances, neighbours, competences)
+                chosen = _draw_competent(competences, size, key, candidates)
+                member_probabilities(pool, 0, size, x, votes)
+            for c in range(proba.shape[1]):
+                proba[t, c] = votes[c, chosen]
+        if label == UNLABELLED:
+            continue
+
+        slot, n = learned % window_size, counters[BATCHED]
+        window.labels[slot] = batch_labels[n] = label
+        for a in range(len(x)):
+            window.columns[a, slot] = batch[n, a] = x[a]
+        counters[LEARNED] += 1
+        counters[BATCHED] = n = n + 1
+        if settings.fixed_position:  # the authors' program: one-row members first, then m + 1 rows
+            full = learned < settings.batch_size or n > settings.batch_size
+        else:
+            full = n == settings.batch_size
+            for h in range(size):
+                window.support[slot, h] = votes[label, h]
+        if full:
+            h = counters[MEMBERS] % pool_size
+            fit_member(pool, h, batch[:n], batch_labels[:n])
+            if not settings.fixed_position:
+                _grade_member(pool, h, window, min(learned + 1, window_size), scratch, votes)
+            counters[MEMBERS] += 1
+            counters[BATCHED] = 0

@@ -1,0 +1,147 @@
+"""GMM-VRD's main loop (the paper's Figure 1)."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.compiling import kernel
+from driftmix.streams.kernels.hashing import mix
+from driftmix.streams.kernels.mixture import (
+    LOG_UNDERFLOW,
+    Mixture,
+    class_probabilities,
+    closest_of_class,
+    create,
+    remove_light,
+    score,
+    update,
+)
+from driftmix.streams.kernels.rows import CREATED, DRIFT, REMOVED, RETRAINED, UNLABELLED, WARNING
+from driftmix.streams.kernels.training import Training, train
+
+# Positions in `State.counters`.
+TRAININGS = 0
+STORED = 1  # rows in the window
+WARNED = 2  # how many of those came from warnings; they are at the front
+WANTED = 3  # the size at which the window is full, or 0 while monitoring
+
+
+class Settings(NamedTuple):
+    window_size: int
+    adapt: bool
+    new_variance: float
+    min_weight: float
+    stale_buffer: bool
+    seed: int
+
+
+class State(NamedTuple):
+    settings: Settings
+    training: Training
+    mixture: Mixture
+    rows: Floats
+    labels: Ints
+    counters: Ints
+    detector: Floats
+    fresh_detector: Floats
+
+
+def start(settings: Settings, training: Training, mixture: Mixture, detector: Floats) -> State:
+    """A model that has seen nothing, and so collects its first window."""
+    capacity = 2 * settings.window_size  # as many warning rows as new ones, at most
+    counters = np.zeros(4, np.int64)
+    counters[WANTED] = settings.window_size
+    rows, labels = np.zeros((capacity, mixture.means.shape[1])), np.zeros(capacity, np.int64)
+    return State(settings, training, mixture, rows, labels, counters, detector.copy(), detector)
+
+
+@kernel
+def _store(rows: Floats, labels: Ints, slot: int, x: Floats, label: int) -> None:
+    labels[slot] = label
+    for a in range(len(x)):
+        rows[slot, a] = x[a]
+
+
+@kernel
+def _monitor(
+    settings: Settings, rows: Floats, labels: Ints, counters: Ints, signal: int, x: Floats, y: int
+) -> None:
+    """Keep or drop the warning rows, and start collecting on a drift."""
+    m = settings.window_size
+    if signal == DRIFT:
+        counters[STORED] = counters[WARNED]
+        counters[WANTED] = m if settings.stale_buffer else counters[WARNED] + m
+    elif signal == WARNING:
+        if counters[WARNED] == m:  # a warning this long keeps its latest rows
+            counters[WARNED] -= 1
+            for slot in range(m - 1):
+                _store(rows, labels, slot, rows[slot + 1], labels[slot + 1])
+        _store(rows, labels, counters[WARNED], x, y)
+        counters[WARNED] += 1
+        if settings.stale_buffer and counters[WARNED] > m / 2:
+            counters[WARNED] = 0
+    elif not settings.stale_buffer:
+        counters[WARNED] = 0
+
+
+@kernel
+def run(
+    state: State,
+    watch: Callable[[Floats, bool], int],
+    X: Floats,
+    y: Ints,
+    proba: Floats,
+    events: Ints,
+) -> int:
+    """Test, then train. Return the number of rows done: fewer than all if the mixture is full."""
+    settings, training, mixture, rows, labels, counters, detector, fresh_detector = state
+    n_classes, capacity = proba.shape[1], len(mixture.labels)
+    log_joint, scratch, ignored = np.empty(capacity), np.empty(X.shape[1]), np.empty(n_classes)
+    for t in range(len(X)):
+        x, label = X[t], y[t]
+        score(mixture, x, log_joint, scratch)
+        wrong = class_probabilities(mixture, log_joint, -np.inf, proba[t]) != label
+        if label == UNLABELLED:
+            continue
+        if mixture.size[0] == capacity:
+            return t
+        first_window = counters[TRAININGS] == 0
+
+        if wrong and settings.adapt and not first_window:  # virtual drift
+            j = closest_of_class(mixture, log_joint, label, LOG_UNDERFLOW)
+            if j >= 0:
+                update(mixture, j, x, log_joint, scratch)
+            else:
+                create(mixture, x, label, settings.new_variance, log_joint)
+                events[t] |= CREATED
+            if remove_light(mixture, settings.min_weight):
+                events[t] |= REMOVED
+
+        if counters[WANTED] == 0:  # real drift
+            signal = watch(detector, wrong)
+            _monitor(settings, rows, labels, counters, signal, x, label)
+            events[t] |= signal
+            continue
+        if counters[STORED] < counters[WANTED]:
+            _store(rows, labels, counters[STORED], x, label)
+            counters[STORED] += 1
+            # Only the first window trains as it fills; later ones train on the next row.
+            if not first_window or counters[STORED] < counters[WANTED]:
+                continue
+
+        n, key = counters[STORED], mix(settings.seed, counters[TRAININGS])
+        train(mixture, rows[:n], labels[:n], n_classes, training, key)
+        for slot in range(len(detector)):
+            detector[slot] = fresh_detector[slot]
+        for i in range(n):  # prime the detector with the training errors
+            score(mixture, rows[i], log_joint, scratch)
+            watch(detector, class_probabilities(mixture, log_joint, -np.inf, ignored) != labels[i])
+        counters[TRAININGS] += 1
+        counters[WANTED] = 0
+        if not settings.stale_buffer:
+            counters[WARNED] = 0
+        if not first_window:
+            events[t] |= RETRAINED
+    return len(X)

@@ -1,0 +1,79 @@
+"""A pool of Gaussian naive Bayes classifiers, with the member as the last, vectorised axis."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.compiling import kernel
+
+SMOOTHING = 1e-9  # of the batch's largest variance, as in scikit-learn
+
+
+class Pool(NamedTuple):
+    means: Floats  # class × variable × member
+    half_precisions: Floats
+    constants: Floats  # class × member: log prior and log normaliser; −∞ for an absent class
+
+
+def empty_pool(n_classes: int, n_features: int, size: int) -> Pool:
+    shape = (n_classes, n_features, size)
+    return Pool(np.zeros(shape), np.zeros(shape), np.full((n_classes, size), -np.inf))
+
+
+@kernel
+def _moments(rows: Floats, labels: Ints, a: int, label: int) -> tuple[int, float, float]:
+    """Count, mean and variance of column `a` in one class, or in all if `label` is negative."""
+    count, total, squares = 0, 0.0, 0.0
+    for i in range(len(rows)):
+        if label < 0 or labels[i] == label:
+            count += 1
+            total += rows[i, a] - rows[0, a]
+    mean = rows[0, a] + total / max(count, 1)
+    for i in range(len(rows)):
+        if label < 0 or labels[i] == label:
+            squares += (rows[i, a] - mean) ** 2
+    return count, mean, squares / max(count, 1)
+
+
+@kernel
+def fit_member(pool: Pool, member: int, rows: Floats, labels: Ints) -> None:
+    largest = 0.0
+    for a in range(rows.shape[1]):
+        largest = max(largest, _moments(rows, labels, a, -1)[2])
+    smoothing = SMOOTHING * largest if largest > 1e-200 else SMOOTHING
+    for label in range(len(pool.constants)):
+        constant = 0.0
+        for a in range(rows.shape[1]):
+            count, mean, variance = _moments(rows, labels, a, label)
+            pool.means[label, a, member] = mean
+            pool.half_precisions[label, a, member] = 0.5 / (variance + smoothing)
+            constant -= 0.5 * math.log(variance + smoothing)
+        pool.constants[label, member] = constant + math.log(count) if count else -np.inf
+
+
+@kernel
+def member_probabilities(pool: Pool, first: int, last: int, x: Floats, out: Floats) -> None:
+    """Write P(class | x) of the members from `first` up to `last` to `out[class, member]`."""
+    means, half_precisions, constants = pool
+    members = range(np.uint64(first), np.uint64(last))  # unsigned indices vectorise
+    for label in range(len(constants)):
+        for h in members:
+            out[label, h] = constants[label, h]
+        for a in range(len(x)):
+            value = x[a]
+            for h in members:
+                out[label, h] -= half_precisions[label, a, h] * (value - means[label, a, h]) ** 2
+    for h in members:
+        top, total = -np.inf, 0.0
+        for label in range(len(constants)):
+            top = max(top, out[label, h])
+        for label in range(len(constants)):
+            if top == -np.inf:  # every distance overflowed: the member's classes tie
+                out[label, h] = 1.0 if constants[label, h] > top else 0.0
+            else:
+                out[label, h] = 1.0 if out[label, h] == top else math.exp(out[label, h] - top)
+            total += out[label, h]
+        for label in range(len(constants)):
+            out[label, h] /= total

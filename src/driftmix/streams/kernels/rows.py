@@ -1,0 +1,11 @@
+"""What all stream kernels agree on.
+
+A model's kernel walks through rows in order. For each, it writes the class probabilities (left
+at zero if it cannot tell yet), then learns the label, and sets one bit for each event.
+"""
+
+UNLABELLED = -1  # the row is predicted, and the state is not touched
+
+EVENTS = ("warning", "drift", "retrained", "created", "removed")
+WARNING, DRIFT, RETRAINED, CREATED, REMOVED = (1 << bit for bit in range(len(EVENTS)))
+NORMAL = 0

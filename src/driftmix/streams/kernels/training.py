@@ -1,0 +1,162 @@
+"""Training on a window (the paper's Figure 2): kDN filter, then EM and AIC for each class.
+
+A class's rows are stored by column, so that the inner loops run along the rows and vectorise.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.compiling import kernel, vector_kernel
+from driftmix.streams.kernels.hashing import draw, mix
+from driftmix.streams.kernels.mixture import Mixture, copy_gaussian, log_peak, relative_density
+from driftmix.streams.kernels.neighbours import kdn_filter
+
+START_SHARE = 0.3  # each Gaussian starts from a resample of this share of the class
+SMALL_CLASS = 5  # up to this many rows, a resample would say nothing: use one Gaussian
+MIN_MASS = 1e-10
+RELATIVE_RIDGE = 1e-12  # outweighs rounding in columns so large that the ridge is lost
+
+
+class Training(NamedTuple):
+    max_components: int
+    em_rounds: int
+    n_neighbors: int
+    max_disagreement: float
+    ridge: float
+
+
+@vector_kernel
+def m_step(
+    fit: Mixture, columns: Floats, weights: Floats, ddof: float, ridge: float, centred: Floats
+) -> None:
+    """Set each Gaussian of `fit` to the weighted moments of the rows."""
+    d, n = columns.shape
+    factors = fit.factors
+    for j in range(fit.size[0]):
+        mass = 0.0
+        for i in range(n):
+            mass += weights[j, i]
+        fit.masses[j] = mass = max(mass, MIN_MASS)
+        for a in range(d):
+            # Summing offsets from the first row keeps a constant column exactly constant.
+            offset, origin = 0.0, columns[a, 0]
+            for i in range(n):
+                offset += weights[j, i] * (columns[a, i] - origin)
+            fit.means[j, a] = mean = origin + offset / mass
+            for i in range(n):
+                centred[a, i] = columns[a, i] - mean
+            for b in range(a + 1):  # one entry of the covariance, then of its Cholesky factor
+                entry = 0.0
+                for i in range(n):
+                    entry += weights[j, i] * centred[a, i] * centred[b, i]
+                entry /= mass - ddof
+                explained = 0.0
+                for c in range(b):
+                    explained += factors[j, a, c] * factors[j, b, c]
+                if b < a:
+                    factors[j, a, b] = (entry - explained) / factors[j, b, b]
+                else:
+                    floor = ridge + RELATIVE_RIDGE * entry
+                    factors[j, a, a] = math.sqrt(max(entry - explained, 0.0) + floor)
+        fit.log_peaks[j] = log_peak(factors, j)
+
+
+@vector_kernel
+def e_step(fit: Mixture, columns: Floats, weights: Floats, whitened: Floats, last: bool) -> float:
+    """Write the responsibilities to `weights`. If `last`, return Eq. 7's log-likelihood."""
+    d, n = columns.shape
+    size, total = fit.size[0], 0.0
+    for j in range(size):
+        total += fit.masses[j]
+    for j in range(size):
+        constant = math.log(fit.masses[j] / total) + fit.log_peaks[j]
+        for i in range(n):
+            weights[j, i] = constant
+        for a in range(d):
+            mean, scale = fit.means[j, a], 1 / fit.factors[j, a, a]
+            for i in range(n):
+                whitened[a, i] = columns[a, i] - mean
+            for b in range(a):
+                entry = fit.factors[j, a, b]
+                for i in range(n):
+                    whitened[a, i] -= entry * whitened[b, i]
+            for i in range(n):
+                whitened[a, i] *= scale
+                weights[j, i] -= 0.5 * whitened[a, i] ** 2
+    log_likelihood = 0.0
+    for i in range(n):
+        top, density = -np.inf, 0.0
+        for j in range(size):
+            top = max(top, weights[j, i])
+        for j in range(size):
+            weights[j, i] = relative_density(weights[j, i] - top)
+            density += weights[j, i]
+        share = 1 / density
+        for j in range(size):
+            weights[j, i] *= share
+        if last:
+            log_likelihood += top + math.log(density)
+    return log_likelihood
+
+
+@kernel
+def fit_em(fit: Mixture, columns: Floats, settings: Training, key: int) -> float:
+    """Fit `fit.size[0]` Gaussians to one class, and return the log-likelihood."""
+    size, n = fit.size[0], columns.shape[1]
+    weights, scratch = np.zeros((size, n)), np.empty(columns.shape)
+    for j in range(size):
+        if size == 1:
+            for i in range(n):
+                weights[j, i] = 1.0
+        else:
+            for pick in range(int(START_SHARE * n + 0.5)):
+                weights[j, draw(mix(mix(key, j), pick), n)] += 1.0
+    rounds = settings.em_rounds if size > 1 else 0
+    for done in range(rounds + 1):
+        ddof = 1.0 if size > 1 and done == 0 else 0.0
+        m_step(fit, columns, weights, ddof, settings.ridge, scratch)
+        log_likelihood = e_step(fit, columns, weights, scratch, done == rounds)
+    return log_likelihood
+
+
+@kernel
+def train(
+    mixture: Mixture, rows: Floats, labels: Ints, n_classes: int, settings: Training, key: int
+) -> None:
+    """Replace `mixture` by a model of the rows. It needs room for every class's Gaussians."""
+    keep = kdn_filter(rows, labels, n_classes, settings.n_neighbors, settings.max_disagreement)
+    most, d = settings.max_components, rows.shape[1]
+    fit = Mixture(
+        np.zeros(1, np.int64),
+        np.zeros(most, np.int64),
+        np.empty(most),
+        np.empty((most, d)),
+        np.empty((most, d, d)),
+        np.empty(most),
+    )
+    members = np.empty(len(rows), np.int64)
+    mixture.size[0] = 0
+    for label in range(n_classes):
+        n = 0
+        for i in range(len(rows)):
+            if keep[i] and labels[i] == label:
+                members[n] = i
+                n += 1
+        if n == 0:
+            continue
+        columns = np.empty((d, n))
+        for a in range(d):
+            for i in range(n):
+                columns[a, i] = rows[members[i], a]
+        first_slot, lowest = mixture.size[0], np.inf
+        for size in range(1, most + 1 if n > SMALL_CLASS else 2):
+            fit.size[0] = size
+            aic = 2 * 3 * size - 2 * fit_em(fit, columns, settings, mix(mix(key, label), size))
+            if aic < lowest:  # Eq. 6, with the paper's three parameters per Gaussian
+                lowest, mixture.size[0] = aic, first_slot + size
+                for j in range(size):
+                    fit.labels[j] = label
+                    copy_gaussian(fit, j, mixture, first_slot + j)

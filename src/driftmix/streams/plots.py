@@ -1,0 +1,65 @@
+"""Plots of streams and stream models. Each draws on the `ax` that it is given."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Ellipse
+from numpy.typing import ArrayLike
+
+from driftmix.drawing.style import line_style, marker_style
+
+
+def plot_classes(
+    X: ArrayLike, y: ArrayLike, ax: Axes, classes: Sequence[Any], size: float = 6
+) -> Axes:
+    """The first two variables, with one colour and marker for each of `classes`."""
+    points, labels = np.asarray(X), np.asarray(y)
+    for index, label in enumerate(classes):
+        x1, x2 = points[labels == label, :2].T
+        ax.scatter(x1, x2, size, linewidths=0, label=f"Class {label}", **marker_style(index))
+    return ax
+
+
+def plot_gaussians(model: Any, ax: Axes) -> Axes:
+    """A fitted `GMMVRD` or `IGMMCD` as two-sigma ellipses in its first two variables."""
+    classes = list(model.classes_)
+    gaussians = zip(model.means_, model.covariances_, model.gaussian_classes_, strict=True)
+    for mean, covariance, label in gaussians:
+        variances, directions = np.linalg.eigh(covariance[:2, :2])
+        width, height = 4 * np.sqrt(variances.clip(0))
+        style = line_style(classes.index(label))
+        ellipse = Ellipse(
+            mean[:2],
+            width,
+            height,
+            angle=np.degrees(np.arctan2(directions[1, 0], directions[0, 0])),
+            facecolor=to_rgba(style["color"], 0.15),
+            edgecolor=style["color"],
+            linestyle=style["linestyle"],
+            linewidth=0.8,
+        )
+        ax.add_patch(ellipse)
+    ax.autoscale_view()
+    return ax
+
+
+def plot_accuracy_over_time(
+    curves: dict[str, pd.Series], ax: Axes, drifts: Iterable[int] = ()
+) -> Axes:
+    """One line for each named result of `accuracy_over_time`, and a mark at each drift.
+
+    A series that holds several runs, and so repeats its rows, gets a band of ± one standard
+    deviation around its mean.
+    """
+    for row in drifts:
+        ax.axvline(row, color="0.6", linestyle=(0, (3, 2)), linewidth=0.5)
+    for index, (name, curve) in enumerate(curves.items()):
+        mean, sd = curve.groupby(level=0).mean(), curve.groupby(level=0).std()
+        style = line_style(index)
+        ax.fill_between(mean.index, mean - sd, mean + sd, color=style["color"], alpha=0.2, lw=0)
+        ax.plot(mean.index, mean, label=name, linewidth=0.8, zorder=3 - index / 100, **style)
+    return ax

@@ -1,0 +1,71 @@
+"""Input checks that every classifier shares. None of them changes a model."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.validation import validate_data
+
+from driftmix.arrays import Floats
+
+LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
+
+
+def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats:
+    """`X` as finite floats. With `as_fitted`, its columns must be those the model has seen."""
+    options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
+    if as_fitted:
+        rows = validate_data(model, X, reset=False, **options)
+    else:
+        rows = check_array(X, estimator=model, input_name="X", **options)
+    usable = np.abs(rows) <= LARGEST_VALUE
+    if not usable.all():
+        row, column = np.argwhere(~usable)[0]
+        raise ValueError(
+            f"X holds {rows[row, column]} at row {row}, column {column} (counted from 0). "
+            f"{type(model).__name__} cannot use NaN, infinity or values beyond "
+            f"±{LARGEST_VALUE:g}: drop that row, or impute or rescale the column."
+        )
+    # One array type for every input, or numba would compile each kernel again.
+    return np.require(rows, requirements=["C", "A", "W"])
+
+
+def remember_columns(model: BaseEstimator, X: ArrayLike) -> None:
+    """Store the number and the names of the columns, once all checks have passed."""
+    validate_data(model, X, skip_check_array=True)
+
+
+def check_labels(y: ArrayLike | None, n_rows: int | None = None) -> NDArray[Any]:
+    """`y` as a vector of class labels that can be sorted."""
+    if y is None:
+        raise ValueError("This classifier requires y to be passed, but the target y is None.")
+    # NumPy would turn the list [1, "a", nan] into three strings.
+    typed = pd.Series(y) if isinstance(y, list) and np.ndim(y) == 1 else y
+    if isinstance(typed, pd.Series):
+        typed = typed.to_numpy()
+    labels = column_or_1d(typed, warn=True)
+    if n_rows is not None and len(labels) != n_rows:
+        raise ValueError(f"X has {n_rows} rows and y has {len(labels)}: give one label per row.")
+    missing = pd.isna(labels)
+    if missing.any():
+        raise ValueError(f"y is missing (NaN) at row {missing.argmax()}: drop the row or label it.")
+    distinct = sorted_classes(pd.unique(labels))
+    for label in distinct.tolist():
+        if isinstance(label, float) and not label.is_integer():
+            raise ValueError(
+                f"Unknown label type: y holds {label}, so it looks continuous. "
+                "If such values name classes, pass them as strings."
+            )
+    return labels
+
+
+def sorted_classes(labels: NDArray[Any]) -> NDArray[Any]:
+    """The distinct labels in order."""
+    try:
+        return np.unique(labels)
+    except TypeError:
+        kinds = " and ".join(sorted({type(label).__name__ for label in labels}))
+        raise ValueError(f"The labels mix {kinds}: convert them all to one type.") from None

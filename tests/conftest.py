@@ -1,0 +1,32 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from driftmix.pipeline.datasets import fetch
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty compendium as the working directory."""
+    for name in ["dvc.yaml", "params.yaml", "requirements.txt"]:
+        shutil.copy(CHECKOUT / name, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def fetched(project):
+    """The same with the published data, for tests that are skipped without them."""
+    if not os.environ.get("DRIFTMIX_DATA"):
+        pytest.skip("DRIFTMIX_DATA does not name a folder with the published data")
+    if not fetch()["available"].all():
+        pytest.skip("DRIFTMIX_DATA lacks some of the published data")
+    return project

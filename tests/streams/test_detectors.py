@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from driftmix import ECDD, GMMVRD, Detector, Timer, make_stream
+from tests.streams import naive
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 2, "ross"]))
+def test_ecdd_equals_its_equations(seed, limit):
+    errors = np.random.default_rng(seed).random(150) < np.linspace(0.1, 0.6, 150)
+    start = 0
+    for t, signal in enumerate(ECDD(limit).signals(errors)):
+        assert signal == naive.ecdd(errors[start : t + 1].tolist(), limit)
+        start = t + 1 if signal == "drift" else start
+
+
+@pytest.mark.parametrize("limit", [1, "ross"])
+def test_one_means_an_error(limit):
+    alarms = np.flatnonzero(ECDD(limit).signals([0] * 500 + [1] * 500) == "drift")
+    assert 500 <= alarms[0] < 505
+
+
+def test_ross_limit_gives_a_run_length_near_400():
+    rng, lengths = np.random.default_rng(0), []
+    for _ in range(150):
+        state, t = ECDD("ross").start(), 0
+        while ECDD.step(state, rng.random() < 0.2) != 2 or t < 50:
+            t += 1
+        lengths.append(t - 50)
+    assert 270 < np.mean(lengths) < 480
+
+
+def retrainings(detector):
+    X, y, _ = make_stream("Sine1", 0)
+    events = GMMVRD(detector=detector, random_state=0).fit(X[:1000], y[:1000]).events_
+    return events.query("kind == 'retrained'")["row"].to_numpy()
+
+
+def test_the_timer_retrains_every_m_plus_2_rows():
+    assert set(np.diff(retrainings(Timer()))) == {52}
+    assert len(retrainings(Timer(np.inf))) == 0
+
+
+def test_a_user_can_bring_a_detector():
+    class EveryHundred(Detector):
+        def start(self):
+            return np.zeros(1)
+
+        @staticmethod
+        def step(state, error):
+            state[0] += 1
+            return 2 if state[0] > 100 else 0
+
+    assert set(np.diff(retrainings(EveryHundred()))) == {102}

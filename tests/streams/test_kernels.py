@@ -1,0 +1,90 @@
+"""Each kernel against its plain version."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+from driftmix import GMMVRD, IGMMCD, Dynse, make_stream, prequential
+from driftmix.streams.base import draw_seed
+from driftmix.streams.kernels.hashing import draw, mix
+from driftmix.streams.kernels.neighbours import kdn_filter
+from tests.streams import naive
+
+
+def excerpt(name, n=700):
+    """Rows around the first drift, with labels that equal the kernels' codes."""
+    X, y, drifts = make_stream(name, 1)
+    rows = slice(drifts[0] - n // 2, drifts[0] + n // 2)
+    return X[rows], pd.factorize(y[rows])[0]
+
+
+def assert_same_gaussians(model, plain):
+    masses = np.array([g.mass for g in plain])
+    assert_array_equal(model.gaussian_classes_, [g.label for g in plain])
+    assert_allclose(model.weights_, masses / masses.sum(), rtol=1e-5)
+    assert_allclose(model.means_, [g.mean for g in plain], rtol=1e-5)
+    assert_allclose(model.covariances_, [g.covariance for g in plain], rtol=1e-5, atol=1e-9)
+
+
+@pytest.mark.parametrize("buffer", ["clean", "stale"])
+@pytest.mark.parametrize("name", ["V5", "SEA"])
+def test_gmmvrd(name, buffer):
+    X, y = excerpt(name)
+    result = prequential(GMMVRD(warning_buffer=buffer, random_state=0), X, y)
+    predictions, retrained, plain = naive.gmmvrd(X, y, 50, draw_seed(0), buffer == "stale")
+    assert len(retrained) > 5
+    assert result.events.query("kind == 'retrained'")["row"].tolist() == retrained
+    assert_array_equal(result.predictions[50:], predictions)
+    assert_same_gaussians(result.model, plain)
+
+
+@pytest.mark.parametrize(("name", "scale"), [("V5", 0.5), ("SEA", 0.05), ("Sine1", 0.05)])
+def test_igmmcd(name, scale):
+    X, y = excerpt(name, 300)
+    result = prequential(IGMMCD(scale, max_components=4), X, y)
+    predictions, plain = naive.igmmcd(X, y, scale, 4)
+    assert_array_equal(result.predictions[1:], predictions[1:])
+    assert_same_gaussians(result.model, plain)
+
+
+def test_dynse_draws_among_the_competent():
+    X, y = excerpt("V5")
+    result = prequential(Dynse(20, 6, window_size=45, random_state=0), X, y)
+    drawn = []
+    for proba, candidates in zip(
+        result.probabilities[20:], naive.dynse_candidates(X, y, 20, 6, 45), strict=True
+    ):
+        gaps = np.abs(candidates - proba).max(axis=1)
+        assert gaps.min() < 1e-7
+        drawn.append((gaps.argmin() + 0.5) / len(gaps))
+    assert np.mean(drawn) == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_dynse_with_a_fixed_position(seed):
+    X, y = excerpt("V5")
+    result = prequential(Dynse(20, 6, selection="fixed_position", random_state=seed), X, y)
+    position = draw(mix(draw_seed(seed), 0), 6)
+    pool = [np.tile(np.eye(3)[label], (len(X), 1)) for label in y[:20]]
+    for t in range(20, len(X)):
+        assert_allclose(result.probabilities[t], pool[-6:][position][t], atol=1e-7)
+        if (t - 19) % 21 == 0:
+            pool.append(naive.naive_bayes(X[t - 20 : t + 1], y[t - 20 : t + 1], 3)(X))
+
+
+@given(st.integers(0, 999), st.integers(2, 60), st.integers(1, 6), st.sampled_from([0.5, 0.75]))
+def test_kdn_filter_with_tied_distances(seed, n, k, threshold):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n)
+    X = (rng.normal(size=(n, 2)) + y[:, None]).round()
+    assert_array_equal(kdn_filter(X, y, 2, k, threshold), naive.kdn_filter(X, y, k, threshold))
+
+
+def test_draws_are_uniform():
+    counts = np.bincount([draw(mix(7, position), 25) for position in range(10_000)])
+    assert len(counts) == 25
+    assert stats.chisquare(counts).pvalue > 0.01
