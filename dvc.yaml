@@ -22,6 +22,7 @@ stages:
       - requirements.txt
       - data/raw/streams
       - src/driftmix/arrays.py
+      - src/driftmix/classifier.py
       - src/driftmix/compiling.py
       - src/driftmix/parameters.py
       - src/driftmix/pipeline/datasets.py
@@ -55,6 +56,7 @@ stages:
       - notebooks/stream_grids.ipynb
       - requirements.txt
       - src/driftmix/arrays.py
+      - src/driftmix/classifier.py
       - src/driftmix/compiling.py
       - src/driftmix/parameters.py
       - src/driftmix/pipeline/project.py
@@ -88,7 +90,9 @@ stages:
       - benchmarks/streams.csv
       - analysis/templates/streams.md
       - src/driftmix/streams/study/published.yaml
+      - src/driftmix/arrays.py
       - src/driftmix/drawing
+      - src/driftmix/parameters.py
       - src/driftmix/pipeline/project.py
       - src/driftmix/pipeline/publishing.py
       - src/driftmix/pipeline/stage.py

@@ -49,11 +49,22 @@ def vector_kernel(function: Function) -> Function:
 
 
 @cache
-def callback(function: Callable[..., Any], signature: str) -> Any:
-    """Compile `function` so that a cached kernel can take it as an argument."""
+def callback(function: Callable[[Any, Any], int], signature: str) -> Any:
+    """Compile `function` so that a cached kernel can take it as an argument.
+
+    A callback cannot raise, so one of the user's returns -1 instead.
+    """
     if _config.DISABLE_JIT:
         return function
-    if not function.__module__.startswith("driftmix."):
-        return numba.cfunc(signature)(function)  # nothing tells when a user's code goes stale
-    with _cache_named_after(function.__module__):
-        return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+    if function.__module__.startswith("driftmix."):
+        with _cache_named_after(function.__module__):
+            return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+    checked = numba.njit(boundscheck=True)(function)  # uncached: nothing tells when it goes stale
+
+    def guarded(first: Any, second: Any) -> int:
+        try:
+            return checked(first, second)
+        except Exception:
+            return -1
+
+    return numba.cfunc(signature)(guarded)

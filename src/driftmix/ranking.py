@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from driftmix.parameters import between
+
 
 class RankTest(NamedTuple):
     ranks: pd.Series  # mean rank of each method, best first
@@ -32,6 +34,9 @@ def rank_test(scores: pd.DataFrame, alpha: float = 0.05, higher_is_better: bool 
 
     if scores.isna().any(axis=None):
         raise ValueError("Every method needs a score on every data set: drop incomplete rows.")
+    if scores.shape[1] < 3:
+        raise ValueError("Friedman's test needs three methods or more: for two, use Wilcoxon's.")
+    between("alpha", alpha)
     scores = scores.sort_index(axis=1)
     n_blocks, n_methods = scores.shape
     statistic, p_value = stats.friedmanchisquare(*scores.to_numpy().T)

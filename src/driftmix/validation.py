@@ -16,6 +16,10 @@ LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
 
 def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats:
     """`X` as finite floats. With `as_fitted`, its columns must be those the model has seen."""
+    if isinstance(X, pd.DataFrame):
+        for name, dtype in X.infer_objects().dtypes.items():
+            if not pd.api.types.is_numeric_dtype(getattr(dtype, "categories", dtype)):
+                raise ValueError(f"Column {name!r} holds {dtype}, not numbers: encode or drop it.")
     options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
     if as_fitted:
         rows = validate_data(model, X, reset=False, **options)
@@ -49,6 +53,8 @@ def check_labels(y: ArrayLike | None, n_rows: int | None = None) -> NDArray[Any]
     labels = column_or_1d(typed, warn=True)
     if n_rows is not None and len(labels) != n_rows:
         raise ValueError(f"X has {n_rows} rows and y has {len(labels)}: give one label per row.")
+    if labels.dtype == object and pd.api.types.infer_dtype(labels) != "string":
+        labels = pd.Series(labels).infer_objects().to_numpy()
     missing = pd.isna(labels)
     if missing.any():
         raise ValueError(f"y is missing (NaN) at row {missing.argmax()}: drop the row or label it.")

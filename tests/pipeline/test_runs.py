@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import driftmix.pipeline.runs
+import driftmix.sources
 from driftmix import GMMVRD
 from driftmix.pipeline.runs import Task, run_all
 from driftmix.streams.study.trials import Protocol, evaluate
@@ -51,3 +52,12 @@ def test_workers_give_the_same_results_as_a_plain_call(project):
     arguments = [(GMMVRD(), name, None, Protocol(1, 2, 200, 250)) for name in ["V5", "SEA"]]
     parallel = run_all(evaluate, [Task({}, a) for a in arguments], "Trials")
     assert parallel["accuracy"].tolist() == [x for a in arguments for x in evaluate(*a)["accuracy"]]
+
+
+def test_nothing_is_cached_from_code_that_was_edited_after_import(counted, monkeypatch):
+    run, calls = counted
+    file = driftmix.sources.PACKAGE / "streams/kernels/mixture.py"
+    monkeypatch.setitem(driftmix.sources._SOURCES, file, "# what was imported")
+    with pytest.raises(RuntimeError, match="restart the kernel"):
+        run(1, model=GMMVRD())
+    assert not calls

@@ -54,3 +54,13 @@ def test_a_user_can_bring_a_detector():
             return 2 if state[0] > 100 else 0
 
     assert set(np.diff(retrainings(EveryHundred()))) == {102}
+
+
+def test_a_failing_detector_is_an_error():
+    class Broken(Timer):
+        @staticmethod
+        def step(state, error):
+            return int(state[5])
+
+    with pytest.raises(ValueError, match="step raised"):
+        retrainings(Broken())

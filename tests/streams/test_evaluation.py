@@ -89,3 +89,10 @@ def test_other_models():
 def test_a_warmup_that_leaves_no_row_is_an_error():
     with pytest.raises(ValueError, match="none of the 100 rows"):
         prequential(GMMVRD(), X[:100], y[:100])
+
+
+def test_a_result_outlives_a_change_to_the_labels():
+    labels = y.copy()
+    result = prequential(PreviousLabel(), X, labels)
+    labels[:] = "a"
+    assert result.accuracy == np.mean(y[199:-1] == y[200:])

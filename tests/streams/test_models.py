@@ -77,6 +77,12 @@ def test_any_labels(learner, names):
     for rows in np.split(np.arange(400), [1, 2, 3]):
         learner.partial_fit(X[rows], names[y[rows]].tolist())
     assert_array_equal(learner.predict(X), expected)
+    assert learner.score(X, expected) == 1
+
+
+def test_a_column_of_text_is_named(learner):
+    with pytest.raises(ValueError, match="'town' holds"):
+        learner.fit(pd.DataFrame({"x": [0, 1], "town": ["a", "b"]}), [0, 1])
 
 
 def test_categorical_and_boolean_labels(learner):

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from driftmix.pipeline.project import replacing, root
-from driftmix.sources import source_digest
+from driftmix.sources import edited_since_import, source_digest
 
 NUMERICAL_LIBRARIES = ["numba", "numpy", "pandas", "scikit-learn", "scipy"]
 
@@ -29,17 +29,19 @@ def seed_for(*identity: str | int) -> int:
     return int.from_bytes(hashlib.sha256(repr(identity).encode()).digest()[:4])
 
 
-def _code_digests(things: Sequence[Any]) -> list[str]:
+def _code_digests(things: Sequence[Any]) -> dict[str, str]:
     """Hashes of this package's code behind the functions and objects in `things`."""
     modules = [getattr(thing, "__module__", "") for thing in things]
-    return [source_digest(module) for module in modules if module.startswith("driftmix.")]
+    return {module: source_digest(module) for module in modules if module.startswith("driftmix.")}
 
 
 def _compute(
-    key: str, experiment: Callable[..., pd.DataFrame], arguments: tuple[Any, ...]
+    key: str, code: dict[str, str], experiment: Callable[..., pd.DataFrame], task: Task
 ) -> tuple[str, pd.DataFrame]:
+    if any(source_digest(name) != code[name] or edited_since_import(name) for name in code):
+        raise RuntimeError("driftmix was edited after it was imported: restart the kernel.")
     with threadpool_limits(1):  # the last digits of BLAS depend on its number of threads
-        return key, experiment(*arguments)
+        return key, experiment(*task.arguments)
 
 
 def run_all(
@@ -52,16 +54,16 @@ def run_all(
     """
     pins = (root() / "requirements.txt").read_text(encoding="utf-8")
     context = joblib.hash([experiment.__name__, pins, *map(version, NUMERICAL_LIBRARIES)])
-    keys = [
-        joblib.hash([context, _code_digests([experiment, *task.arguments]), task.arguments])
-        for task in tasks
-    ]
+    codes = [_code_digests([experiment, *task.arguments]) for task in tasks]
+    keys = [joblib.hash([context, c, task.arguments]) for c, task in zip(codes, tasks, strict=True)]
     paths = {key: root() / ".cache/runs" / f"{key}.parquet" for key in keys}
-    pending = {key: task for key, task in zip(keys, tasks, strict=True) if not paths[key].exists()}
-
-    results = joblib.Parallel(n_jobs=-1, batch_size=1, return_as="generator_unordered")(
-        joblib.delayed(_compute)(key, experiment, task.arguments) for key, task in pending.items()
-    )
+    pending = {
+        key: joblib.delayed(_compute)(key, code, experiment, task)
+        for key, code, task in zip(keys, codes, tasks, strict=True)
+        if not paths[key].exists()
+    }
+    parallel = joblib.Parallel(n_jobs=-1, batch_size=1, return_as="generator_unordered")
+    results = parallel(pending.values())
     cached = len(paths) - len(pending)
     for key, result in tqdm(results, title, len(paths), initial=cached, file=sys.stderr, ncols=80):
         with replacing(paths[key]) as temporary:

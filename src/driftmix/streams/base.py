@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.arrays import Floats, Ints
+from driftmix.classifier import Classifier
 from driftmix.streams.kernels.rows import EVENTS, UNLABELLED
 from driftmix.validation import check_labels, check_rows, remember_columns, sorted_classes
 
@@ -20,6 +20,8 @@ MAX_EVENT_ROWS = 10_000
 
 def draw_seed(random_state: Any) -> int:
     """The integer from which a kernel derives all its draws."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31 - 1))
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
@@ -30,7 +32,7 @@ def event_table(rows: Ints, flags: Ints) -> pd.DataFrame:
     return pd.DataFrame({"row": rows[flagged[position]], "kind": np.array(EVENTS)[kind]})
 
 
-class StreamClassifier(ClassifierMixin, BaseEstimator, ABC):
+class StreamClassifier(Classifier, ABC):
     """A classifier that learns one row at a time, in order.
 
     Kernels know the classes by codes in order of first appearance, so neither the labels' names
@@ -43,7 +45,6 @@ class StreamClassifier(ClassifierMixin, BaseEstimator, ABC):
     events_ : table of `row` and `kind`, for the latest 10,000 rows that had an event.
     """
 
-    classes_: NDArray[Any]
     _declared: bool
 
     @abstractmethod
@@ -69,11 +70,6 @@ class StreamClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         rows = check_rows(self, X, as_fitted=True)
         return self._test_then_train(rows, np.full(len(rows), UNLABELLED))[0]
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The most probable class of each row."""
-        columns = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[columns]
 
     @property
     def events_(self) -> pd.DataFrame:
@@ -151,7 +147,9 @@ def _extend_classes(
     """The classes after seeing `labels`, or an error if they break a declaration."""
     seen = set(pd.unique(labels).tolist())
     if classes is not None:
-        stated = sorted_classes(check_labels(classes))
+        stated = sorted_classes(
+            check_labels(list(classes) if isinstance(classes, set) else classes)
+        )
         if declared and stated.tolist() != known.tolist():
             raise ValueError(
                 f"classes={stated.tolist()} differs from the declared {known.tolist()}. "

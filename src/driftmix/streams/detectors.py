@@ -28,7 +28,8 @@ class Detector(BaseEstimator, ABC):
     def step(state: Floats, error: bool) -> int:
         """Update `state` in place; return 0 (normal), 1 (warning) or 2 (drift).
 
-        numba compiles this function, so it may use only numbers, arrays and `math`.
+        numba compiles this function, so it may use only numbers, arrays and `math`. It
+        freezes any global that it reads: put settings in the state.
         """
 
     def compiled_step(self) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
-from sklearn.utils import _safe_indexing, check_random_state, indexable
+from sklearn.utils import _safe_indexing, indexable
 
 from driftmix.arrays import Floats, Ints
 from driftmix.parameters import between, count
@@ -89,7 +89,7 @@ def prequential(
     *,
     delay: int = 0,
     label_share: float = 1.0,
-    random_state: Any = 0,
+    label_seed: int = 0,
 ) -> PrequentialResult:
     """Test, then train, a fresh clone of `model` on each row in turn.
 
@@ -99,19 +99,19 @@ def prequential(
     warmup : rows at the start that are predicted and learned, but not scored.
     delay : a row's label is learned only after this many further rows have been predicted.
     label_share : the chance that a row's label ever arrives. Every row is still scored.
-    random_state : seeds which labels arrive.
+    label_seed : seeds which labels arrive. The model has its own `random_state`.
     """
     if not hasattr(model, "partial_fit"):
         raise TypeError(f"{model!r} has no partial_fit, so it cannot learn from a stream.")
     (X,) = indexable(X)
     n_rows = np.shape(X)[0]
-    labels = check_labels(y, n_rows)
+    labels = check_labels(y, n_rows).copy()
     if count("warmup", warmup, minimum=0) >= n_rows:
         raise ValueError(f"warmup={warmup} leaves none of the {n_rows} rows to score: lower it.")
     # The row that is learned after each prediction, or UNLABELLED.
     lessons = np.maximum(np.arange(n_rows) - count("delay", delay, minimum=0), UNLABELLED)
     if between("label_share", label_share) < 1:
-        arrives = check_random_state(random_state).random_sample(n_rows) < label_share
+        arrives = np.random.default_rng(label_seed).random(len(labels)) < label_share
         lessons[~arrives[lessons]] = UNLABELLED
 
     model, classes = clone(model), sorted_classes(pd.unique(labels))

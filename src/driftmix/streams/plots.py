@@ -10,16 +10,23 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Ellipse
 from numpy.typing import ArrayLike
 
+from driftmix.arrays import Floats
 from driftmix.drawing.style import line_style, marker_style
 
 
+def _plane(points: Floats) -> Floats:
+    if points.shape[1] < 2:
+        raise ValueError("This plot needs at least two variables: draw one as a histogram.")
+    return points[:, :2]
+
+
 def plot_classes(
-    X: ArrayLike, y: ArrayLike, ax: Axes, classes: Sequence[Any], size: float = 6
+    X: ArrayLike, y: ArrayLike, ax: Axes, classes: Sequence[Any] | None = None, size: float = 6
 ) -> Axes:
-    """The first two variables, with one colour and marker for each of `classes`."""
-    points, labels = np.asarray(X), np.asarray(y)
-    for index, label in enumerate(classes):
-        x1, x2 = points[labels == label, :2].T
+    """The first two variables, with one colour and marker for each of `classes`, or of y."""
+    points, labels = _plane(np.asarray(X)), np.asarray(y)
+    for index, label in enumerate(np.unique(labels) if classes is None else classes):
+        x1, x2 = points[labels == label].T
         ax.scatter(x1, x2, size, linewidths=0, label=f"Class {label}", **marker_style(index))
     return ax
 
@@ -27,13 +34,13 @@ def plot_classes(
 def plot_gaussians(model: Any, ax: Axes) -> Axes:
     """A fitted `GMMVRD` or `IGMMCD` as two-sigma ellipses in its first two variables."""
     classes = list(model.classes_)
-    gaussians = zip(model.means_, model.covariances_, model.gaussian_classes_, strict=True)
+    gaussians = zip(_plane(model.means_), model.covariances_, model.gaussian_classes_, strict=True)
     for mean, covariance, label in gaussians:
         variances, directions = np.linalg.eigh(covariance[:2, :2])
         width, height = 4 * np.sqrt(variances.clip(0))
         style = line_style(classes.index(label))
         ellipse = Ellipse(
-            mean[:2],
+            mean,
             width,
             height,
             angle=np.degrees(np.arctan2(directions[1, 0], directions[0, 0])),

@@ -18,7 +18,15 @@ from driftmix.streams.kernels.mixture import (
     score,
     update,
 )
-from driftmix.streams.kernels.rows import CREATED, DRIFT, REMOVED, RETRAINED, UNLABELLED, WARNING
+from driftmix.streams.kernels.rows import (
+    CREATED,
+    DRIFT,
+    NORMAL,
+    REMOVED,
+    RETRAINED,
+    UNLABELLED,
+    WARNING,
+)
 from driftmix.streams.kernels.training import Training, train
 
 # Positions in `State.counters`.
@@ -70,6 +78,8 @@ def _monitor(
 ) -> None:
     """Keep or drop the warning rows, and start collecting on a drift."""
     m = settings.window_size
+    if not NORMAL <= signal <= DRIFT:
+        raise ValueError("The detector's step raised, or did not return 0, 1 or 2. Try `signals`.")
     if signal == DRIFT:
         counters[STORED] = counters[WARNED]
         counters[WANTED] = m if settings.stale_buffer else counters[WARNED] + m

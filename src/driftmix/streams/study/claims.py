@@ -126,7 +126,8 @@ def part_matters(change: str, results: Results, variant: str) -> Finding:
         return Finding("–", "")
     effect, margin = mean_effects(results).loc[("GMM-VRD", change)]
     evidence = f"{change}: {effect:+.4f} ± {margin:.4f} in accuracy on the synthetic streams."
-    return judge(evidence, effect + margin < 0, effect <= -SMALL)
+    surely = effect + margin < 0
+    return judge(evidence, surely, surely and effect <= -SMALL)
 
 
 CLAIMS: dict[str, Callable[[Results, str], Finding]] = {

@@ -27,6 +27,7 @@ from driftmix.streams.study.results import (
 from driftmix.streams.study.tables import mean_effects
 
 CLASSES = [0, 1, 2]
+LINE_ORDER = ["GMM-VRD", "Dynse", "IGMM-CD"]  # blue, orange and green, as in the paper
 FIGURE_7_PANELS = [
     ("GMM-VRD", "window_size", "Training window, $m$"),
     ("GMM-VRD", "max_components", r"Most Gaussians per class, $K_\mathrm{max}$"),
@@ -100,7 +101,7 @@ def figure_6(style: Style, results: Results, variant: str) -> Figure:
         if stream in results.missing:
             ax.set_axis_off()
             continue
-        curves = {method: results.over_time(variant, stream, method) for method in METHODS}
+        curves = {method: results.over_time(variant, stream, method) for method in LINE_ORDER}
         plot_accuracy_over_time(curves, ax, results.streams.loc[stream, "drift_rows"])
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 4, 5, 10]))
         ax.xaxis.set_major_formatter(lambda row, _: f"{row / 1000:g}")
