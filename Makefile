@@ -21,6 +21,7 @@ lint: .venv
 
 bench: .venv
 	$(BIN)/python -m benchmarks.streams
+	$(BIN)/python -m benchmarks.selection
 
 # Needs uv. Pins that still fit pyproject.toml stay as they are.
 pins:

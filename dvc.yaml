@@ -107,3 +107,71 @@ stages:
     outs:
       - figures/streams: { cache: false, persist: true }
       - analysis/streams.md: { cache: false, persist: true }
+
+  selection_simulation:
+    cmd: python -m driftmix.pipeline.stage selection_simulation
+    params: [selection_design, selection_protocol]
+    deps:
+      - notebooks/selection_simulation.ipynb
+      - requirements.txt
+      - src/driftmix/arrays.py
+      - src/driftmix/classifier.py
+      - src/driftmix/compiling.py
+      - src/driftmix/parameters.py
+      - src/driftmix/pipeline/project.py
+      - src/driftmix/pipeline/runs.py
+      - src/driftmix/pipeline/stage.py
+      - src/driftmix/selection/contaminated.py
+      - src/driftmix/selection/fitting.py
+      - src/driftmix/selection/generators.py
+      - src/driftmix/selection/holdout.py
+      - src/driftmix/selection/kernels
+      - src/driftmix/selection/redundancy.py
+      - src/driftmix/selection/search.py
+      - src/driftmix/selection/study/settings.py
+      - src/driftmix/selection/study/trials.py
+      - src/driftmix/sources.py
+      - src/driftmix/validation.py
+    outs:
+      - data/generated/selection_simulation
+
+  selection_models:
+    cmd: python -m driftmix.pipeline.stage selection_models
+    deps:
+      - notebooks/selection_models.ipynb
+      - requirements.txt
+      - data/generated/selection_simulation
+      - src/driftmix/pipeline/project.py
+      - src/driftmix/pipeline/runs.py
+      - src/driftmix/pipeline/stage.py
+      - src/driftmix/selection/study/mixed_models.py
+      - src/driftmix/sources.py
+    outs:
+      - data/generated/selection_models
+
+  selection_figures:
+    cmd: python -m driftmix.pipeline.stage selection_figures
+    params: [style, selection_design, selection_protocol]
+    deps:
+      - notebooks/selection_figures.ipynb
+      - requirements.txt
+      - data/generated/selection_simulation
+      - data/generated/selection_models
+      - benchmarks/selection.csv
+      - analysis/templates/selection.md
+      - src/driftmix/selection/study/published.yaml
+      - src/driftmix/arrays.py
+      - src/driftmix/drawing/style.py
+      - src/driftmix/parameters.py
+      - src/driftmix/pipeline/project.py
+      - src/driftmix/pipeline/publishing.py
+      - src/driftmix/pipeline/stage.py
+      - src/driftmix/pipeline/verdicts.py
+      - src/driftmix/selection/generators.py
+      - src/driftmix/selection/study/claims.py
+      - src/driftmix/selection/study/figures.py
+      - src/driftmix/selection/study/results.py
+      - src/driftmix/selection/study/tables.py
+    outs:
+      - figures/selection: { cache: false, persist: true }
+      - analysis/selection.md: { cache: false, persist: true }

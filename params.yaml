@@ -57,3 +57,23 @@ stream_grids:
   IGMM-CD:
     max_components: [1, 3, 5, 7, 9, 13] # Table II has 5 where Figure 7 has 3
     initial_scale: [0.05, 0.5, 1, 2, 5, 10] # Table II's grid, and its best value
+
+selection_design:
+  factors: # Table 2; every combination is a setting
+    n_features: [100, 4]
+    n_classes: [2, 3]
+    balanced: [true, false]
+    structure: [IND, SCBSV, SCBSNSV, SCBNSV]
+    distance: [VO, MD, VD]
+  alpha: [0.9, 0.8, 0.8] # by class
+  eta: [20, 30, 20]
+  pooled_alpha: true # as the authors' generator has it; false gives each class its nominal α
+  rows: 320
+  more_rows: 2000 # where the smallest class would have under 1.5 rows per variable
+
+selection_protocol:
+  seed: 2023
+  replicates: 100
+  train_share: 0.75
+  fresh_rows: 2000
+  covariance: VVV

@@ -2,6 +2,10 @@
 
 from driftmix.drawing.ranks import plot_critical_difference
 from driftmix.ranking import rank_test
+from driftmix.selection.contaminated import ContaminatedDA
+from driftmix.selection.generators import ContaminatedDesign
+from driftmix.selection.holdout import HoldoutAccuracy
+from driftmix.selection.search import headlong_search, rank_variables
 from driftmix.streams.baselines import MajorityClass, PreviousLabel
 from driftmix.streams.detectors import ECDD, Detector, Timer
 from driftmix.streams.dynse import Dynse
@@ -15,13 +19,17 @@ __all__ = [
     "ECDD",
     "GMMVRD",
     "IGMMCD",
+    "ContaminatedDA",
+    "ContaminatedDesign",
     "Detector",
     "Dynse",
+    "HoldoutAccuracy",
     "MajorityClass",
     "PrequentialResult",
     "PreviousLabel",
     "Stream",
     "Timer",
+    "headlong_search",
     "make_stream",
     "plot_accuracy_over_time",
     "plot_classes",
@@ -29,4 +37,5 @@ __all__ = [
     "plot_gaussians",
     "prequential",
     "rank_test",
+    "rank_variables",
 ]

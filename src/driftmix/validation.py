@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import check_array, column_or_1d, get_tags
 from sklearn.utils.validation import validate_data
 
 from driftmix.arrays import Floats
@@ -15,7 +15,7 @@ LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
 
 
 def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats:
-    """`X` as finite floats. With `as_fitted`, its columns must be those the model has seen."""
+    """`X` as floats. With `as_fitted`, its columns must be those the model has seen."""
     if isinstance(X, pd.DataFrame):
         for name, dtype in X.infer_objects().dtypes.items():
             if not pd.api.types.is_numeric_dtype(getattr(dtype, "categories", dtype)):
@@ -27,10 +27,14 @@ def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats
         rows = check_array(X, estimator=model, input_name="X", **options)
     usable = np.abs(rows) <= LARGEST_VALUE
     if not usable.all():
+        takes_nan = get_tags(model).input_tags.allow_nan
+        usable |= takes_nan & np.isnan(rows)
+    if not usable.all():
         row, column = np.argwhere(~usable)[0]
+        refused = "infinity" if takes_nan else "NaN, infinity"
         raise ValueError(
             f"X holds {rows[row, column]} at row {row}, column {column} (counted from 0). "
-            f"{type(model).__name__} cannot use NaN, infinity or values beyond "
+            f"{type(model).__name__} cannot use {refused} or values beyond "
             f"±{LARGEST_VALUE:g}: drop that row, or impute or rescale the column."
         )
     # One array type for every input, or numba would compile each kernel again.

@@ -1,6 +1,7 @@
 """Verdicts on a paper's claims, derived from results."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 
 class Finding(NamedTuple):
@@ -15,3 +16,18 @@ def judge(evidence: str, *parts: object) -> Finding:
 
 
 UNTESTED = Finding("not tested", "The data or the experiment that it needs are missing.")
+NOT_APPLICABLE = Finding("–", "")
+
+
+def judge_all(
+    claims: Mapping[str, Callable[[Any, str], Finding]], results: Any, views: Sequence[str]
+) -> dict[str, dict[str, Finding]]:
+    """Each claim's finding under each view of the results."""
+
+    def finding(rule: Callable[[Any, str], Finding], view: str) -> Finding:
+        try:
+            return rule(results, view)
+        except KeyError:  # a data set or a setting that this run does not have
+            return UNTESTED
+
+    return {claim: {view: finding(rule, view) for view in views} for claim, rule in claims.items()}

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from driftmix.pipeline.verdicts import UNTESTED, Finding, judge
+from driftmix.pipeline.verdicts import NOT_APPLICABLE, UNTESTED, Finding, judge, judge_all
 from driftmix.ranking import rank_test
 from driftmix.streams.study.results import METHODS, REAL, SYNTHETIC, VARIANTS, Results
 from driftmix.streams.study.tables import mean_effects
@@ -123,7 +123,7 @@ def igmmcd_needs_components(results: Results, variant: str) -> Finding:
 def part_matters(change: str, results: Results, variant: str) -> Finding:
     """A part counts if accuracy surely falls without it, and in full if by a point or more."""
     if variant == "as run":
-        return Finding("–", "")
+        return NOT_APPLICABLE
     effect, margin = mean_effects(results).loc[("GMM-VRD", change)]
     evidence = f"{change}: {effect:+.4f} ± {margin:.4f} in accuracy on the synthetic streams."
     surely = effect + margin < 0
@@ -155,11 +155,4 @@ CLAIMS: dict[str, Callable[[Results, str], Finding]] = {
 
 def judge_claims(results: Results) -> dict[str, dict[str, Finding]]:
     """Each claim's finding under each variant."""
-
-    def finding(rule: Callable[[Results, str], Finding], variant: str) -> Finding:
-        try:
-            return rule(results, variant)
-        except KeyError:  # a stream, a grid value or an ablation that this run does not have
-            return UNTESTED
-
-    return {claim: {v: finding(rule, v) for v in VARIANTS} for claim, rule in CLAIMS.items()}
+    return judge_all(CLAIMS, results, VARIANTS)

@@ -1,0 +1,1 @@
+"""Contaminated-normal discriminant analysis, and variable selection for it."""

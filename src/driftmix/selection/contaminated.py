@@ -1,0 +1,227 @@
+"""Discriminant analysis with contaminated normal classes."""
+
+import warnings
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from driftmix.arrays import Floats, Ints
+from driftmix.classifier import Classifier
+from driftmix.parameters import between, count, one_of
+from driftmix.selection.fitting import (
+    MAX_ALPHA,
+    MIN_ETA,
+    NAMES,
+    STARTS,
+    Fit,
+    arrange,
+    by_column,
+    covariance_parameters,
+    fit_model,
+)
+from driftmix.selection.kernels.densities import evaluate
+from driftmix.selection.kernels.ecm import Control, Sample
+from driftmix.selection.redundancy import independent_columns
+from driftmix.validation import check_labels, check_rows, remember_columns
+
+ONE_VARIABLE = {"E": "EII", "V": "VII"}
+
+
+class SingularCovarianceError(ValueError):
+    """The rows do not determine the covariance model that was asked for."""
+
+
+class ContaminatedDA(Classifier):
+    """Each class is α N(μ, Σ) + (1 − α) N(μ, ηΣ): good rows, and bad ones that scatter more.
+
+    The model is Punzo and McNicholas's (2016), fitted by ECM. Nothing is regularised.
+
+    Parameters
+    ----------
+    covariance : "auto", a name such as "VVV", or a list of names
+        The letters say whether volume, shape and orientation are Equal across classes, Variable
+        or the Identity. "auto" chooses among all 14 models, and ignores constant columns and
+        those that repeat or combine earlier ones.
+    contaminated : bool or "auto"
+        False fits plain normal classes. "auto" fits both kinds and chooses.
+    criterion : "bic" or "aic"
+        What chooses among the models.
+    alpha : float or None
+        A known share of good rows, the same in all classes. None estimates one per class.
+    min_alpha, max_eta : float
+        Bounds on the estimates. α is also at most 0.999, and η at least 1.001.
+    n_starts : int
+        How many of three fixed starts to try; the best likelihood wins.
+    tol, max_iter : float, int
+        ECM stops when the log-likelihood gains less than `tol`, or after `max_iter` iterations.
+
+    Attributes
+    ----------
+    priors_, means_, covariances_, alpha_, eta_ : one entry per class, in the order of `classes_`.
+    covariance_model_ : the chosen model's name.
+    log_likelihood_, n_parameters_, bic_ : BIC is 2ℓ − k log n, so larger is better.
+    log_likelihood_path_, n_iter_, converged_ : the course of the chosen fit.
+    candidates_ : table of every model tried; those that could not be fitted have −∞.
+    used_features_ : mask of the columns in the model. The others have zero covariance.
+    """
+
+    def __init__(
+        self,
+        covariance: str | Sequence[str] = "auto",
+        *,
+        contaminated: bool | str = True,
+        criterion: str = "bic",
+        alpha: float | None = None,
+        min_alpha: float = 0.5,
+        max_eta: float = 1000.0,
+        n_starts: int = 3,
+        tol: float = 1e-5,
+        max_iter: int = 1000,
+    ) -> None:
+        self.covariance = covariance
+        self.contaminated = contaminated
+        self.criterion = criterion
+        self.alpha = alpha
+        self.min_alpha = min_alpha
+        self.max_eta = max_eta
+        self.n_starts = n_starts
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: ArrayLike, y: ArrayLike, X_unlabelled: ArrayLike | None = None) -> Self:
+        """Fit to labelled rows and, if given, to rows whose class is unknown."""
+        rows = check_rows(self, X, as_fitted=False)
+        classes, codes = np.unique(check_labels(y, len(rows)), return_inverse=True)
+        unlabelled = None
+        if X_unlabelled is not None and np.shape(X_unlabelled)[0]:
+            layout = ContaminatedDA()  # holds X's columns, so that a mismatch leaves self alone
+            remember_columns(layout, X)
+            unlabelled = check_rows(layout, X_unlabelled, as_fitted=True)
+        automatic = isinstance(self.covariance, str) and self.covariance == "auto"
+        used = independent_columns(rows) if automatic else np.ones(rows.shape[1], bool)
+        if not used.any():
+            raise ValueError(f"No column of X varies (n_samples={len(rows)}): give more rows.")
+
+        sample = arrange(rows, codes, unlabelled)
+        candidates, fits = self._fit_candidates(sample, np.flatnonzero(used), len(rows))
+        best = candidates[one_of("criterion", self.criterion, ["bic", "aic"])].argmax()
+        fit, chosen = fits[best], candidates.iloc[best]
+        if fit.failed:
+            raise _explain(chosen["covariance"], rows[:, used], codes, classes, fit.status)
+
+        remember_columns(self, X)
+        self.classes_, self.used_features_, self.candidates_ = classes, used, candidates
+        self._parameters = fit.parameters
+        self.priors_, means, _, self.alpha_, self.eta_ = fit.parameters
+        self.means_ = np.array([rows[codes == g].mean(axis=0) for g in range(len(classes))])
+        self.means_[:, used] = means
+        self.covariance_model_, self.n_parameters_ = chosen["covariance"], chosen["n_parameters"]
+        self.log_likelihood_, self.bic_ = fit.log_likelihood, chosen["bic"]
+        self.log_likelihood_path_, self.n_iter_ = fit.path.copy(), len(fit.path) - 1
+        self.converged_ = bool(fit.path[-1] - fit.path[-2] < self.tol)
+        if not self.converged_:
+            message = f"ECM still gained after {self.n_iter_} iterations: raise max_iter or tol."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _names(self, p: int) -> list[str]:
+        names = [self.covariance] if isinstance(self.covariance, str) else list(self.covariance)
+        if names == ["auto"]:
+            return NAMES[:2] if p == 1 else NAMES
+        aliases = ONE_VARIABLE if p == 1 else {}
+        return [one_of("covariance", aliases.get(n, n), NAMES) for n in names or [""]]
+
+    def _starts(self, contaminated: bool) -> list[Control]:
+        stop = between("tol", self.tol, high=np.inf), count("max_iter", self.max_iter)
+        if not contaminated:
+            return [Control(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, *stop)]
+        low, high = between("min_alpha", self.min_alpha, 0.001, MAX_ALPHA), MAX_ALPHA
+        if self.alpha is not None:
+            low = high = between("alpha", self.alpha, 0.001, MAX_ALPHA)
+        max_eta = between("max_eta", self.max_eta, MIN_ETA, 1e12)
+        return [
+            Control(
+                min(max(alpha, low), high), min(eta, max_eta), low, high, MIN_ETA, max_eta, *stop
+            )
+            for alpha, eta in STARTS[: one_of("n_starts", self.n_starts, [1, 2, 3])]
+        ]
+
+    def _fit_candidates(
+        self, sample: Sample, subset: Ints, n_labelled: int
+    ) -> tuple[pd.DataFrame, list[Fit]]:
+        setting = one_of("contaminated", self.contaminated, [True, False, "auto"])
+        kinds = [False, True] if setting == "auto" else [bool(setting)]
+        n_classes, p = len(sample.bounds) - 1, len(subset)
+        log_n, lines, fits = np.log(n_labelled + sample.n_unlabelled), [], []
+        for contaminated, name in product(kinds, self._names(p)):
+            fits.append(fit_model(sample, subset, name, self._starts(contaminated)))
+            k = n_classes - 1 + n_classes * p + covariance_parameters(name, n_classes, p)
+            k += contaminated * n_classes * (2 if self.alpha is None else 1)
+            value = fits[-1].log_likelihood
+            lines.append([name, contaminated, value, k, 2 * value - k * log_n, 2 * value - 2 * k])
+        columns = ["covariance", "contaminated", "log_likelihood", "n_parameters", "bic", "aic"]
+        return pd.DataFrame(lines, columns=columns), fits
+
+    @property
+    def covariances_(self) -> Floats:
+        """The good rows' covariance, class × variable × variable."""
+        check_is_fitted(self)
+        factors, used = self._parameters.factors, np.flatnonzero(self.used_features_)
+        full = np.zeros((len(factors), self.n_features_in_, self.n_features_in_))
+        if factors.shape[2] == 1:
+            full[:, used, used] = factors[:, :, 0] ** 2
+        else:
+            full[:, used[:, None], used] = factors @ np.swapaxes(factors, 1, 2)
+        return full
+
+    def _evaluate(self, X: ArrayLike) -> tuple[Floats, Floats]:
+        check_is_fitted(self)
+        columns = by_column(check_rows(self, X, as_fitted=True))
+        joint, bad = evaluate(self._parameters, columns, np.flatnonzero(self.used_features_))
+        return joint.T, bad.T
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Class probabilities, in the order of `classes_`."""
+        return softmax(self._evaluate(X)[0], axis=1)
+
+    def contamination_proba(self, X: ArrayLike, y: ArrayLike | None = None) -> Floats:
+        """Each row's probability of being bad, in its class `y` or else in its predicted class."""
+        joint, bad = self._evaluate(X)
+        if y is None:
+            return bad[np.arange(len(bad)), joint.argmax(axis=1)]
+        labels = check_labels(y, len(bad))
+        codes = pd.Index(self.classes_).get_indexer(labels)
+        if (codes < 0).any():
+            raise ValueError(
+                f"The label {labels[codes < 0][0]} is not among {self.classes_.tolist()}. "
+                "Leave y out to use the predicted classes."
+            )
+        return bad[np.arange(len(bad)), codes]
+
+
+def _explain(name: str, X: Floats, codes: Ints, classes: NDArray[Any], g: int) -> ValueError:
+    rows, p = X[codes == g], X.shape[1]
+    constant = np.flatnonzero(np.ptp(rows, axis=0) == 0)
+    if len(constant) == p:
+        cause = "its rows do not differ"
+    elif name[2] != "I" and len(rows) <= p:
+        cause = f"it has only {len(rows)} rows for {p} variables"
+    elif len(constant):
+        cause = f"column {constant[0]} (counted from 0) is constant in it"
+    else:
+        cause = "some columns repeat or combine others in it"
+    remedy = "Give more rows that differ within a class."
+    if name != "EII":
+        remedy = (
+            'Use covariance="auto", a simpler model such as "EEI" or "EII", or fewer variables.'
+        )
+    return SingularCovarianceError(
+        f"The {name} covariance of class {classes.tolist()[g]!r} is singular: {cause}. {remedy}"
+    )

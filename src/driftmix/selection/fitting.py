@@ -1,0 +1,61 @@
+"""Between arrays and the ECM kernel: the named covariance models, their sizes and their starts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.selection.kernels.covariances import FITTED, Structure
+from driftmix.selection.kernels.densities import Parameters
+from driftmix.selection.kernels.ecm import Control, Sample, ecm
+
+NAMES = "EII VII EEI VEI EVI VVI EEE VEE EVE VVE EEV VEV EVV VVV".split()  # noqa: SIM905
+STRUCTURES = {name: Structure(*map("IEV".index, name)) for name in NAMES}
+STARTS = [(0.8, 10.0), (0.95, 3.0), (0.6, 3.0)]  # α and η
+MAX_ALPHA, MIN_ETA = 0.999, 1.001
+# What a search uses for each of its many fits.
+SEARCH = Control(*STARTS[0], 0.5, MAX_ALPHA, MIN_ETA, 1000.0, tol=1e-3, max_iter=200)
+
+
+class Fit(NamedTuple):
+    parameters: Parameters
+    path: Floats  # the log-likelihood at the start and after each iteration
+    status: int  # FITTED, or the class whose covariance is singular
+
+    @property
+    def failed(self) -> bool:
+        return self.status != FITTED
+
+    @property
+    def log_likelihood(self) -> float:
+        return -np.inf if self.failed else float(self.path[-1])
+
+
+def by_column(X: Floats) -> Floats:
+    return np.array(X.T, np.float64, order="C")
+
+
+def arrange(X: Floats, codes: Ints, X_unlabelled: Floats | None = None) -> Sample:
+    """The rows as the kernels take them. Every code up to the largest must occur."""
+    unlabelled = X[:0] if X_unlabelled is None else X_unlabelled
+    blocks = [np.vstack([X[codes == g], unlabelled]) for g in range(codes.max() + 1)]
+    bounds = np.cumsum([0, *map(len, blocks)], dtype=np.int64)
+    return Sample(by_column(np.vstack(blocks)), bounds, len(unlabelled))
+
+
+def fit_model(sample: Sample, subset: Ints, name: str, starts: Sequence[Control]) -> Fit:
+    """The best fit over the starts."""
+    structure = STRUCTURES[name]
+    labelled = sample.bounds[-1] - (len(sample.bounds) - 1) * sample.n_unlabelled
+    if name[2] != "I" and labelled <= len(subset):  # spare the p × p matrices
+        return Fit(Parameters(*np.empty((5, 0))), np.empty(0), status=0)
+    fits = [Fit(*ecm(sample, subset, structure, control)) for control in starts]
+    return max(fits, key=lambda fit: fit.log_likelihood)
+
+
+def covariance_parameters(name: str, n_classes: int, p: int) -> int:
+    """The free parameters in the volumes, shapes and orientations."""
+    copies = {"I": 0, "E": 1, "V": n_classes}
+    sizes = [1, p - 1, p * (p - 1) // 2]
+    return sum(copies[letter] * size for letter, size in zip(name, sizes, strict=True))

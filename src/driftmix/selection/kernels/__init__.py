@@ -1,0 +1,1 @@
+"""Compiled functions on arrays. Data are stored by column, so inner loops run along rows."""

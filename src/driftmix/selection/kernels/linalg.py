@@ -1,0 +1,110 @@
+"""The matrix work of ECM: plain loops for few variables, and BLAS for many.
+
+A scatter matrix or Cholesky factor of shape (p, 1) stands for a diagonal one.
+"""
+
+import math
+from typing import Any
+
+import llvmlite.binding
+import numpy as np
+from numba import types
+from numba.extending import get_cython_function_address
+
+from driftmix.arrays import Floats
+from driftmix.compiling import kernel, vector_kernel
+
+BLAS_FROM = 20  # variables
+MIN_PIVOT = 1e-10  # the share of a variable's variance that the earlier ones must leave
+
+
+def _blas(name: str, n_arguments: int) -> Any:
+    """One of SciPy's BLAS routines. Linking it by name keeps its callers cacheable."""
+    address = get_cython_function_address("scipy.linalg.cython_blas", name)
+    llvmlite.binding.add_symbol(f"driftmix_{name}", address)
+    return types.ExternalFunction(f"driftmix_{name}", types.void(*[types.voidptr] * n_arguments))
+
+
+_dsyrk, _dtrsm = _blas("dsyrk", 10), _blas("dtrsm", 11)
+# Fortran takes every argument by reference, and sees a C-ordered matrix as its transpose.
+_UPPER, _RIGHT, _TRANSPOSED, _PLAIN = (np.array([ord(c)], np.uint8) for c in "URTN")
+_ONE, _ZERO = np.ones(1), np.zeros(1)
+
+
+@vector_kernel
+def dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+@kernel
+def cross_products(columns: Floats, out: Floats) -> None:
+    """`columns @ columns.T`, or only its diagonal."""
+    p = len(columns)
+    if out.shape[1] == 1:
+        for a in range(p):
+            out[a, 0] = dot(columns[a], columns[a])
+        return
+    if p >= BLAS_FROM:
+        size, n = np.full(1, p, np.int32), np.full(1, columns.shape[1], np.int32)
+        _dsyrk(
+            _UPPER.ctypes, _TRANSPOSED.ctypes, size.ctypes, n.ctypes, _ONE.ctypes,
+            columns.ctypes, n.ctypes, _ZERO.ctypes, out.ctypes, size.ctypes,
+        )  # fmt: skip
+    for a in range(p):
+        for b in range(a + 1):
+            if p < BLAS_FROM:
+                out[a, b] = dot(columns[a], columns[b])
+            out[b, a] = out[a, b]
+
+
+@vector_kernel
+def whiten(factor: Floats, columns: Floats) -> None:
+    """Replace `columns` by L⁻¹ `columns`."""
+    p, n = columns.shape
+    diagonal = factor.shape[1] == 1
+    if p >= BLAS_FROM and not diagonal:
+        size, rows = np.full(1, p, np.int32), np.full(1, n, np.int32)
+        _dtrsm(
+            _RIGHT.ctypes, _UPPER.ctypes, _PLAIN.ctypes, _PLAIN.ctypes, rows.ctypes, size.ctypes,
+            _ONE.ctypes, factor.ctypes, size.ctypes, columns.ctypes, rows.ctypes,
+        )  # fmt: skip
+        return
+    for a in range(p):
+        for b in range(0 if diagonal else a):
+            entry = factor[a, b]
+            for i in range(n):
+                columns[a, i] -= entry * columns[b, i]
+        scale = 1 / factor[a, 0 if diagonal else a]
+        for i in range(n):
+            columns[a, i] *= scale
+
+
+@vector_kernel
+def cholesky(matrix: Floats, factor: Floats) -> bool:
+    """Write the lower factor. Return False if `matrix` is singular to working precision."""
+    diagonal = matrix.shape[1] == 1
+    for a in range(len(matrix)):
+        last = 0 if diagonal else a
+        for b in range(last + 1):
+            rest = matrix[a, b]
+            for c in range(b):
+                rest -= factor[a, c] * factor[b, c]
+            if b < last:
+                factor[a, b] = rest / factor[b, b]
+            elif rest > MIN_PIVOT * matrix[a, b] > 0:
+                factor[a, b] = math.sqrt(rest)
+            else:
+                return False
+    return True
+
+
+@kernel
+def log_determinant(factor: Floats) -> float:
+    """log|Σ| from Σ's factor."""
+    total = 0.0
+    for a in range(len(factor)):
+        total += 2 * math.log(factor[a, 0 if factor.shape[1] == 1 else a])
+    return total

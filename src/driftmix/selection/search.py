@@ -1,0 +1,101 @@
+"""The headlong search: take the first variable that helps, then go back to the top of the list."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from driftmix.arrays import Floats, Ints
+
+
+class Criterion(Protocol):
+    def gain(self, selected: Sequence[int], candidate: int) -> float:
+        """What `candidate` adds to the `selected` variables; −∞ if the model cannot be fitted."""
+
+
+class Step(NamedTuple):
+    action: str  # "add" or "remove"
+    variable: int
+    gain: float
+    tried: int  # candidates examined in this pass
+
+
+class Search(NamedTuple):
+    selected: list[int]  # in the order in which they joined
+    path: pd.DataFrame  # one line per `Step`
+
+
+def f_statistics(X: Floats, codes: Ints) -> Floats:
+    """Each variable's one-way ANOVA F, up to a common factor; 0 for a constant variable."""
+    sizes, shifted = np.bincount(codes), X - X[0]
+    means = np.eye(len(sizes))[codes].T @ shifted / sizes[:, None]
+    between = sizes @ (means - shifted.mean(axis=0)) ** 2
+    within = ((shifted - means[codes]) ** 2).sum(axis=0)
+    return between / np.maximum(within, 1e-30 * between + 1e-300)
+
+
+def rank_variables(X: ArrayLike, y: ArrayLike) -> Ints:
+    """The columns by their F statistic, largest first."""
+    codes = np.unique(np.asarray(y), return_inverse=True)[1]
+    return np.argsort(-f_statistics(np.asarray(X, np.float64), codes), kind="stable")
+
+
+def headlong_search(
+    criterion: Criterion,
+    ranking: Sequence[int] | Ints,
+    *,
+    forced: Sequence[int] = (),
+    max_size: int | None = None,
+    removal: bool = False,
+    greedy: bool = False,
+) -> Search:
+    """Start from the best single variable, then add the first in `ranking` with a positive gain.
+
+    Ties go to the higher rank, and the search ends when a whole pass changes nothing. If no single
+    variable can be fitted, none is selected. The defaults give the paper's search.
+
+    Parameters
+    ----------
+    forced : variables that are selected from the start, and never removed.
+    max_size : the most variables to select, the forced ones included.
+    removal : after each pass, drop the lowest-ranked variable that adds nothing to the rest.
+    greedy : add the best variable of each pass, not the first that helps.
+    """
+    order, selected, steps = [int(j) for j in ranking], list(forced), []
+    visited: set[frozenset[int]] = set()
+    while frozenset(selected) not in visited:
+        visited.add(frozenset(selected))
+        if max_size is None or len(selected) < max_size:
+            candidates = [j for j in order if j not in selected]
+            if step := _addition(criterion, selected, candidates, greedy):
+                selected.append(step.variable)
+                steps.append(step)
+        if removal and len(selected) > 1:
+            candidates = [j for j in reversed(order) if j in selected and j not in forced]
+            if step := _removal(criterion, selected, candidates):
+                selected.remove(step.variable)
+                steps.append(step)
+    return Search(selected, pd.DataFrame(steps, columns=Step._fields))
+
+
+def _addition(
+    criterion: Criterion, selected: list[int], candidates: list[int], greedy: bool
+) -> Step | None:
+    best, best_gain = None, 0.0 if selected else -np.inf
+    for tried, candidate in enumerate(candidates, 1):
+        gain = criterion.gain(selected, candidate)
+        if gain > best_gain:
+            if selected and not greedy:
+                return Step("add", candidate, gain, tried)
+            best, best_gain = candidate, gain
+    return None if best is None else Step("add", best, best_gain, len(candidates))
+
+
+def _removal(criterion: Criterion, selected: list[int], candidates: list[int]) -> Step | None:
+    for tried, candidate in enumerate(candidates, 1):
+        gain = criterion.gain([j for j in selected if j != candidate], candidate)
+        if gain <= 0:
+            return Step("remove", candidate, -gain, tried)
+    return None

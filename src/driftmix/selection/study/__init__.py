@@ -1,0 +1,1 @@
+"""The experiments, tables, figures and verdicts of the selection study."""

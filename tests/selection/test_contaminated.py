@@ -1,0 +1,165 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import roc_auc_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from driftmix import ContaminatedDA, ContaminatedDesign
+from driftmix.selection.fitting import NAMES
+from driftmix.selection.kernels.linalg import BLAS_FROM
+from tests.selection import naive
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+DESIGN = ContaminatedDesign("MD", "SCBSNSV", n_classes=3, n_features=4)
+X, y, bad = DESIGN.draw(240, 0)
+X_new, y_new, _ = DESIGN.draw(500, 1)
+
+
+@parametrize_with_checks([ContaminatedDA(tol=1e-2)])
+def test_scikit_learn(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("p", [4, BLAS_FROM - 1, BLAS_FROM + 5])
+def test_every_iteration_equals_the_plain_version(p):
+    X, y, _ = ContaminatedDesign(n_features=p).draw(2300, p)
+    model = ContaminatedDA("VVV", n_starts=1, tol=0, max_iter=5).fit(X, y)
+    classes, path = naive.ecm(X, y, tol=0, max_iter=5)
+    assert_allclose(model.log_likelihood_path_, path, rtol=1e-12)
+    assert_allclose(model.covariances_, [c.covariance for c in classes], atol=1e-10)
+    assert_allclose(model.eta_, [c.eta for c in classes])
+
+
+@given(st.integers(0, 999), st.sampled_from(NAMES), st.booleans())
+def test_the_likelihood_never_falls(seed, name, semi_supervised):
+    rng = np.random.default_rng(seed)
+    rows = rng.standard_t(3, (90, 3)) @ rng.normal(size=(3, 3))
+    unlabelled = rows[60:] if semi_supervised else None
+    model = ContaminatedDA(name, tol=1e-9, max_iter=60).fit(
+        rows[:60], np.arange(60) % 3, unlabelled
+    )
+    assert np.diff(model.log_likelihood_path_).min() > -1e-8
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_order_of_rows_and_classes_changes_nothing(name):
+    order, names = np.random.default_rng(0).permutation(len(y)), np.array([7, -1, 3])
+    first, second = (
+        ContaminatedDA(name).fit(X, y),
+        ContaminatedDA(name).fit(X[order], names[y[order]]),
+    )
+    assert second.log_likelihood_ == pytest.approx(first.log_likelihood_, abs=1e-8)
+    assert_allclose(second.eta_[[2, 0, 1]], first.eta_)
+    assert_array_equal(second.predict(X_new), names[first.predict(X_new)])
+
+
+def test_the_plain_normal_model_is_a_special_case():
+    model = ContaminatedDA("VVV", contaminated=False).fit(X, y)
+    blocks = [X[y == g] for g in range(3)]
+    normals = [stats.multivariate_normal(b.mean(axis=0), np.cov(b.T, bias=True)) for b in blocks]
+    terms = [n.logpdf(b) + np.log(len(b) / len(X)) for n, b in zip(normals, blocks, strict=True)]
+    assert model.log_likelihood_ == pytest.approx(np.concatenate(terms).sum())
+    assert model.n_parameters_ == 2 + 12 + 30
+    assert not model.contamination_proba(X).any()
+
+
+def test_bic_finds_the_model_and_whether_it_is_contaminated():
+    model = ContaminatedDA(contaminated="auto").fit(X_new, y_new)
+    assert (model.covariance_model_, len(model.candidates_)) == ("EEE", 28)
+    assert model.bic_ == model.candidates_["bic"].max()
+    assert (model.alpha_ < 0.95).all()
+    assert (ContaminatedDA(contaminated="auto").fit(X[~bad], y[~bad]).alpha_ == 1).all()
+    chosen = ContaminatedDA(["VVV", "EEI"], criterion="aic").fit(X, y)
+    assert chosen.covariance_model_ == "VVV"
+
+
+def test_bounds_and_a_fixed_alpha():
+    free, fixed = ContaminatedDA("VVV").fit(X, y), ContaminatedDA("VVV", alpha=0.7).fit(X, y)
+    assert_array_equal(fixed.alpha_, 0.7)
+    assert fixed.n_parameters_ == free.n_parameters_ - 3
+    bounded = ContaminatedDA("VVV", min_alpha=0.95, max_eta=5).fit(X, y)
+    assert_allclose([bounded.alpha_, bounded.eta_], [[0.95] * 3, [5] * 3])
+
+
+def test_bad_rows_are_flagged():
+    model = ContaminatedDA().fit(X, y)
+    assert roc_auc_score(bad, model.contamination_proba(X, y)) > 0.95
+    with pytest.raises(ValueError, match="label 9 is not among"):
+        model.contamination_proba(X[:1], [9])
+
+
+def test_a_very_distant_row_gets_an_answer_of_its_own():
+    model = ContaminatedDA("VVV").fit(X, y)
+    far = np.full((1, 4), 1e90)
+    proba = model.predict_proba(np.vstack([X[y == 0][:1], far, X[y == 1][:1], far]))
+    assert_allclose(proba.sum(axis=1), 1)
+    assert_allclose(proba[1], proba[3])
+    assert model.contamination_proba(far) == 1
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda X: np.c_[X, np.full(len(X), 0.1)],
+        lambda X: np.c_[X, X[:, 1]],
+        lambda X: np.c_[X, 100 - X.sum(axis=1)],
+    ],
+    ids=["constant", "duplicate", "sums to 100"],
+)
+def test_auto_ignores_a_redundant_column(spoil):
+    model = ContaminatedDA().fit(spoil(X), y)
+    assert model.used_features_.tolist() == [True] * 4 + [False]
+    assert model.covariances_.shape == (3, 5, 5)
+    assert_allclose(
+        model.predict_proba(spoil(X_new)), ContaminatedDA().fit(X, y).predict_proba(X_new)
+    )
+
+
+def test_auto_with_more_variables_than_rows():
+    rng, labels = np.random.default_rng(0), np.arange(110) % 2
+    rows = rng.normal(size=(110, 2000)) + 0.7 * labels[:, None]
+    assert ContaminatedDA().fit(rows[:10], labels[:10]).score(rows[10:], labels[10:]) > 0.9
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_auto_with_a_tiny_class(size):
+    keep = np.r_[np.flatnonzero(y < 2), np.flatnonzero((y == 2) & ~bad)[:size]]
+    model = ContaminatedDA().fit(X[keep], y[keep])
+    assert model.score(X_new[y_new < 2], y_new[y_new < 2]) > 0.9
+    assert 2 in model.predict(X_new)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "cause"),
+    [
+        ("VVV", lambda: X[y == 1][:4], "only 4 rows for 4 variables"),
+        ("EVE", lambda: X[y == 1][:4], "only 4 rows for 4 variables"),
+        ("VVV", lambda: np.outer(np.arange(30), [1, 2, 3, 4]), "repeat or combine"),
+        ("VVI", lambda: X[y == 1] * [1, 0, 1, 1], "column 1"),
+        ("VII", lambda: X[:1], "do not differ"),
+    ],
+)
+def test_a_named_model_that_cannot_be_fitted_names_the_class(name, rows, cause):
+    model = ContaminatedDA(name).fit(X, y)
+    before, labels = joblib.hash(model), ["a"] * sum(y == 0) + ["b"] * len(rows())
+    with pytest.raises(ValueError, match=f"class 'b' is singular: .*{cause}.*covariance=\"auto\""):
+        model.fit(np.vstack([X[y == 0], rows()]), labels)
+    assert joblib.hash(model) == before
+
+
+def test_unlabelled_rows_must_have_the_same_columns():
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    with pytest.raises(ValueError, match="feature names"):
+        ContaminatedDA().fit(frame, y, X_unlabelled=frame[list("dcba")])
+
+
+def test_stopping_early_warns():
+    with pytest.warns(ConvergenceWarning, match="raise max_iter"):
+        assert not ContaminatedDA("VVV", max_iter=2).fit(X, y).converged_
