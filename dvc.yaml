@@ -115,18 +115,16 @@ stages:
       - notebooks/selection_simulation.ipynb
       - requirements.txt
       - src/driftmix/arrays.py
-      - src/driftmix/classifier.py
       - src/driftmix/compiling.py
       - src/driftmix/parameters.py
       - src/driftmix/pipeline/project.py
       - src/driftmix/pipeline/runs.py
       - src/driftmix/pipeline/stage.py
-      - src/driftmix/selection/contaminated.py
+      - src/driftmix/selection/columns.py
       - src/driftmix/selection/fitting.py
       - src/driftmix/selection/generators.py
       - src/driftmix/selection/holdout.py
       - src/driftmix/selection/kernels
-      - src/driftmix/selection/redundancy.py
       - src/driftmix/selection/search.py
       - src/driftmix/selection/study/settings.py
       - src/driftmix/selection/study/trials.py

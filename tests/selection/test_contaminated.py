@@ -163,3 +163,17 @@ def test_unlabelled_rows_must_have_the_same_columns():
 def test_stopping_early_warns():
     with pytest.warns(ConvergenceWarning, match="raise max_iter"):
         assert not ContaminatedDA("VVV", max_iter=2).fit(X, y).converged_
+
+
+def test_flags_that_are_mostly_zero_do_not_pass_for_contamination():
+    rng, labels = np.random.default_rng(3), np.arange(400) % 2
+    rows = np.c_[rng.normal(size=(400, 2)) + 1.5 * labels[:, None], rng.random((400, 4)) < 0.1]
+    with pytest.warns(UserWarning, match="Column . .* equal values"):
+        model = ContaminatedDA().fit(rows[:200], labels[:200])
+    assert model.score(rows[200:], labels[200:]) > 0.83
+
+
+def test_a_column_that_is_constant_within_classes_does_not_force_a_spherical_model():
+    with pytest.warns(UserWarning, match=r"Columns \[4\]"):
+        model = ContaminatedDA(["EII", "EEE"]).fit(np.c_[X, y == 0], y)
+    assert model.covariance_model_ == "EEE"

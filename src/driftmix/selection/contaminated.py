@@ -12,9 +12,10 @@ from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from driftmix.arrays import Floats, Ints
+from driftmix.arrays import Bools, Floats, Ints
 from driftmix.classifier import Classifier
 from driftmix.parameters import between, count, one_of
+from driftmix.selection.columns import check_same_columns
 from driftmix.selection.fitting import (
     MAX_ALPHA,
     MIN_ETA,
@@ -28,7 +29,7 @@ from driftmix.selection.fitting import (
 )
 from driftmix.selection.kernels.densities import evaluate
 from driftmix.selection.kernels.ecm import Control, Sample
-from driftmix.selection.redundancy import independent_columns
+from driftmix.selection.redundancy import independent_columns, varies_within_classes
 from driftmix.validation import check_labels, check_rows, remember_columns
 
 ONE_VARIABLE = {"E": "EII", "V": "VII"}
@@ -47,8 +48,8 @@ class ContaminatedDA(Classifier):
     ----------
     covariance : "auto", a name such as "VVV", or a list of names
         The letters say whether volume, shape and orientation are Equal across classes, Variable
-        or the Identity. "auto" chooses among all 14 models, and ignores constant columns and
-        those that repeat or combine earlier ones.
+        or the Identity. "auto" chooses among all 14 models. Given a choice, the model ignores
+        columns that are constant within the classes, or that repeat or combine earlier ones.
     contaminated : bool or "auto"
         False fits plain normal classes. "auto" fits both kinds and chooses.
     criterion : "bic" or "aic"
@@ -101,17 +102,31 @@ class ContaminatedDA(Classifier):
         classes, codes = np.unique(check_labels(y, len(rows)), return_inverse=True)
         unlabelled = None
         if X_unlabelled is not None and np.shape(X_unlabelled)[0]:
-            layout = ContaminatedDA()  # holds X's columns, so that a mismatch leaves self alone
-            remember_columns(layout, X)
-            unlabelled = check_rows(layout, X_unlabelled, as_fitted=True)
-        automatic = isinstance(self.covariance, str) and self.covariance == "auto"
-        used = independent_columns(rows) if automatic else np.ones(rows.shape[1], bool)
+            unlabelled = check_same_columns(X, X_unlabelled)[1]
+        choosing = not isinstance(self.covariance, str) or self.covariance == "auto"
+        used = _usable_columns(rows, codes) if choosing else np.ones(rows.shape[1], bool)
         if not used.any():
             raise ValueError(f"No column of X varies (n_samples={len(rows)}): give more rows.")
 
         sample = arrange(rows, codes, unlabelled)
-        candidates, fits = self._fit_candidates(sample, np.flatnonzero(used), len(rows))
-        best = candidates[one_of("criterion", self.criterion, ["bic", "aic"])].argmax()
+        setting = one_of("contaminated", self.contaminated, [True, False, "auto"])
+        criterion, subset = (
+            one_of("criterion", self.criterion, ["bic", "aic"]),
+            np.flatnonzero(used),
+        )
+        kinds = [False, True] if setting == "auto" else [bool(setting)]
+        candidates, fits = self._fit_candidates(sample, subset, len(rows), kinds)
+        best = candidates[criterion].argmax()
+        tied = _collapsed_column(fits[best], rows, codes, subset, self.max_eta)
+        if tied is not None:
+            warnings.warn(
+                f"Column {tied} (counted from 0) has so many equal values that every other value "
+                "looks contaminated, so plain normal classes were fitted. Drop it to model "
+                "contamination, or set contaminated=False.",
+                stacklevel=2,
+            )
+            candidates, fits = self._fit_candidates(sample, subset, len(rows), [False])
+            best = candidates[criterion].argmax()
         fit, chosen = fits[best], candidates.iloc[best]
         if fit.failed:
             raise _explain(chosen["covariance"], rows[:, used], codes, classes, fit.status)
@@ -154,10 +169,8 @@ class ContaminatedDA(Classifier):
         ]
 
     def _fit_candidates(
-        self, sample: Sample, subset: Ints, n_labelled: int
+        self, sample: Sample, subset: Ints, n_labelled: int, kinds: list[bool]
     ) -> tuple[pd.DataFrame, list[Fit]]:
-        setting = one_of("contaminated", self.contaminated, [True, False, "auto"])
-        kinds = [False, True] if setting == "auto" else [bool(setting)]
         n_classes, p = len(sample.bounds) - 1, len(subset)
         log_n, lines, fits = np.log(n_labelled + sample.n_unlabelled), [], []
         for contaminated, name in product(kinds, self._names(p)):
@@ -206,12 +219,40 @@ class ContaminatedDA(Classifier):
         return bad[np.arange(len(bad)), codes]
 
 
+def _usable_columns(X: Floats, codes: Ints) -> Bools:
+    used, varies = independent_columns(X), varies_within_classes(X, codes)
+    if (used & varies).any() and (used & ~varies).any():
+        warnings.warn(
+            f"Columns {np.flatnonzero(used & ~varies).tolist()} (counted from 0) are constant "
+            "within each class, so they are ignored. They may give the label away.",
+            stacklevel=3,
+        )
+        return used & varies
+    return used
+
+
+def _collapsed_column(fit: Fit, X: Floats, codes: Ints, subset: Ints, max_eta: float) -> int | None:
+    """A column in which a class's good rows all tie. Only η's bound keeps ℓ finite."""
+    if fit.failed or fit.parameters.eta.max() < max_eta:
+        return None
+    bad = evaluate(fit.parameters, by_column(X), subset)[1]
+    for g in np.flatnonzero(fit.parameters.eta >= max_eta):
+        good = X[(codes == g) & (bad[g] < 0.5)][:, subset]
+        if len(good) > 1:
+            tied = (np.ptp(good, axis=0) == 0) & (np.ptp(X[codes == g][:, subset], axis=0) > 0)
+            if tied.any():
+                return int(subset[tied.argmax()])
+    return None
+
+
 def _explain(name: str, X: Floats, codes: Ints, classes: NDArray[Any], g: int) -> ValueError:
     rows, p = X[codes == g], X.shape[1]
     constant = np.flatnonzero(np.ptp(rows, axis=0) == 0)
     if len(constant) == p:
         cause = "its rows do not differ"
-    elif name[2] != "I" and len(rows) <= p:
+    elif name[1:] == "EE" and len(X) < p + len(classes):
+        cause = f"the classes share it, and have {len(X)} of the {p + len(classes)} rows it needs"
+    elif name[2] != "I" and name[1:] != "EE" and len(rows) <= p:
         cause = f"it has only {len(rows)} rows for {p} variables"
     elif len(constant):
         cause = f"column {constant[0]} (counted from 0) is constant in it"

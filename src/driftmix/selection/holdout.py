@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from driftmix.parameters import one_of
-from driftmix.selection.contaminated import ContaminatedDA
+from driftmix.selection.columns import check_same_columns
 from driftmix.selection.fitting import NAMES, SEARCH, arrange, by_column, fit_model
 from driftmix.selection.kernels.densities import evaluate
-from driftmix.validation import check_labels, check_rows, remember_columns
+from driftmix.validation import check_labels
 
 
 class HoldoutAccuracy:
@@ -32,10 +32,7 @@ class HoldoutAccuracy:
         y_held_out: ArrayLike,
         covariance: str = "VVV",
     ) -> None:
-        layout = ContaminatedDA()
-        rows = check_rows(layout, X, as_fitted=False)
-        remember_columns(layout, X)
-        held_out = check_rows(layout, X_held_out, as_fitted=True)
+        rows, held_out = check_same_columns(X, X_held_out)
         classes, codes = np.unique(check_labels(y, len(rows)), return_inverse=True)
         self._covariance = one_of("covariance", covariance, NAMES)
         self._sample, self._columns = arrange(rows, codes), by_column(held_out)

@@ -1,8 +1,8 @@
-"""Finding the columns that say nothing beyond the earlier ones."""
+"""Finding the columns that no covariance can be estimated for."""
 
 import numpy as np
 
-from driftmix.arrays import Bools, Floats
+from driftmix.arrays import Bools, Floats, Ints
 from driftmix.selection.kernels.linalg import MIN_PIVOT
 
 
@@ -20,3 +20,9 @@ def independent_columns(X: Floats) -> Bools:
         if keep[column]:
             unexplained[position:, position:] -= np.outer(shared, shared) / shared[0]
     return keep
+
+
+def varies_within_classes(X: Floats, codes: Ints) -> Bools:
+    """False for the columns that are constant within every class."""
+    first_of_class = np.unique(codes, return_index=True)[1]
+    return (X[first_of_class[codes]] != X).any(axis=0)

@@ -59,7 +59,9 @@ def main_effects(results: Results, rows: str) -> Finding:
 
 
 def what_lowers_accuracy(results: Results, rows: str) -> Finding:
-    model = results.model("as described" if rows == "test" else "fresh")
+    if rows == "fresh":
+        return NOT_APPLICABLE
+    model = results.model("as described")
     terms = model.loc[["3 classes", "SCBSV", "VO"]]
     evidence = ", ".join(f"{term} {value:+.3f}" for term, value in terms["estimate"].items())
     return judge(f"Effects: {evidence}.", *(terms["high"] < 0))

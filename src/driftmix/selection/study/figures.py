@@ -76,7 +76,7 @@ def by_structure(style: Style, results: Results, balanced: bool, rows: str) -> F
         title = f"({letter}) {cell_name(balanced, p)}, n = {runs['n_rows'].iloc[0]}"
         ax.set_title(title, loc="left")
         ax.set_xlabel("Correlation structure")
-    axes[0].set_ylabel(f"Accuracy on {GRADES[rows].lower()}")
+    axes[0].set_ylabel(f"Accuracy on {rows} rows")
     legend_above(figure)
     return figure
 
