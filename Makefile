@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: reproduce preview test lint bench pins
+.PHONY: reproduce preview test lint bench peers pins
 
 reproduce: .venv
 	@test -e .git || $(BIN)/dvc config --local core.no_scm true
@@ -22,6 +22,12 @@ lint: .venv
 bench: .venv
 	$(BIN)/python -m benchmarks.streams
 	$(BIN)/python -m benchmarks.selection
+
+# Needs Java 17. CapyMOA's pins clash with ours, so the peers get an environment of their own.
+peers: .venv
+	$(BIN)/python -m venv .cache/peers-venv
+	.cache/peers-venv/bin/python -m pip install --quiet --requirement benchmarks/peers/requirements.txt
+	$(BIN)/python -m benchmarks.peers .cache/peers-venv/bin/python
 
 # Needs uv. Pins that still fit pyproject.toml stay as they are.
 pins:

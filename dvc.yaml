@@ -13,6 +13,7 @@ stages:
       - src/driftmix/pipeline/stage.py
     outs:
       - data/raw/streams
+      - data/raw/further
 
   stream_comparison:
     cmd: python -m driftmix.pipeline.stage stream_comparison
@@ -35,11 +36,21 @@ stages:
       - src/driftmix/streams/detectors.py
       - src/driftmix/streams/dynse.py
       - src/driftmix/streams/evaluation.py
+      - src/driftmix/streams/events.py
       - src/driftmix/streams/gaussians.py
       - src/driftmix/streams/generators.py
       - src/driftmix/streams/gmmvrd.py
       - src/driftmix/streams/igmmcd.py
-      - src/driftmix/streams/kernels
+      - src/driftmix/streams/kernels/dynse.py
+      - src/driftmix/streams/kernels/gmmvrd.py
+      - src/driftmix/streams/kernels/hashing.py
+      - src/driftmix/streams/kernels/igmmcd.py
+      - src/driftmix/streams/kernels/mixture.py
+      - src/driftmix/streams/kernels/naive_bayes.py
+      - src/driftmix/streams/kernels/neighbours.py
+      - src/driftmix/streams/kernels/rows.py
+      - src/driftmix/streams/kernels/training.py
+      - src/driftmix/streams/monitored.py
       - src/driftmix/streams/study/descriptions.py
       - src/driftmix/streams/study/experiments.py
       - src/driftmix/streams/study/files.py
@@ -68,16 +79,103 @@ stages:
       - src/driftmix/streams/detectors.py
       - src/driftmix/streams/dynse.py
       - src/driftmix/streams/evaluation.py
+      - src/driftmix/streams/events.py
       - src/driftmix/streams/gaussians.py
       - src/driftmix/streams/generators.py
       - src/driftmix/streams/gmmvrd.py
       - src/driftmix/streams/igmmcd.py
-      - src/driftmix/streams/kernels
+      - src/driftmix/streams/kernels/dynse.py
+      - src/driftmix/streams/kernels/gmmvrd.py
+      - src/driftmix/streams/kernels/hashing.py
+      - src/driftmix/streams/kernels/igmmcd.py
+      - src/driftmix/streams/kernels/mixture.py
+      - src/driftmix/streams/kernels/naive_bayes.py
+      - src/driftmix/streams/kernels/neighbours.py
+      - src/driftmix/streams/kernels/rows.py
+      - src/driftmix/streams/kernels/training.py
+      - src/driftmix/streams/monitored.py
       - src/driftmix/streams/study/experiments.py
       - src/driftmix/streams/study/trials.py
       - src/driftmix/validation.py
     outs:
       - data/generated/stream_grids
+
+  stream_follow_up:
+    cmd: python -m driftmix.pipeline.stage stream_follow_up
+    params: [stream_protocol, stream_methods, stream_detectors, follow_up_windows]
+    deps:
+      - notebooks/stream_follow_up.ipynb
+      - requirements.txt
+      - data/raw/streams
+      - src/driftmix/arrays.py
+      - src/driftmix/classifier.py
+      - src/driftmix/compiling.py
+      - src/driftmix/parameters.py
+      - src/driftmix/pipeline/datasets.py
+      - src/driftmix/pipeline/project.py
+      - src/driftmix/pipeline/runs.py
+      - src/driftmix/pipeline/stage.py
+      - src/driftmix/sources.py
+      - src/driftmix/streams/base.py
+      - src/driftmix/streams/baselines.py
+      - src/driftmix/streams/contest/follow_up.py
+      - src/driftmix/streams/detectors.py
+      - src/driftmix/streams/dynse.py
+      - src/driftmix/streams/evaluation.py
+      - src/driftmix/streams/events.py
+      - src/driftmix/streams/gaussians.py
+      - src/driftmix/streams/generators.py
+      - src/driftmix/streams/gmmvrd.py
+      - src/driftmix/streams/igmmcd.py
+      - src/driftmix/streams/kernels
+      - src/driftmix/streams/monitored.py
+      - src/driftmix/streams/ogmmfvrd.py
+      - src/driftmix/streams/study/experiments.py
+      - src/driftmix/streams/study/files.py
+      - src/driftmix/streams/study/trials.py
+      - src/driftmix/validation.py
+    outs:
+      - data/generated/stream_follow_up
+
+  stream_contest:
+    cmd: python -m driftmix.pipeline.stage stream_contest
+    params: [contest]
+    deps:
+      - notebooks/stream_contest.ipynb
+      - requirements.txt
+      - data/raw/streams
+      - data/raw/further
+      - src/driftmix/arrays.py
+      - src/driftmix/classifier.py
+      - src/driftmix/compiling.py
+      - src/driftmix/parameters.py
+      - src/driftmix/pipeline/datasets.py
+      - src/driftmix/pipeline/project.py
+      - src/driftmix/pipeline/runs.py
+      - src/driftmix/pipeline/stage.py
+      - src/driftmix/sources.py
+      - src/driftmix/streams/base.py
+      - src/driftmix/streams/baselines.py
+      - src/driftmix/streams/changes.py
+      - src/driftmix/streams/contest/cases.py
+      - src/driftmix/streams/contest/experiments.py
+      - src/driftmix/streams/detectors.py
+      - src/driftmix/streams/driftmixture
+      - src/driftmix/streams/dynse.py
+      - src/driftmix/streams/evaluation.py
+      - src/driftmix/streams/events.py
+      - src/driftmix/streams/gaussians.py
+      - src/driftmix/streams/generators.py
+      - src/driftmix/streams/gmmvrd.py
+      - src/driftmix/streams/igmmcd.py
+      - src/driftmix/streams/kernels
+      - src/driftmix/streams/monitored.py
+      - src/driftmix/streams/ogmmfvrd.py
+      - src/driftmix/streams/stress.py
+      - src/driftmix/streams/study/files.py
+      - src/driftmix/validation.py
+    outs:
+      - data/generated/stream_contest
 
   stream_figures:
     cmd: python -m driftmix.pipeline.stage stream_figures
@@ -85,28 +183,51 @@ stages:
     deps:
       - notebooks/stream_figures.ipynb
       - requirements.txt
+      - data/generated/stream_follow_up
+      - data/generated/stream_contest
+      - benchmarks/peers.csv
+      - analysis/templates/driftmixture.md
       - data/generated/stream_comparison
       - data/generated/stream_grids
       - benchmarks/streams.csv
       - analysis/templates/streams.md
       - src/driftmix/streams/study/published.yaml
       - src/driftmix/arrays.py
+      - src/driftmix/classifier.py
+      - src/driftmix/compiling.py
       - src/driftmix/drawing
       - src/driftmix/parameters.py
+      - src/driftmix/pipeline/datasets.py
       - src/driftmix/pipeline/project.py
       - src/driftmix/pipeline/publishing.py
       - src/driftmix/pipeline/stage.py
       - src/driftmix/pipeline/verdicts.py
       - src/driftmix/ranking.py
+      - src/driftmix/sources.py
+      - src/driftmix/streams/base.py
+      - src/driftmix/streams/changes.py
+      - src/driftmix/streams/contest/cases.py
+      - src/driftmix/streams/contest/figures.py
+      - src/driftmix/streams/contest/results.py
+      - src/driftmix/streams/contest/tables.py
+      - src/driftmix/streams/contest/targets.py
+      - src/driftmix/streams/evaluation.py
+      - src/driftmix/streams/events.py
+      - src/driftmix/streams/generators.py
+      - src/driftmix/streams/kernels/rows.py
       - src/driftmix/streams/plots.py
+      - src/driftmix/streams/stress.py
       - src/driftmix/streams/study/claims.py
       - src/driftmix/streams/study/diagrams.py
       - src/driftmix/streams/study/figures.py
+      - src/driftmix/streams/study/files.py
       - src/driftmix/streams/study/results.py
       - src/driftmix/streams/study/tables.py
+      - src/driftmix/validation.py
     outs:
       - figures/streams: { cache: false, persist: true }
       - analysis/streams.md: { cache: false, persist: true }
+      - analysis/driftmixture.md: { cache: false, persist: true }
 
   selection_simulation:
     cmd: python -m driftmix.pipeline.stage selection_simulation

@@ -58,6 +58,29 @@ stream_grids:
     max_components: [1, 3, 5, 7, 9, 13] # Table II has 5 where Figure 7 has 3
     initial_scale: [0.05, 0.5, 1, 2, 5, 10] # Table II's grid, and its best value
 
+follow_up_windows: { synthetic: 50, real: 200 } # OGMMF-VRD's m
+stream_detectors: # inside GMM-VRD, beside the paper's own
+  ECDD, Ross's limit: { name: ECDD, limit: ross }
+  DDM: { name: DDM }
+  EDDM: { name: EDDM }
+  ADWIN: { name: ADWIN }
+  Timer: { name: Timer }
+
+contest: # DriftMixture against its peers
+  seed: 2027
+  model_seeds: 5
+  draws: 20 # of each generator
+  label_schedules:
+    labels 1 row late: { delay: 1 }
+    labels 50 rows late: { delay: 50 }
+    a fifth of the labels: { label_share: 0.2 }
+  ablation: [components, lasting, fleeting, neighbours, trees, restarts, relevance, contamination]
+  sensitivity:
+    n_components: [5, 10, 20, 40]
+    memory_size: [500, 1000, 2000, 4000]
+    n_trees: [1, 3, 6, 12]
+    alarm_level: [6, 8, 10, 15]
+
 selection_design:
   factors: # Table 2; every combination is a setting
     n_features: [100, 4]

@@ -6,3 +6,8 @@ stream_grids:
   Dynse: { batch_size: [50, 200] }
   IGMM-CD: { max_components: [3, 13], initial_scale: [0.05, 2] }
 selection_protocol: { replicates: 2, fresh_rows: 500 }
+contest:
+  model_seeds: 1
+  draws: 2
+  ablation: [trees]
+  sensitivity: { n_components: [10], memory_size: [], n_trees: [], alarm_level: [] }

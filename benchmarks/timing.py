@@ -22,7 +22,11 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def record(name: str, table: pd.DataFrame) -> None:
-    print(table.to_string(index=False, float_format="{:.4g}".format))
+    print(
+        table.drop(columns=["over_time", "settings"], errors="ignore").to_string(
+            index=False, float_format="{:.4g}".format
+        )
+    )
     libraries = ", ".join(f"{lib} {version(lib)}" for lib in ["numba", "numpy", "scikit-learn"])
     machine = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
     table = table.assign(environment=f"{machine}, {libraries}")

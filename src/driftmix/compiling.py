@@ -29,15 +29,15 @@ def _cache_named_after(module: str) -> Iterator[None]:
         _config.CACHE_DIR = chosen
 
 
-def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
+def _compiled(function: Function, **options: Any) -> Function:
     with _cache_named_after(function.__module__):
-        compiler = numba.njit(cache=True, error_model="numpy", fastmath=fastmath)
+        compiler = numba.njit(cache=True, error_model="numpy", **options)
         return cast(Function, compiler(function))
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, and cache it on disk."""
-    return _compiled(function, fastmath=False)
+    return _compiled(function, fastmath=False, _nrt=True)
 
 
 def vector_kernel(function: Function) -> Function:
@@ -45,7 +45,15 @@ def vector_kernel(function: Function) -> Function:
 
     A sum's last digit then depends on its length: never sum over classes that may yet appear.
     """
-    return _compiled(function, fastmath={"contract", "reassoc"})
+    return _compiled(function, fastmath={"contract", "reassoc"}, _nrt=True)
+
+
+def row_kernel(function: Function) -> Function:
+    """A vector kernel that allocates nothing, and so skips numba's reference counting.
+
+    That counting would cost as much as the work in a function that is called for every row.
+    """
+    return _compiled(function, fastmath={"contract", "reassoc"}, _nrt=False)
 
 
 @cache

@@ -3,6 +3,7 @@
 They share only the random draws with the kernels.
 """
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,14 +67,14 @@ def kdn_filter(X, y, k, threshold):
     return keep | any(keep[y == label].sum() < 5 for label in set(y))
 
 
-def em(X, label, size, key):
+def em(X, label, size, key, rounds, picks):
     n, ridge = len(X), 1e-6 * np.eye(X.shape[1])
     model = []
     for j in range(size):
-        rows = X[[draw(mix(mix(key, j), pick), n) for pick in range(int(0.3 * n + 0.5))]]
+        rows = X[[draw(mix(mix(key, j), pick), n) for pick in range(picks or int(0.3 * n + 0.5))]]
         start = np.cov(rows.T) if size > 1 else np.eye(X.shape[1])
         model.append(Gaussian(rows.mean(axis=0) if size > 1 else X[0], start + ridge, label, 1))
-    for _ in range(10):
+    for _ in range(rounds):
         weights = softmax(log_joint(model, X).reshape(size, n), axis=0)
         for g, w in zip(model, weights, strict=True):
             g.mass, g.mean = w.sum(), w @ X / w.sum()
@@ -81,12 +82,12 @@ def em(X, label, size, key):
     return model, logsumexp(log_joint(model, X).reshape(size, n), axis=0).sum()
 
 
-def train(X, y, key):
-    keep, model = kdn_filter(X, y, 5, 0.75), []
+def train(X, y, key, keep=None, rounds=10, picks=0):
+    keep, model = kdn_filter(X, y, 5, 0.75) if keep is None else keep, []
     for label in sorted(set(y)):
         rows = X[keep & (y == label)]
-        sizes = [1, 2] if len(rows) > 5 else [1]
-        fits = [em(rows, label, size, mix(mix(key, label), size)) for size in sizes]
+        sizes = [1, 2] if len(rows) > (20 if picks else 5) else [1]
+        fits = [em(rows, label, size, mix(mix(key, label), size), rounds, picks) for size in sizes]
         model += min(fits, key=lambda fit: 6 * len(fit[0]) - 2 * fit[1])[0]
     return model
 
@@ -172,3 +173,83 @@ def dynse_candidates(X, y, m, pool_size, window_size):
         rows, weights = window[nearest], 1 / np.maximum(distances[nearest], 1e-10)
         competence = np.array([member[rows, y[rows]] @ weights / weights.sum() for member in pool])
         yield np.array(pool)[competence >= competence.max() - 0.1, t]
+
+
+def ddm(errors):
+    """The row of the first drift."""
+    t = np.arange(1, len(errors) + 1)
+    p = (np.cumsum(errors) / t)[29:]
+    s = np.sqrt(p * (1 - p) / t[29:])
+    best = [np.argmin((p + s)[: i + 1]) for i in range(len(p))]
+    return 29 + np.argmax(p + s > p[best] + 3 * s[best])
+
+
+def eddm(errors, level=0.9, min_rows=30):
+    """The row of the first drift, or None."""
+    rows, record = np.flatnonzero(errors) + 1, 0
+    for n, row in enumerate(rows, 1):
+        gaps = np.diff(rows[:n], prepend=0)
+        if row > min_rows:
+            record = max(record, gaps.mean() + 2 * gaps.std())
+            if n > 30 and gaps.mean() + 2 * gaps.std() < level * record:
+                return row - 1
+    return None
+
+
+def adwin(errors):
+    """The first checked row at which any cut at all shows a rise."""
+    for n in range(32, len(errors), 32):
+        cut, sums = np.arange(5, n - 4), np.cumsum(errors[:n])
+        scale = (1 / cut + 1 / (n - cut)) * np.log(2 * np.log(n) / 0.002)
+        rise = (sums[-1] - sums[cut - 1]) / (n - cut) - sums[cut - 1] / cut
+        if (rise > np.sqrt(2 * scale * errors[:n].var()) + 2 / 3 * scale).any():
+            return n - 1
+    return None
+
+
+def ogmmfvrd(X, y, m, seed):
+    """Predictions from row m on, and the last model."""
+
+    def kdn(rows, t):
+        others = np.array([row for row in rows if row != t])
+        nearest = others[np.argsort(((X[others] - X[t]) ** 2).sum(axis=1))[:4]]
+        return np.mean(y[nearest] != y[t])
+
+    def add_to_pool(rows):
+        own, keep = y[rows], np.array([kdn(rows, t) <= 0.8 for t in rows])
+        keep |= [np.sum(own == c) < 5 or not keep[own == c].any() for c in own]
+        model = train(X[rows], own, mix(seed, len(pool)), keep, rounds=5, picks=10)
+        reach = min(logsumexp(log_joint(model, x)) for x in X[rows][keep])
+        pool.append((model, reach, (np.ptp(X[rows][keep]) / 20) ** 2 + 1e-6))
+
+    def errors_of(model, rows):
+        return [predict(model, X[row]) != y[row] for row in rows]
+
+    pool, predictions, window = [], [], None
+    add_to_pool(range(m))
+    model, reach, variance = deepcopy(pool[0])
+    errors = errors_of(model, range(m))
+    for t in range(m, len(X)):
+        predictions.append(predict(model, X[t]))
+        if kdn(range(t - m + 1, t + 1), t) <= 0.8:
+            j, value = closest(model, X[t], y[t])
+            value = value if value > -745 else -np.inf
+            if value > -745:
+                update(model, j, X[t])
+            if value < reach:
+                create(model, X[t], y[t], variance)
+                reach = value
+        if window is None:
+            errors.append(predictions[-1] != y[t])
+            window = None if eddm(errors, 1, m) is None else []
+        elif len(window) < m:
+            window.append(t)
+            if len(window) == m // 4:
+                add_to_pool(window)
+                best = min(pool[-20:], key=lambda entry: sum(errors_of(entry[0], window)))
+                model, reach, variance = deepcopy(best)
+        else:
+            add_to_pool(window)
+            model, reach, variance = deepcopy(pool[-1])
+            errors, window = errors_of(model, window), None
+    return predictions, model

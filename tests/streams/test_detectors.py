@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftmix import ECDD, GMMVRD, Detector, Timer, make_stream
+from driftmix import ADWIN, DDM, ECDD, EDDM, GMMVRD, Detector, Timer, make_stream
 from tests.streams import naive
 
 
@@ -30,6 +30,22 @@ def test_ross_limit_gives_a_run_length_near_400():
             t += 1
         lengths.append(t - 50)
     assert 270 < np.mean(lengths) < 480
+
+
+def rising(seed):
+    return np.random.default_rng(seed).random(1500) < np.repeat([0.1, 0.5], [1000, 500])
+
+
+@pytest.mark.parametrize(("detector", "plain"), [(DDM(), naive.ddm), (EDDM(), naive.eddm)])
+@given(seed=st.integers(0, 999))
+def test_ddm_and_eddm_equal_their_equations(detector, plain, seed):
+    assert detector.signals(rising(seed)).tolist().index("drift") == plain(rising(seed))
+
+
+@given(st.integers(0, 999))
+def test_adwin_fires_soon_after_an_exhaustive_search_would(seed):
+    first = ADWIN().signals(rising(seed)).tolist().index("drift")
+    assert 0 <= first - naive.adwin(rising(seed)) <= 64
 
 
 def retrainings(detector):

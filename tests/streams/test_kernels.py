@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from driftmix import GMMVRD, IGMMCD, Dynse, make_stream, prequential
+from driftmix import GMMVRD, IGMMCD, OGMMFVRD, Dynse, make_stream, prequential
 from driftmix.streams.base import draw_seed
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.neighbours import kdn_filter
@@ -48,6 +48,15 @@ def test_igmmcd(name, scale):
     result = prequential(IGMMCD(scale, max_components=4), X, y)
     predictions, plain = naive.igmmcd(X, y, scale, 4)
     assert_array_equal(result.predictions[1:], predictions[1:])
+    assert_same_gaussians(result.model, plain)
+
+
+def test_ogmmfvrd():
+    X, y = excerpt("V5", 1200)
+    result = prequential(OGMMFVRD(random_state=0), X, y)
+    predictions, plain = naive.ogmmfvrd(X, y, 50, draw_seed(0))
+    assert {"created", "retrained"} <= set(result.events["kind"])
+    assert_array_equal(result.predictions[50:], predictions)
     assert_same_gaussians(result.model, plain)
 
 

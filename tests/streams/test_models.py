@@ -16,6 +16,8 @@ import driftmix.streams.base
 from driftmix import (
     GMMVRD,
     IGMMCD,
+    OGMMFVRD,
+    DriftMixture,
     Dynse,
     MajorityClass,
     PreviousLabel,
@@ -24,7 +26,13 @@ from driftmix import (
     prequential,
 )
 
-LEARNERS = [GMMVRD(random_state=0), IGMMCD(), Dynse(random_state=0)]
+LEARNERS = [
+    GMMVRD(random_state=0),
+    IGMMCD(),
+    Dynse(random_state=0),
+    OGMMFVRD(random_state=0),
+    DriftMixture(random_state=0),
+]
 MODELS = [*LEARNERS, MajorityClass(), PreviousLabel()]
 X, y = (part[:400] for part in make_stream("V9", 0)[:2])
 
@@ -102,7 +110,6 @@ def test_a_declared_class_has_a_column_before_it_appears(model):
 @pytest.mark.parametrize(
     ("rows", "labels", "classes", "message"),
     [
-        ([[0, np.nan]], [0], None, "nan at row 0, column 1"),
         ([[0, 0], [np.inf, 0]], [0, 1], None, "inf at row 1, column 0"),
         ([[1e200, 0]], [0], None, "rescale"),
         ([[0, 0, 0]], [0], None, "3 features"),
@@ -121,10 +128,19 @@ def test_bad_input_leaves_the_model_as_it_was(learner, rows, labels, classes, me
     assert joblib.hash(learner) == before
 
 
+@pytest.mark.parametrize("model", LEARNERS[:4], ids=repr)
+def test_the_papers_methods_refuse_missing_values(model):
+    model = clone(model)
+    before = joblib.hash(model.fit(X, y))
+    with pytest.raises(ValueError, match="nan at row 0, column 1"):
+        model.partial_fit([[0, np.nan]], [0])
+    assert joblib.hash(model) == before
+
+
 def test_a_failed_refit_keeps_the_old_model(model):
     before = joblib.hash(model.fit(pd.DataFrame(X, columns=["a", "b"]), y))
-    with pytest.raises(ValueError, match="NaN"):
-        model.fit(pd.DataFrame({"c": [np.nan]}), [0])
+    with pytest.raises(ValueError, match="infinity"):
+        model.fit(pd.DataFrame({"c": [np.inf]}), [0])
     with pytest.raises(ValueError, match="mix int and str"):
         model.partial_fit(pd.DataFrame({"a": [0], "b": [0]}), ["0"])
     assert joblib.hash(model) == before
@@ -169,7 +185,9 @@ def test_class_counts_answer_until_the_first_window_fills(model):
     assert len(set(model.partial_fit(X[49:50], y[49:50]).predict(X))) == 3
 
 
-@pytest.mark.parametrize("model", [GMMVRD(random_state=0), IGMMCD(1, 3)], ids=repr)
+@pytest.mark.parametrize(
+    "model", [GMMVRD(random_state=0), IGMMCD(1, 3), OGMMFVRD(random_state=0)], ids=repr
+)
 @given(seed=st.integers(0, 999))
 def test_covariances_stay_positive_definite(model, seed):
     rng = np.random.default_rng(seed)
@@ -191,8 +209,8 @@ def test_gmmvrd_creates_a_gaussian_for_a_far_row_and_removes_a_light_one():
 
 
 def test_a_model_keeps_recent_events_and_prequential_returns_all(monkeypatch):
-    monkeypatch.setattr(driftmix.streams.base, "MAX_EVENT_ROWS", 10)
+    monkeypatch.setattr(driftmix.streams.base, "MAX_EVENTS", 10)
     result = prequential(IGMMCD(), X, y)
-    assert result.model.events_["row"].nunique() == 10
+    assert len(result.model.events_) == 10
     assert result.events["row"].nunique() > 200
     assert result.model.events_["row"].max() == result.events["row"].max()

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from driftmix import GMMVRD, IGMMCD, Dynse, Stream, prequential
+from driftmix import GMMVRD, IGMMCD, OGMMFVRD, Dynse, Stream, prequential
 from driftmix.pipeline.project import read_params
 from driftmix.streams.generators import GENERATORS
 from driftmix.streams.study.descriptions import check_generator
 from driftmix.streams.study.experiments import Study
 from driftmix.streams.study.files import read_published
+from driftmix.streams.study.results import PUBLISHED
 from driftmix.streams.study.trials import leave_one_in_30
 
 # What a separate implementation of the same rules scores on the published files.
@@ -23,6 +24,15 @@ def test_defaults_match_a_separate_implementation(fetched, model):
     files = read_published()
     accuracies = [prequential(model, *files[name][:2]).accuracy for name in GENERATORS]
     assert_allclose(accuracies, REPLICA[model], atol=0.02)
+
+
+def test_ogmmfvrd_matches_its_published_row(fetched):
+    files = read_published()
+    printed = PUBLISHED["follow_up"]
+    for name, (X, y, _) in files.items():
+        models = [OGMMFVRD(50 if name in GENERATORS else 200, random_state=s) for s in range(3)]
+        accuracy = np.mean([prequential(model, X, y).accuracy for model in models])
+        assert accuracy == pytest.approx(printed[name], abs=0.02), name
 
 
 def test_generators_match_the_published_files(fetched):

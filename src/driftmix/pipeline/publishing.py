@@ -1,13 +1,15 @@
 """Writing figures, tables and pages: atomically, and with the same bytes each time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
+from PIL import Image
 
 from driftmix.pipeline.project import replacing, root, write_text
 
@@ -53,6 +55,16 @@ class Publisher:
             with replacing(self.folder / f"{name}.{kind}") as temporary:
                 figure.savefig(temporary, format=kind, metadata=metadata)
         return figure
+
+    def animation(self, name: str, frames: Iterable[Figure]) -> None:
+        images = []
+        for figure in frames:
+            figure.savefig(buffer := BytesIO(), format="png", dpi=130)
+            images.append(Image.open(buffer).convert("RGB").quantize(32))
+        with replacing(self.folder / f"{name}.gif") as temporary:
+            images[0].save(
+                temporary, "GIF", append_images=images[1:], save_all=True, duration=200, loop=0
+            )
 
     def table(
         self, name: str, values: pd.DataFrame, shown: pd.DataFrame | None = None

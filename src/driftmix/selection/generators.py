@@ -84,8 +84,8 @@ class ContaminatedDesign:
 
     def bayes_rule(self, X: Floats, variables: Sequence[int] | None = None) -> Ints:
         """The most probable class under the true densities, given all or only some variables."""
-        used = np.isin(np.arange(self.n_features), variables if variables is not None else [])
-        used |= variables is None
+        X, used = np.asarray(X, np.float64), np.zeros(self.n_features, bool)
+        used[slice(None) if variables is None else list(variables)] = True
         (alpha, eta), (means, covariance) = self._contamination, self._first_four
         first = np.flatnonzero(used[:4])
         offsets = X[:, None, first] - means[:, first]

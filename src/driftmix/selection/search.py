@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from driftmix.arrays import Floats, Ints
+from driftmix.selection.columns import TrainingTable
+from driftmix.validation import check_labels, check_rows
 
 
 class Criterion(Protocol):
@@ -38,8 +40,9 @@ def f_statistics(X: Floats, codes: Ints) -> Floats:
 
 def rank_variables(X: ArrayLike, y: ArrayLike) -> Ints:
     """The columns by their F statistic, largest first."""
-    codes = np.unique(np.asarray(y), return_inverse=True)[1]
-    return np.argsort(-f_statistics(np.asarray(X, np.float64), codes), kind="stable")
+    rows = check_rows(TrainingTable(), X, as_fitted=False)
+    codes = np.unique(check_labels(y, len(rows)), return_inverse=True)[1]
+    return np.argsort(-f_statistics(rows, codes), kind="stable")
 
 
 def headlong_search(

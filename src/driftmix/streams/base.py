@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from driftmix.arrays import Floats, Ints
+from driftmix.arrays import Bools, Floats, Ints
 from driftmix.classifier import Classifier
-from driftmix.streams.kernels.rows import EVENTS, UNLABELLED
+from driftmix.streams.events import EVENT, Events
+from driftmix.streams.kernels.rows import UNLABELLED
 from driftmix.validation import check_labels, check_rows, remember_columns, sorted_classes
 
-MAX_EVENT_ROWS = 10_000
+MAX_EVENTS = 10_000
 
 
 def draw_seed(random_state: Any) -> int:
@@ -23,13 +24,6 @@ def draw_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31 - 1))
     return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def event_table(rows: Ints, flags: Ints) -> pd.DataFrame:
-    """One line, `row` and `kind`, for each bit that is set in `flags`."""
-    flagged = np.flatnonzero(flags)
-    position, kind = np.nonzero(flags[flagged, None] >> np.arange(len(EVENTS)) & 1)
-    return pd.DataFrame({"row": rows[flagged[position]], "kind": np.array(EVENTS)[kind]})
 
 
 class StreamClassifier(Classifier, ABC):
@@ -42,17 +36,18 @@ class StreamClassifier(Classifier, ABC):
     ----------
     classes_ : the declared classes, or those seen so far, sorted.
     n_rows_seen_ : the number of rows learned.
-    events_ : table of `row` and `kind`, for the latest 10,000 rows that had an event.
+    events_ : table of `row` and `kind`, for the latest 10,000 events.
     """
 
     _declared: bool
+    _event_type = EVENT
 
     @abstractmethod
     def _start(self, n_features: int) -> Any:
         """Check the parameters, and return the state of a model that has seen nothing."""
 
     @abstractmethod
-    def _run(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
+    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         """Test, then train, on `self._state`, as `kernels.rows` describes."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -74,7 +69,7 @@ class StreamClassifier(Classifier, ABC):
     @property
     def events_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        return event_table(*self._events)
+        return pd.DataFrame(self._events)
 
     def _learn(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, restart: bool) -> None:
         rows = check_rows(self, X, as_fitted=not restart)
@@ -95,7 +90,7 @@ class StreamClassifier(Classifier, ABC):
         self._state = state
         self._codes: dict[Any, int] = {}
         self._counts = np.zeros(0)
-        self._events = np.zeros((2, 0), np.int64)
+        self._events = np.empty(0, self._event_type)
         self.n_rows_seen_ = 0
 
     def _encode(self, labels: NDArray[Any]) -> Ints:
@@ -110,10 +105,10 @@ class StreamClassifier(Classifier, ABC):
         column = {label: position for position, label in enumerate(self.classes_.tolist())}
         return np.array([column[label] for label in self._codes], np.int64)
 
-    def _test_then_train(self, X: Floats, codes: Ints) -> tuple[Floats, Ints]:
-        """Each row's probabilities before its label is learned, and its event flags."""
-        by_code, flags = np.zeros((len(X), len(self._codes))), np.zeros(len(X), np.int64)
-        self._run(X, codes, by_code, flags)
+    def _test_then_train(self, X: Floats, codes: Ints) -> tuple[Floats, Events]:
+        """Each row's probabilities before its label is learned, and the events."""
+        by_code = np.zeros((len(X), len(self._codes)))
+        events = self._run(X, codes, by_code)
 
         blank = np.flatnonzero(~by_code.any(axis=1))
         if len(blank):  # the kernel could not tell: answer with the class counts at that row
@@ -125,16 +120,16 @@ class StreamClassifier(Classifier, ABC):
 
         labelled = codes != UNLABELLED
         if labelled.any():
-            self._record(codes[labelled], flags[labelled])
-        return proba, flags
+            self._record(codes, labelled, events)
+        return proba, events
 
-    def _record(self, codes: Ints, flags: Ints) -> None:
-        flagged = np.flatnonzero(flags)
-        if len(flagged):
-            events = np.hstack([self._events, [self.n_rows_seen_ + flagged, flags[flagged]]])
-            self._events = events[:, -MAX_EVENT_ROWS:].copy()
-        self._counts = self._counts + np.bincount(codes, minlength=len(self._counts))
-        self.n_rows_seen_ += len(codes)
+    def _record(self, codes: Ints, labelled: Bools, events: Events) -> None:
+        if len(events):
+            latest = events[-MAX_EVENTS:].copy()
+            latest["row"] = self.n_rows_seen_ + labelled.cumsum()[latest["row"]] - 1
+            self._events = np.concatenate([self._events, latest])[-MAX_EVENTS:]
+        self._counts = self._counts + np.bincount(codes[labelled], minlength=len(self._counts))
+        self.n_rows_seen_ += int(labelled.sum())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # joblib hands over large arrays read-only, and kernels write to theirs.

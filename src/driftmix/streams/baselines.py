@@ -5,6 +5,7 @@ from sklearn.utils import Tags
 
 from driftmix.arrays import Floats, Ints
 from driftmix.streams.base import StreamClassifier
+from driftmix.streams.events import NO_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
 
 
@@ -21,8 +22,9 @@ class MajorityClass(_Baseline):
     def _start(self, n_features: int) -> None:
         return None
 
-    def _run(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
+    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         """Rows that are left blank get the class counts."""
+        return NO_EVENTS
 
 
 class PreviousLabel(_Baseline):
@@ -31,9 +33,10 @@ class PreviousLabel(_Baseline):
     def _start(self, n_features: int) -> int:
         return UNLABELLED
 
-    def _run(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
+    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         history = np.append(self._state, codes)
         positions = np.where(history != UNLABELLED, np.arange(len(history)), 0)
         latest = history[np.maximum.accumulate(positions)]
         proba[:] = latest[:-1, None] == np.arange(proba.shape[1])
         self._state = int(latest[-1])
+        return NO_EVENTS

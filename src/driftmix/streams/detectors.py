@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from driftmix.arrays import Floats
 from driftmix.compiling import callback
-from driftmix.parameters import between, positive
+from driftmix.parameters import between, count, positive
 from driftmix.streams.kernels.rows import DRIFT, NORMAL, WARNING
 
 STEP_SIGNATURE = "int64(float64[::1], boolean)"
@@ -88,6 +88,125 @@ class ECDD(Detector):
         if average > p + margin:
             return DRIFT
         return WARNING if average > p + warning_share * margin else NORMAL
+
+
+class DDM(Detector):
+    """Compares the error rate with its lowest level so far (Gama et al. 2004).
+
+    The levels are standard deviations above that lowest level. It is silent for 30 outcomes.
+    """
+
+    def __init__(self, drift_level: float = 3.0, warning_level: float = 2.0) -> None:
+        self.drift_level = drift_level
+        self.warning_level = warning_level
+
+    def start(self) -> Floats:
+        levels = [positive(name, getattr(self, name)) for name in ["drift_level", "warning_level"]]
+        return np.array([*levels, 0, 0, np.inf, 0])
+
+    @staticmethod
+    def step(state: Floats, error: bool) -> int:
+        drift_level, warning_level, seen, errors, best_rate, best_sd = state
+        state[2] = seen = seen + 1
+        state[3] = errors = errors + error
+        if seen < 30:
+            return NORMAL
+        rate = errors / seen
+        sd = math.sqrt(rate * (1 - rate) / seen)
+        if rate + sd <= best_rate + best_sd:
+            state[4], state[5] = best_rate, best_sd = rate, sd
+        if rate + sd > best_rate + drift_level * best_sd:
+            return DRIFT
+        return WARNING if rate + sd > best_rate + warning_level * best_sd else NORMAL
+
+
+class EDDM(Detector):
+    """Compares the gaps between errors with their record (Baena-García et al. 2006).
+
+    The levels are shares of the record of the gaps' mean plus two standard deviations. Records
+    count after `min_rows` outcomes, and signals after 30 errors; a signal lasts to the next error.
+    """
+
+    def __init__(
+        self, drift_level: float = 0.9, warning_level: float = 0.95, min_rows: int = 30
+    ) -> None:
+        self.drift_level = drift_level
+        self.warning_level = warning_level
+        self.min_rows = min_rows
+
+    def start(self) -> Floats:
+        levels = [between(name, getattr(self, name)) for name in ["drift_level", "warning_level"]]
+        return np.array([*levels, count("min_rows", self.min_rows, minimum=0), 0, 0, 0, 0, 0, 0])
+
+    @staticmethod
+    def step(state: Floats, error: bool) -> int:
+        drift_level, warning_level, min_rows, seen, errors, last, squares, record, signal = state
+        state[3] = seen = seen + 1
+        if not error:
+            return int(signal)
+        errors, squares, signal = errors + 1, squares + (seen - last) ** 2, NORMAL
+        mean = seen / errors  # the gaps add up to the outcomes seen
+        level = mean + 2 * math.sqrt(max(squares / errors - mean**2, 0.0))
+        if seen > min_rows:
+            record = max(record, level)
+            if errors > 30 and level < drift_level * record:
+                signal = DRIFT
+            elif errors > 30 and level < warning_level * record:
+                signal = WARNING
+        state[4], state[5], state[6], state[7], state[8] = errors, seen, squares, record, signal
+        return int(signal)
+
+
+class ADWIN(Detector):
+    """Looks for a cut after which the error rate is higher (Bifet and Gavaldà 2007).
+
+    The outcomes sit in an exponential histogram with five buckets of each size, and every cut
+    between buckets is tested every `clock` outcomes, with confidence `delta`. A fall in the error
+    rate drops the oldest bucket without a signal. It gives no warnings.
+    """
+
+    def __init__(self, delta: float = 0.002, clock: int = 32) -> None:
+        self.delta = delta
+        self.clock = clock
+
+    def start(self) -> Floats:
+        settings = [between("delta", positive("delta", self.delta)), count("clock", self.clock)]
+        return np.array([*settings, 0, 0] + [0] * 2 * 5 * 48, float)
+
+    @staticmethod
+    def step(state: Floats, error: bool) -> int:
+        delta, clock, seen, n = state[0], state[1], state[2] + 1, int(state[3]) + 1
+        sizes, sums = state[4::2], state[5::2]  # of the buckets, oldest first
+        sizes[n - 1], sums[n - 1] = 1, error
+        oldest = n - 6
+        while oldest >= 0 and sizes[oldest] == sizes[oldest + 5]:  # merge the oldest two of six
+            sizes[oldest], sums[oldest], n = (
+                2 * sizes[oldest],
+                sums[oldest] + sums[oldest + 1],
+                n - 1,
+            )
+            for k in range(oldest + 1, n):
+                sizes[k], sums[k] = sizes[k + 1], sums[k + 1]
+            oldest -= 5
+        state[2], state[3] = seen, n
+        if seen % clock:
+            return NORMAL
+        width, total, before, errors = sizes[:n].sum(), sums[:n].sum(), 0.0, 0.0
+        for k in range(n - 1):
+            before, errors = before + sizes[k], errors + sums[k]
+            if min(before, width - before) < 5:
+                continue
+            scale = (1 / before + 1 / (width - before)) * math.log(2 * math.log(width) / delta)
+            bound = math.sqrt(2 * scale * total / width * (1 - total / width)) + 2 / 3 * scale
+            rise = (total - errors) / (width - before) - errors / before
+            if rise > bound:
+                return DRIFT
+            if rise < -bound:
+                for slot in range(n - 1):
+                    sizes[slot], sums[slot] = sizes[slot + 1], sums[slot + 1]
+                state[3] = n - 1
+                break
+        return NORMAL
 
 
 class Timer(Detector):

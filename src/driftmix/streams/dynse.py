@@ -5,6 +5,7 @@ from typing import Any
 from driftmix.arrays import Floats, Ints
 from driftmix.parameters import count, one_of
 from driftmix.streams.base import StreamClassifier, draw_seed
+from driftmix.streams.events import NO_EVENTS, Events
 from driftmix.streams.kernels.dynse import Settings, State, run, start
 from driftmix.streams.kernels.naive_bayes import empty_pool
 
@@ -61,7 +62,7 @@ class Dynse(StreamClassifier):
         pool = empty_pool(0, n_features, count("pool_size", self.pool_size))
         return start(settings, pool, count("window_size", self.window_size))
 
-    def _run(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
+    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         pool = self._state.pool
         if len(pool.means) < proba.shape[1]:  # new classes, which no member has seen
             grown = empty_pool(proba.shape[1], *pool.means.shape[1:])
@@ -69,3 +70,4 @@ class Dynse(StreamClassifier):
                 new[: len(old)] = old
             self._state = self._state._replace(pool=grown)
         run(self._state, X, codes, proba)
+        return NO_EVENTS

@@ -12,7 +12,8 @@ from sklearn.utils import _safe_indexing, indexable
 
 from driftmix.arrays import Floats, Ints
 from driftmix.parameters import between, count
-from driftmix.streams.base import StreamClassifier, event_table
+from driftmix.streams.base import StreamClassifier
+from driftmix.streams.events import NO_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
 from driftmix.validation import check_labels, check_rows, sorted_classes
 
@@ -116,16 +117,16 @@ def prequential(
 
     model, classes = clone(model), sorted_classes(pd.unique(labels))
     evaluate = _compiled if isinstance(model, StreamClassifier) else _row_by_row
-    predictions, probabilities, flags = evaluate(model, X, labels, classes, lessons)
+    predictions, probabilities, events = evaluate(model, X, labels, classes, lessons)
     if probabilities is not None:
         probabilities[~probabilities.any(axis=1)] = 1 / len(classes)
-    events = event_table(np.arange(n_rows), flags)
-    return PrequentialResult(labels, predictions, probabilities, classes, warmup, events, model)
+    table = pd.DataFrame(events)
+    return PrequentialResult(labels, predictions, probabilities, classes, warmup, table, model)
 
 
 def _compiled(
     model: StreamClassifier, X: Any, labels: NDArray[Any], classes: NDArray[Any], lessons: Ints
-) -> tuple[NDArray[Any], Floats | None, Ints]:
+) -> tuple[NDArray[Any], Floats | None, Events]:
     rows = check_rows(model, X, as_fitted=False)
     model._restart(X, rows.shape[1])
     model.classes_, model._declared = classes, False
@@ -133,20 +134,21 @@ def _compiled(
     codes = np.full(len(rows), UNLABELLED)
     codes[taught] = model._encode(labels[lessons[taught]])
     if np.array_equal(lessons[taught], np.flatnonzero(taught)):
-        proba, flags = model._test_then_train(rows, codes)
+        proba, events = model._test_then_train(rows, codes)
     else:  # late labels: each row passes once without its label, and later with it
         asked = np.arange(len(rows)) + np.cumsum(taught) - taught
         order = np.insert(np.arange(len(rows)), np.flatnonzero(taught) + 1, lessons[taught])
         woven = np.full(len(order), UNLABELLED)
         woven[asked[taught] + 1] = codes[taught]
-        proba, flags = model._test_then_train(rows[order], woven)
-        proba, flags = proba[asked], flags[asked + taught]
-    return classes[proba.argmax(axis=1)], proba, flags
+        proba, events = model._test_then_train(rows[order], woven)
+        proba = proba[asked]
+        events["row"] = np.searchsorted(asked, events["row"]) - 1
+    return classes[proba.argmax(axis=1)], proba, events
 
 
 def _row_by_row(
     model: Any, X: Any, labels: NDArray[Any], classes: NDArray[Any], lessons: Ints
-) -> tuple[NDArray[Any], Floats | None, Ints]:
+) -> tuple[NDArray[Any], Floats | None, Events]:
     predictions = np.repeat(classes[:1], len(labels))
     proba = np.zeros((len(labels), len(classes))) if hasattr(model, "predict_proba") else None
     fitted = False
@@ -159,4 +161,4 @@ def _row_by_row(
         if lesson != UNLABELLED:
             model.partial_fit(_safe_indexing(X, [lesson]), labels[[lesson]], classes=classes)
             fitted = True
-    return predictions, proba, np.zeros(len(labels), np.int64)
+    return predictions, proba, NO_EVENTS

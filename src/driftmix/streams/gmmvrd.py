@@ -2,20 +2,18 @@
 
 from typing import Any
 
-import numpy as np
-from sklearn.base import clone
-
 from driftmix.arrays import Floats, Ints
 from driftmix.parameters import between, count, one_of, positive
 from driftmix.streams.base import draw_seed
 from driftmix.streams.detectors import ECDD, Detector
-from driftmix.streams.gaussians import GaussianStreamClassifier
+from driftmix.streams.events import Events
 from driftmix.streams.kernels.gmmvrd import Settings, State, run, start
-from driftmix.streams.kernels.mixture import empty_mixture, with_capacity
+from driftmix.streams.kernels.mixture import empty_mixture
 from driftmix.streams.kernels.training import Training
+from driftmix.streams.monitored import MonitoredMixture, fresh_state
 
 
-class GMMVRD(GaussianStreamClassifier):
+class GMMVRD(MonitoredMixture):
     """The classifier of Oliveira, Minku and Oliveira (IJCNN 2019), with its misprints corrected.
 
     One mixture per class is trained on a window. After an error, the true class's closest
@@ -98,27 +96,17 @@ class GMMVRD(GaussianStreamClassifier):
         training = Training(
             max_components=count("max_components", self.max_components),
             em_rounds=count("em_rounds", self.em_rounds),
+            start_rows=0,
             n_neighbors=count("n_neighbors", self.n_neighbors),
             max_disagreement=between("max_disagreement", self.max_disagreement),
             ridge=positive("ridge", self.ridge),
+            small_class=5,
         )
-        detector = ECDD() if self.detector is None else self.detector
-        if not isinstance(detector, Detector):
-            raise TypeError(f"detector must be a Detector, such as ECDD(), not {detector!r}.")
-        detector.compiled_step()  # a step that cannot compile fails here, before anything changes
-        statistics = np.array(detector.start(), np.float64)
-        return start(settings, training, empty_mixture(0, n_features), statistics)
+        detector = fresh_state(self._chosen_detector())
+        return start(settings, training, empty_mixture(0, n_features), detector)
 
-    def _restart(self, X: Any, n_features: int) -> None:
-        super()._restart(X, n_features)
-        self.detector_ = ECDD() if self.detector is None else clone(self.detector)
+    def _default_detector(self) -> Detector:
+        return ECDD()
 
-    def _run(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
-        watch = self.detector_.compiled_step()
-        done, capacity = 0, proba.shape[1] * self._state.training.max_components
-        while done < len(X):
-            mixture = with_capacity(self._state.mixture, capacity)
-            if mixture is not self._state.mixture:
-                self._state = self._state._replace(mixture=mixture)
-            done += run(self._state, watch, X[done:], codes[done:], proba[done:], flags[done:])
-            capacity = 2 * len(mixture.labels)  # the kernel stops early only when it is full
+    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
+        return self._run_with_room(run, X, codes, proba)

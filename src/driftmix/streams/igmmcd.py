@@ -6,6 +6,7 @@ import numpy as np
 
 from driftmix.arrays import Floats, Ints
 from driftmix.parameters import between, count, positive
+from driftmix.streams.events import Events, events_from_flags
 from driftmix.streams.gaussians import GaussianStreamClassifier
 from driftmix.streams.kernels.igmmcd import Settings, run
 from driftmix.streams.kernels.mixture import LOG_UNDERFLOW, Mixture, empty_mixture, with_capacity
@@ -66,9 +67,11 @@ class IGMMCD(GaussianStreamClassifier):
         )
         return State(settings, empty_mixture(0, n_features))
 
-    def _run(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
+    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         settings, mixture = self._state
         roomy = with_capacity(mixture, proba.shape[1] * settings.max_components + 2)
         if roomy is not mixture:
             self._state = State(settings, roomy)
+        flags = np.zeros(len(X), np.int64)
         run(settings, roomy, X, codes, proba, flags)
+        return events_from_flags(flags)

@@ -31,25 +31,26 @@ def plot_classes(
     return ax
 
 
+def gaussian_ellipse(mean: Any, covariance: Floats, **look: Any) -> Ellipse:
+    """The contour at two standard deviations."""
+    variances, directions = np.linalg.eigh(covariance)
+    width, height = 4 * np.sqrt(variances.clip(0))
+    angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
+    return Ellipse(mean, width, height, angle=angle, **look)
+
+
 def plot_gaussians(model: Any, ax: Axes) -> Axes:
-    """A fitted `GMMVRD` or `IGMMCD` as two-sigma ellipses in its first two variables."""
+    """A fitted `GMMVRD`, `OGMMFVRD` or `IGMMCD` as two-sigma ellipses in its first two variables."""
     classes = list(model.classes_)
     gaussians = zip(_plane(model.means_), model.covariances_, model.gaussian_classes_, strict=True)
     for mean, covariance, label in gaussians:
-        variances, directions = np.linalg.eigh(covariance[:2, :2])
-        width, height = 4 * np.sqrt(variances.clip(0))
         style = line_style(classes.index(label))
-        ellipse = Ellipse(
-            mean,
-            width,
-            height,
-            angle=np.degrees(np.arctan2(directions[1, 0], directions[0, 0])),
-            facecolor=to_rgba(style["color"], 0.15),
-            edgecolor=style["color"],
-            linestyle=style["linestyle"],
-            linewidth=0.8,
-        )
-        ax.add_patch(ellipse)
+        look = {
+            "facecolor": to_rgba(style["color"], 0.15),
+            "edgecolor": style.pop("color"),
+            **style,
+        }
+        ax.add_patch(gaussian_ellipse(mean, covariance[:2, :2], linewidth=0.8, **look))
     ax.autoscale_view()
     return ax
 

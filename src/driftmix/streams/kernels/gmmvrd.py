@@ -18,14 +18,15 @@ from driftmix.streams.kernels.mixture import (
     score,
     update,
 )
+from driftmix.streams.kernels.neighbours import kdn_filter
 from driftmix.streams.kernels.rows import (
     CREATED,
     DRIFT,
-    NORMAL,
     REMOVED,
     RETRAINED,
     UNLABELLED,
     WARNING,
+    check_signal,
 )
 from driftmix.streams.kernels.training import Training, train
 
@@ -78,8 +79,6 @@ def _monitor(
 ) -> None:
     """Keep or drop the warning rows, and start collecting on a drift."""
     m = settings.window_size
-    if not NORMAL <= signal <= DRIFT:
-        raise ValueError("The detector's step raised, or did not return 0, 1 or 2. Try `signals`.")
     if signal == DRIFT:
         counters[STORED] = counters[WARNED]
         counters[WANTED] = m if settings.stale_buffer else counters[WARNED] + m
@@ -130,7 +129,7 @@ def run(
                 events[t] |= REMOVED
 
         if counters[WANTED] == 0:  # real drift
-            signal = watch(detector, wrong)
+            signal = check_signal(watch(detector, wrong))
             _monitor(settings, rows, labels, counters, signal, x, label)
             events[t] |= signal
             continue
@@ -142,7 +141,9 @@ def run(
                 continue
 
         n, key = counters[STORED], mix(settings.seed, counters[TRAININGS])
-        train(mixture, rows[:n], labels[:n], n_classes, training, key)
+        k, most = training.n_neighbors, training.max_disagreement
+        keep = kdn_filter(rows[:n], labels[:n], n_classes, k, most)
+        train(mixture, rows[:n], labels[:n], keep, n_classes, training, key)
         for slot in range(len(detector)):
             detector[slot] = fresh_detector[slot]
         for i in range(n):  # prime the detector with the training errors

@@ -40,32 +40,62 @@ def smallest(distances: Floats, n: int, out: Ints) -> int:
 
 
 @kernel
-def kdn_filter(
-    rows: Floats, labels: Ints, n_classes: int, k: int, max_disagreement: float
-) -> Bools:
-    """Which rows to keep: those whose kDN (Eq. 5) is at most `max_disagreement`.
+def disagreement(
+    columns: Floats,
+    labels: Ints,
+    x: Floats,
+    label: int,
+    left_out: tuple[int, int],
+    distances: Floats,
+    neighbours: Ints,
+) -> float:
+    """kDN (Eq. 5): the share of the nearest rows, but for two `left_out`, with another label."""
+    squared_distances(columns, len(labels), x, distances)
+    distances[left_out[0]] = distances[left_out[1]] = np.inf
+    found, disagreeing = smallest(distances, len(labels), neighbours), 0
+    for slot in range(found):
+        disagreeing += labels[neighbours[slot]] != label
+    return disagreeing / max(found, 1)
 
-    All are kept if a class of the window would be left with under `MIN_CLASS_ROWS` rows.
-    """
+
+@kernel
+def _passing(
+    rows: Floats, labels: Ints, n_classes: int, k: int, max_disagreement: float
+) -> tuple[Bools, Ints, Ints]:
+    """The rows whose kDN is at most `max_disagreement`; and by class, those and all rows."""
     n, d = rows.shape
     columns = np.empty((d, n))
     for i in range(n):
         for a in range(d):
             columns[a, i] = rows[i, a]
-    distances, neighbours = np.empty(n), np.empty(k, np.int64)
-    keep, kept = np.empty(n, np.bool_), np.zeros(n_classes, np.int64)
+    distances, neighbours, keep = np.empty(n), np.empty(k, np.int64), np.empty(n, np.bool_)
+    kept, sizes = np.zeros(n_classes, np.int64), np.zeros(n_classes, np.int64)
     for i in range(n):
-        squared_distances(columns, n, rows[i], distances)
-        distances[i] = np.inf
-        found = smallest(distances, n, neighbours)
-        disagreeing = 0
-        for slot in range(found):
-            disagreeing += labels[neighbours[slot]] != labels[i]
-        keep[i] = disagreeing <= max_disagreement * found
+        share = disagreement(columns, labels, rows[i], labels[i], (i, i), distances, neighbours)
+        keep[i] = share <= max_disagreement
         kept[labels[i]] += keep[i]
-    too_few = False
-    for i in range(n):
-        too_few |= kept[labels[i]] < MIN_CLASS_ROWS
-    for i in range(n):
-        keep[i] |= too_few
+        sizes[labels[i]] += 1
+    return keep, kept, sizes
+
+
+@kernel
+def kdn_filter(
+    rows: Floats, labels: Ints, n_classes: int, k: int, max_disagreement: float
+) -> Bools:
+    """GMM-VRD's rows to keep: all, if the filter would leave a class under `MIN_CLASS_ROWS`."""
+    keep, kept, sizes = _passing(rows, labels, n_classes, k, max_disagreement)
+    for label in range(n_classes):
+        if sizes[label] and kept[label] < MIN_CLASS_ROWS:
+            keep.fill(True)
+    return keep
+
+
+@kernel
+def kdn_filter_by_class(
+    rows: Floats, labels: Ints, n_classes: int, k: int, max_disagreement: float
+) -> Bools:
+    """OGMMF-VRD's rows to keep: a class that is small, or that would vanish, is exempt."""
+    keep, kept, sizes = _passing(rows, labels, n_classes, k, max_disagreement)
+    for i in range(len(rows)):
+        keep[i] |= sizes[labels[i]] < MIN_CLASS_ROWS or kept[labels[i]] == 0
     return keep

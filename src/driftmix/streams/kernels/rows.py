@@ -4,8 +4,17 @@ A model's kernel walks through rows in order. For each, it writes the class prob
 at zero if it cannot tell yet), then learns the label, and sets one bit for each event.
 """
 
+from driftmix.compiling import kernel
+
 UNLABELLED = -1  # the row is predicted, and the state is not touched
 
 EVENTS = ("warning", "drift", "retrained", "created", "removed")
 WARNING, DRIFT, RETRAINED, CREATED, REMOVED = (1 << bit for bit in range(len(EVENTS)))
 NORMAL = 0
+
+
+@kernel
+def check_signal(signal: int) -> int:
+    if not NORMAL <= signal <= DRIFT:
+        raise ValueError("The detector's step raised, or did not return 0, 1 or 2. Try `signals`.")
+    return signal

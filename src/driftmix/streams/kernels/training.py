@@ -1,4 +1,4 @@
-"""Training on a window (the paper's Figure 2): kDN filter, then EM and AIC for each class.
+"""Training on a window (the paper's Figure 2), after the filter: EM and AIC for each class.
 
 A class's rows are stored by column, so that the inner loops run along the rows and vectorise.
 """
@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
+from driftmix.arrays import Bools, Floats, Ints
 from driftmix.compiling import kernel, vector_kernel
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.mixture import Mixture, copy_gaussian, log_peak, relative_density
-from driftmix.streams.kernels.neighbours import kdn_filter
 
 START_SHARE = 0.3  # each Gaussian starts from a resample of this share of the class
-SMALL_CLASS = 5  # up to this many rows, a resample would say nothing: use one Gaussian
 MIN_MASS = 1e-10
 RELATIVE_RIDGE = 1e-12  # outweighs rounding in columns so large that the ridge is lost
 
@@ -23,14 +21,22 @@ RELATIVE_RIDGE = 1e-12  # outweighs rounding in columns so large that the ridge 
 class Training(NamedTuple):
     max_components: int
     em_rounds: int
+    start_rows: int  # the size of each Gaussian's first resample; 0 for `START_SHARE`
     n_neighbors: int
     max_disagreement: float
     ridge: float
+    small_class: int  # a class of up to this many rows gets a single Gaussian
 
 
 @vector_kernel
 def m_step(
-    fit: Mixture, columns: Floats, weights: Floats, ddof: float, ridge: float, centred: Floats
+    fit: Mixture,
+    columns: Floats,
+    weights: Floats,
+    ddof: float,
+    ridge: float,
+    varies: Bools,
+    centred: Floats,
 ) -> None:
     """Set each Gaussian of `fit` to the weighted moments of the rows."""
     d, n = columns.shape
@@ -50,7 +56,7 @@ def m_step(
                 centred[a, i] = columns[a, i] - mean
             for b in range(a + 1):  # one entry of the covariance, then of its Cholesky factor
                 entry = 0.0
-                for i in range(n):
+                for i in range(n if varies[a] and varies[b] else 0):
                     entry += weights[j, i] * centred[a, i] * centred[b, i]
                 entry /= mass - ddof
                 explained = 0.0
@@ -81,7 +87,7 @@ def e_step(fit: Mixture, columns: Floats, weights: Floats, whitened: Floats, las
                 whitened[a, i] = columns[a, i] - mean
             for b in range(a):
                 entry = fit.factors[j, a, b]
-                for i in range(n):
+                for i in range(n if entry else 0):
                     whitened[a, i] -= entry * whitened[b, i]
             for i in range(n):
                 whitened[a, i] *= scale
@@ -107,27 +113,36 @@ def fit_em(fit: Mixture, columns: Floats, settings: Training, key: int) -> float
     """Fit `fit.size[0]` Gaussians to one class, and return the log-likelihood."""
     size, n = fit.size[0], columns.shape[1]
     weights, scratch = np.zeros((size, n)), np.empty(columns.shape)
+    varies = np.zeros(len(columns), np.bool_)  # constant columns need no sums
+    for a in range(len(columns)):
+        for i in range(n):
+            varies[a] |= columns[a, i] != columns[a, 0]
     for j in range(size):
         if size == 1:
             for i in range(n):
                 weights[j, i] = 1.0
         else:
-            for pick in range(int(START_SHARE * n + 0.5)):
+            for pick in range(settings.start_rows or int(START_SHARE * n + 0.5)):
                 weights[j, draw(mix(mix(key, j), pick), n)] += 1.0
     rounds = settings.em_rounds if size > 1 else 0
     for done in range(rounds + 1):
         ddof = 1.0 if size > 1 and done == 0 else 0.0
-        m_step(fit, columns, weights, ddof, settings.ridge, scratch)
+        m_step(fit, columns, weights, ddof, settings.ridge, varies, scratch)
         log_likelihood = e_step(fit, columns, weights, scratch, done == rounds)
     return log_likelihood
 
 
 @kernel
 def train(
-    mixture: Mixture, rows: Floats, labels: Ints, n_classes: int, settings: Training, key: int
+    mixture: Mixture,
+    rows: Floats,
+    labels: Ints,
+    keep: Bools,
+    n_classes: int,
+    settings: Training,
+    key: int,
 ) -> None:
-    """Replace `mixture` by a model of the rows. It needs room for every class's Gaussians."""
-    keep = kdn_filter(rows, labels, n_classes, settings.n_neighbors, settings.max_disagreement)
+    """Replace `mixture` by a model of the kept rows. It needs room for every class."""
     most, d = settings.max_components, rows.shape[1]
     fit = Mixture(
         np.zeros(1, np.int64),
@@ -152,7 +167,7 @@ def train(
             for i in range(n):
                 columns[a, i] = rows[members[i], a]
         first_slot, lowest = mixture.size[0], np.inf
-        for size in range(1, most + 1 if n > SMALL_CLASS else 2):
+        for size in range(1, most + 1 if n > settings.small_class else 2):
             fit.size[0] = size
             aic = 2 * 3 * size - 2 * fit_em(fit, columns, settings, mix(mix(key, label), size))
             if aic < lowest:  # Eq. 6, with the paper's three parameters per Gaussian

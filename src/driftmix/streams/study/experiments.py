@@ -8,7 +8,7 @@ import pandas as pd
 from driftmix.parameters import one_of
 from driftmix.pipeline.runs import Task, run_all
 from driftmix.streams.baselines import MajorityClass, PreviousLabel
-from driftmix.streams.detectors import ECDD, Timer
+from driftmix.streams.detectors import ADWIN, DDM, ECDD, EDDM, Timer
 from driftmix.streams.dynse import Dynse
 from driftmix.streams.generators import GENERATORS, Stream
 from driftmix.streams.gmmvrd import GMMVRD
@@ -17,7 +17,7 @@ from driftmix.streams.study.trials import Protocol, ceiling, evaluate
 
 MODELS = {"GMM-VRD": GMMVRD, "IGMM-CD": IGMMCD, "Dynse": Dynse}
 BASELINES = {"Majority class": MajorityClass, "Previous label": PreviousLabel}
-DETECTORS = {"ECDD": ECDD, "Timer": Timer}
+DETECTORS = {"ECDD": ECDD, "DDM": DDM, "EDDM": EDDM, "ADWIN": ADWIN, "Timer": Timer}
 VARIANTS = ["as run", "as described"]
 
 

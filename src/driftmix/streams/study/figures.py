@@ -13,7 +13,12 @@ from matplotlib.ticker import MaxNLocator
 from driftmix.drawing.ranks import plot_critical_difference
 from driftmix.drawing.style import BLUE, GREY, ORANGE, RED, Style, legend_above, marker_style
 from driftmix.ranking import rank_test
-from driftmix.streams.plots import plot_accuracy_over_time, plot_classes, plot_gaussians
+from driftmix.streams.plots import (
+    gaussian_ellipse,
+    plot_accuracy_over_time,
+    plot_classes,
+    plot_gaussians,
+)
 from driftmix.streams.study.results import (
     METHODS,
     REAL,
@@ -49,6 +54,10 @@ def figure_3(style: Style, gaussians: pd.DataFrame, points: pd.DataFrame) -> Fig
             means_=np.stack(parts["mean"]),
             covariances_=np.stack(parts["covariance"]).reshape(-1, 2, 2),
         )
+        if key == ("update", "after"):  # the step is small, so the old outlines stay visible
+            for _, old in panels.get_group(("update", "before")).iterrows():
+                look = {"fill": False, "color": "black", "linewidth": 0.4}
+                ax.add_patch(gaussian_ellipse(old["mean"], old["covariance"].reshape(2, 2), **look))
         plot_gaussians(model, ax)
         plot_classes(rows[["x1", "x2"]][:-1], rows["label"][:-1], ax, CLASSES, size=10)
         row, x1, x2, label = rows.iloc[-1][["row", "x1", "x2", "label"]]
@@ -93,22 +102,33 @@ def figure_5(style: Style, results: Results) -> Figure:
 
 
 def figure_6(style: Style, results: Results, variant: str) -> Figure:
+    curves = {
+        stream: {method: results.over_time(variant, stream, method) for method in LINE_ORDER}
+        for stream in results.streams.index
+    }
+    label = f"Accuracy, methods {variant}"
+    return over_time_panels(style, curves, results.streams["drift_rows"], label)
+
+
+def over_time_panels(
+    style: Style, curves: dict[str, dict[str, pd.Series]], drifts: pd.Series, label: str
+) -> Figure:
+    """A panel for each of the ten streams, empty where there are no curves."""
     figure = style.page(0.47)
     for ax, letter, stream in zip(
         figure.subplots(2, 5).flat, ascii_lowercase, STREAMS, strict=False
     ):
         ax.set_title(f"({letter}) {stream}", loc="left")
-        if stream in results.missing:
+        if stream not in curves:
             ax.set_axis_off()
             continue
-        curves = {method: results.over_time(variant, stream, method) for method in LINE_ORDER}
-        plot_accuracy_over_time(curves, ax, results.streams.loc[stream, "drift_rows"])
+        plot_accuracy_over_time(curves[stream], ax, drifts[stream])
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 4, 5, 10]))
         ax.xaxis.set_major_formatter(lambda row, _: f"{row / 1000:g}")
         ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 10]))
         ax.set(xlim=(0, None), ylim=np.clip(ax.get_ylim(), 0, 1))
     figure.supxlabel("Rows (thousands)")
-    figure.supylabel(f"Accuracy, methods {variant}")
+    figure.supylabel(label)
     legend_above(figure)
     return figure
 

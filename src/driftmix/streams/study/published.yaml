@@ -48,3 +48,15 @@ table_3: # mean and standard deviation
   NOAA: { GMM-VRD: [0.702, 0.016], IGMM-CD: [0.604, 0.007], Dynse: [0.660, 0.002] }
 
 friedman_p_value: 7.51e-18
+
+follow_up: # OGMMF-VRD's mean accuracy in Oliveira, Minku and Oliveira (IEEE TKDE 2021), Figure 6
+  Circles: 0.815
+  Sine1: 0.827
+  Sine2: 0.749
+  V5: 0.828
+  V9: 0.856
+  SEA: 0.839
+  SEARec: 0.841
+  PAKDD: 0.773
+  ELEC: 0.747
+  NOAA: 0.742

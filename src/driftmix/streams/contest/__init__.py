@@ -1,0 +1,1 @@
+"""DriftMixture against its peers: the streams, experiments, tables and figures."""

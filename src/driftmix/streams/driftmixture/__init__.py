@@ -1,0 +1,1 @@
+"""DriftMixture: its estimator, and one kernel file for each of its parts."""

@@ -1,0 +1,128 @@
+"""Tests for change: in the errors, in p(x), and in the labels where old and new rows overlap."""
+
+import math
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.compiling import kernel, row_kernel, vector_kernel
+from driftmix.streams.driftmixture.components import Components
+from driftmix.streams.driftmixture.scaling import KNEE
+from driftmix.streams.kernels.neighbours import smallest
+
+BLOCK = 32  # p(x) is tested this often, for a change a whole number of blocks ago
+MAX_BLOCKS, MIN_REFERENCE = 6, 64
+PAIRED = 6  # the most relevant variables, whose correlations are watched too
+
+
+@row_kernel
+def error_rise(errors: Floats, first: int, last: int) -> tuple[float, int]:
+    """The largest log-likelihood ratio for a recent rise in the error rate, and how many rows ago.
+
+    `errors` is cumulative, and the rows after `first` up to `last` are compared.
+    """
+    n, total = last - first, errors[last] - errors[first]
+    overall, best, best_lag, lag = (total + 0.5) / (n + 1), 0.0, 0, 3
+    while lag < min(n - 15, 400):
+        recent = errors[last] - errors[last - lag]
+        excess = recent - lag * overall
+        if excess > 0 and excess**2 > 6 * lag * overall * (1 - overall):  # else no need for logs
+            ratio = 0.0
+            for count, rows in ((recent, lag), (total - recent, n - lag)):
+                rate = (count + 0.1) / (rows + 0.2)
+                ratio += count * math.log(rate / overall)
+                ratio += (rows - count) * math.log((1 - rate) / (1 - overall))
+            if ratio > best:
+                best, best_lag = ratio, lag
+        lag += max(lag // 4, 1)
+    return best, best_lag
+
+
+@row_kernel
+def mean_shift(values: Floats) -> float:
+    """Evidence that the latest blocks' mean differs from the rest: minus the log of a tail bound.
+
+    The bound is Bernstein's with the observed skewness, so rare values raise no false alarm.
+    """
+    n, mean, variance, skew = len(values), 0.0, 0.0, 0.0
+    for i in range(n):
+        mean += values[i]
+    mean /= n
+    for i in range(n):
+        offset = values[i] - mean
+        variance, skew = variance + offset**2, skew + offset**3
+    if variance < 1e-12:
+        return 0.0
+    best, excess = 0.0, 0.0
+    for blocks in range(1, min(MAX_BLOCKS, (n - MIN_REFERENCE) // BLOCK) + 1):
+        m = blocks * BLOCK
+        for value in values[n - m : n - m + BLOCK]:
+            excess += value - mean
+        lean = max(skew / variance * excess * (1 - 2 * m / n), 0.0) / 3
+        best = max(best, excess**2 / (2 * (variance / n * m * (1 - m / n) + lean)))
+    return best
+
+
+@vector_kernel
+def input_shifts(scaled: Floats, variables: Ints, first: int, last: int, out: Floats) -> None:
+    """Write each variable's evidence of a recent change in level, spread or correlation.
+
+    The log of the number of tests is taken off, so one threshold serves any number of variables.
+    """
+    n, paired = last - first, min(len(variables), PAIRED)
+    values, penalty = np.empty(n), math.log(2 * len(scaled) + paired * (paired - 1) / 2)
+    for j in range(len(scaled)):
+        column = scaled[j, first:last]
+        for i in range(n):
+            values[i] = min(max(column[i], -KNEE), KNEE)
+        level = mean_shift(values)
+        for i in range(n):
+            values[i] = abs(values[i])
+        out[j] = max(level, mean_shift(values)) - penalty
+    for a in range(paired):
+        for b in range(a):
+            j, k = variables[a], variables[b]
+            one, other = scaled[j, first:last], scaled[k, first:last]
+            for i in range(n):
+                values[i] = min(max(one[i] * other[i], -KNEE), KNEE)
+            evidence = mean_shift(values) - penalty
+            if evidence > 2 * max(out[j], out[k]):  # not just the echo of one variable's move
+                out[j] = out[k] = evidence
+
+
+@vector_kernel
+def _nearest_old(
+    components: Components, scaled: Floats, first: int, row: int, distances: Floats, found: Ints
+) -> tuple[int, float]:
+    n = len(distances)
+    distances.fill(0.0)
+    for a, j in enumerate(components.variables):
+        column, value, weight = scaled[j, first : first + n], scaled[j, row], components.weights[a]
+        for i in range(n):
+            distances[i] += (weight * (column[i] - value)) ** 2
+    if row < first + n:
+        distances[row - first] = np.inf
+    smallest(distances, n, found)
+    return first + found[0], distances[found[0]]
+
+
+@kernel
+def label_conflict(
+    components: Components, scaled: Floats, labels: Ints, first: int, change: int, last: int
+) -> float:
+    """A z-score for new rows contradicting the old ones among which they fall.
+
+    A new row is set against its nearest old row, and so is that row's own nearest old row. If only
+    p(x) has changed, both disagree equally often. New rows on new ground are left out.
+    """
+    if change - first < 2:
+        return 0.0
+    distances, found = np.empty(change - first), np.empty(1, np.int64)
+    excess, discordant = 0, 0
+    for row in range(change, last):
+        old, distance = _nearest_old(components, scaled, first, row, distances, found)
+        older, usual = _nearest_old(components, scaled, first, old, distances, found)
+        if distance <= 4 * usual:
+            difference = int(labels[row] != labels[old]) - int(labels[older] != labels[old])
+            excess, discordant = excess + difference, discordant + abs(difference)
+    return excess / math.sqrt(max(discordant, 1))

@@ -1,0 +1,48 @@
+"""A vote of the closest recent rows, for concepts that move too fast or bend too much to model."""
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.compiling import row_kernel
+from driftmix.streams.driftmixture.components import Components
+
+WINDOW = 256
+AGEING = 100  # a row this old counts as twice as far, in squared distance
+VOTES, PRIOR_VOTE = 2.0, 0.2  # shared among the neighbours, and among the classes
+MIN_SHARE = 0.02  # a neighbour with less abstains
+_STRETCH = 1 + np.arange(WINDOW, 0, -1) / AGEING
+
+
+@row_kernel
+def vote(
+    components: Components,
+    scaled: Floats,
+    labels: Ints,
+    stored: int,
+    z: Floats,
+    distances: Floats,
+    out: Floats,
+) -> None:
+    """Write class probabilities to `out`. A neighbour's vote falls steeply with its distance."""
+    n = min(stored, WINDOW)
+    floor = 0.01 * components.variance[0]  # so that age also orders identical rows
+    for i in range(n):
+        distances[i] = floor
+    for a, j in enumerate(components.variables):
+        column, value, weight = scaled[j, stored - n : stored], z[j], components.weights[a] ** 2
+        for i in range(n):
+            distances[i] += weight * (column[i] - value) ** 2
+    stretch, mass = _STRETCH[WINDOW - n :], 0.0
+    for i in range(n):
+        distances[i] = 1 / (distances[i] * stretch[i]) ** 4
+        mass += distances[i]
+    total = PRIOR_VOTE
+    for c in range(len(out)):
+        out[c] = PRIOR_VOTE / len(out)
+    recent = labels[stored - n : stored]
+    for i in range(n):
+        if distances[i] > MIN_SHARE * mass:
+            out[recent[i]] += VOTES * distances[i] / mass
+            total += VOTES * distances[i] / mass
+    for c in range(len(out)):
+        out[c] /= total

@@ -1,0 +1,204 @@
+"""A few randomised trees, regrown in turn. They catch thresholds and joint effects, and the
+significance of their splits measures each variable's relevance.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.compiling import kernel, row_kernel
+from driftmix.streams.driftmixture.memory import Memory
+from driftmix.streams.kernels.hashing import draw, mix
+
+MAX_NODES, BINS = 256, 16
+LEAF = -1
+MIN_SPLIT = 8  # rows
+MIN_EXPLORE = 100  # from this many rows, a node with no significant split tries a blind one
+SHRINKAGE = 4.0  # rows' worth of the parent's class shares in each node
+SIGNIFICANT, WORTH_SPLITTING = 8.0, 4.0  # χ²
+
+
+class Forest(NamedTuple):
+    """Each array is tree × node. A node's children are `left` and the one after it."""
+
+    variables: Ints
+    thresholds: Floats  # in the units of X
+    left: Ints
+    counts: Floats  # tree × node × class
+
+
+def empty_forest(n_trees: int, n_classes: int) -> Forest:
+    shape = (n_trees, MAX_NODES)
+    counts = np.zeros((*shape, n_classes))
+    return Forest(np.full(shape, LEAF), np.zeros(shape), np.zeros(shape, np.int64), counts)
+
+
+@row_kernel
+def forest_step(forest: Forest, x: Floats, label: int, out: Floats) -> None:
+    """Write the leaves' mean class shares, then count `label` there unless it is negative."""
+    variables, thresholds, left, counts = forest
+    out.fill(0.0)
+    for tree in range(len(variables)):
+        node, total = 0, 1e-9
+        while variables[tree, node] != LEAF:
+            node = left[tree, node] + (x[variables[tree, node]] > thresholds[tree, node])
+        for c in range(len(out)):
+            total += counts[tree, node, c]
+        share = 1 / (total * len(variables))
+        for c in range(len(out)):
+            out[c] += share * counts[tree, node, c]
+        if label >= 0:
+            counts[tree, node, label] += 1
+
+
+@row_kernel
+def _draw_variable(cumulative: Floats, by_weight: bool, key: int) -> int:
+    if not by_weight:
+        return draw(key, len(cumulative))
+    target, j = cumulative[-1] * (key / 2**63), 0
+    while j < len(cumulative) - 1 and cumulative[j] < target:
+        j += 1
+    return j
+
+
+@row_kernel
+def best_cut(
+    column: Floats, rows: Ints, labels: Ints, totals: Floats, jitter: float, histogram: Floats
+) -> tuple[float, float, float]:
+    """The largest fall in Gini impurity over even bins, its cut, and the mean; NaN if constant."""
+    n = len(rows)
+    low, high, total = column[rows[0]], column[rows[0]], 0.0
+    for row in rows:
+        value = column[np.uint64(row)]
+        low, high, total = min(low, value), max(high, value), total + value
+    if high - low < 1e-9:
+        return 0.0, np.nan, np.nan
+    width = (high - low) / (BINS - 1.001)
+    low, per_width = low - jitter * width, 1 / width
+    histogram.fill(0.0)
+    for i in range(n):
+        slot = int((column[np.uint64(rows[i])] - low) * per_width)
+        histogram[np.uint64(labels[i]), np.uint64(slot)] += 1
+    sizes, left, right = histogram[-3], histogram[-2], histogram[-1]
+    whole = 0.0
+    for c in range(len(totals)):
+        below = 0.0
+        whole += totals[c] ** 2 / n
+        for slot in range(BINS if totals[c] else 0):
+            below += histogram[c, slot]
+            sizes[slot] += below
+            left[slot] += below**2
+            right[slot] += (totals[c] - below) ** 2
+    best, cut = 0.0, np.nan
+    for slot in range(BINS - 1):
+        size = sizes[slot]
+        if 2 <= size <= n - 2:
+            fall = (left[slot] * (n - size) + right[slot] * size) / (size * (n - size)) - whole
+            if fall > best:
+                best, cut = fall, low + (slot + 1) * width
+    return best, cut, total / n
+
+
+@row_kernel
+def _partition(
+    rows: Ints, scaled: Floats, raw: Floats, centre: float, cut: float
+) -> tuple[int, float]:
+    """Move the rows below `cut` to the front. Return how many, and the gap's raw midpoint."""
+    below, highest, lowest = 0, -np.inf, np.inf
+    for i in range(len(rows)):
+        row = rows[i]
+        goes_left = scaled[np.uint64(row)] < cut
+        rows[i], rows[np.uint64(below)] = rows[np.uint64(below)], row
+        below += goes_left
+    for i in range(len(rows)):
+        value = raw[np.uint64(rows[i])]
+        value = centre if math.isnan(value) else value
+        if i < below:
+            highest = max(highest, value)
+        else:
+            lowest = min(lowest, value)
+    return below, (highest + lowest) / 2
+
+
+@kernel
+def grow(
+    forest: Forest,
+    tree: int,
+    memory: Memory,
+    first: int,
+    last: int,
+    n_classes: int,
+    centres: Floats,
+    weights: Floats,
+    evidence: Floats,
+    key: int,
+) -> None:
+    """Replace one tree, and add each significant split's fall in impurity to `evidence`.
+
+    A node's candidates are drawn in turn by squared weight and evenly. A variable that matters
+    only jointly shows below a blind split on its partner, and is drawn more often from then on.
+    """
+    d, counts = len(weights), forest.counts[tree]
+    n_candidates, cumulative = min(d, int(4 + 1.5 * math.sqrt(d))), np.empty(d)
+    for j in range(d):
+        cumulative[j] = weights[j] ** 2 + (cumulative[j - 1] if j else 0.0)
+    order, labels, tried_at = (
+        np.arange(first, last),
+        np.empty(last - first, np.int64),
+        np.full(d, -1),
+    )
+    totals, histogram = np.empty(n_classes), np.empty((n_classes + 3, BINS))
+    begins, ends = np.zeros(MAX_NODES, np.int64), np.full(MAX_NODES, last - first)
+    counts.fill(0.0)
+    counts[0, :n_classes].fill(SHRINKAGE / n_classes)
+    node, size = -1, 1
+    while (node := node + 1) < size:
+        rows = order[begins[node] : ends[node]]
+        n, purity, present = len(rows), 0.0, 0
+        totals.fill(0.0)
+        for i in range(n):
+            labels[i] = memory.labels[np.uint64(rows[i])]
+            totals[np.uint64(labels[i])] += 1
+        for c in range(n_classes):
+            counts[node, c] += totals[c]
+            purity, present = purity + (totals[c] / n) ** 2, present + (totals[c] > 0)
+        forest.variables[tree, node] = LEAF
+        if n < MIN_SPLIT or n * (1 - purity) <= 1 or size + 2 > MAX_NODES:
+            continue
+
+        best, variable, cut, blind_variable, blind_cut = 0.0, LEAF, 0.0, LEAF, 0.0
+        for candidate in range(n_candidates):
+            key = mix(key, candidate)
+            j = _draw_variable(cumulative, candidate % 2 == 0, key)
+            while tried_at[j] == node:
+                j = (j + 1) % d
+            tried_at[j], jitter = node, (key & 1023) / 1024
+            fall, at, mean = best_cut(memory.scaled[j], rows, labels, totals, jitter, histogram)
+            if blind_variable == LEAF and not math.isnan(mean):
+                blind_variable, blind_cut = j, mean
+            if fall > best:
+                best, variable, cut = fall, j, at
+        chi_square = best / (1 - purity) * (present - 1)
+        excess = chi_square - (SIGNIFICANT + 2 * math.log(n_candidates) + 2 * (present - 2))
+        if excess > 0:
+            evidence[variable] += best * excess / chi_square
+        elif n >= MIN_EXPLORE:
+            variable, cut = blind_variable, blind_cut
+        elif chi_square < WORTH_SPLITTING:
+            continue
+        if variable == LEAF:
+            continue
+
+        scaled, raw = memory.scaled[variable], memory.raw[variable]
+        below, threshold = _partition(rows, scaled, raw, centres[variable], cut)
+        if 0 < below < n:
+            forest.variables[tree, node], forest.thresholds[tree, node] = variable, threshold
+            forest.left[tree, node] = size
+            begins[size], ends[size + 1] = begins[node], ends[node]
+            ends[size] = begins[size + 1] = begins[node] + below
+            for c in range(n_classes):
+                inherited = SHRINKAGE * counts[node, c] / (n + SHRINKAGE)
+                counts[size, c] = counts[size + 1, c] = inherited
+            size += 2

@@ -1,0 +1,202 @@
+"""The work between rows: refitting from memory, regrowing trees, and reacting to change."""
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.compiling import kernel
+from driftmix.streams.driftmixture.changes import BLOCK, input_shifts, label_conflict
+from driftmix.streams.driftmixture.components import choose_variables, expand, fit_components
+from driftmix.streams.driftmixture.probit import probit_step, reset
+from driftmix.streams.driftmixture.scaling import (
+    contamination,
+    fit_contamination,
+    fit_scales,
+    scale_value,
+)
+from driftmix.streams.driftmixture.state import (
+    CLASSES,
+    CONCEPT,
+    FLEETING,
+    FORMER,
+    INPUTS,
+    LASTING,
+    REAL,
+    SINCE_ALARM,
+    STORED,
+    SUSPECTED,
+    TREE_CREDIT,
+    TREES_GROWN,
+    UNTIL_FIT,
+    UNTIL_VERDICT,
+    VIRTUAL,
+    State,
+)
+from driftmix.streams.driftmixture.trees import grow
+from driftmix.streams.kernels.hashing import mix
+
+# The prior variances of the linear and of the local weights.
+LASTING_PRIOR, FLEETING_PRIOR = (30.0, 100.0), (1.0, 1.0)
+FLEETING_DRIFT, FLEETING_NOISE, FLEETING_REPLAY = 0.01, 0.3, 100
+TREE_OVERHEAD = 50  # a tree costs as much as this many rows more than it has
+PRIOR_EVIDENCE = 3.0
+REFERENCE = 640  # rows that a change is tested against
+SHIFT_LEVEL, SUSPECTED_SHIFT_LEVEL, CONFLICT_LEVEL = 8.0, 4.5, 3.0
+VERDICT_ROWS = 96  # the kind of a change is decided on this many new rows
+
+
+@kernel
+def relevance(evidence: Floats) -> Floats:
+    """From near 0 to 1. Without evidence, every variable counts in full."""
+    top, out = 0.0, np.empty(len(evidence))
+    for value in evidence:
+        top = max(top, value)
+    for j in range(len(evidence)):
+        out[j] = (evidence[j] + PRIOR_EVIDENCE) / (top + PRIOR_EVIDENCE)
+    return out
+
+
+@kernel
+def _weights(state: State) -> Floats:
+    weights = relevance(state.evidence)
+    for j in range(len(weights)):
+        weights[j] = weights[j] ** 0.45 if state.settings.relevance else 1.0
+    return weights
+
+
+@kernel
+def doubt(noise: float, trust: float) -> float:
+    """A row's label noise: the label of a contaminated row says nothing about where it lies."""
+    return noise + (1 - trust) * (0.5 - noise)
+
+
+@kernel
+def recent_start(clock: Ints) -> int:
+    """The first of the rows that stand for p(x): those since a change, but never too few."""
+    n = clock[STORED]
+    span = min(n - clock[CONCEPT], n - clock[INPUTS] + 256, 1024)
+    return max(n - max(span, 64), 0)
+
+
+@kernel
+def refit(state: State) -> None:
+    """Fit p(x) to the rows since it last changed, then replay the current concept's labels."""
+    clock, scaling, components = state.clock, state.scaling, state.components
+    raw, scaled, labels, trust, errors = state.memory
+    n, n_classes = clock[STORED], clock[CLASSES]
+    first = recent_start(clock)
+
+    fit_scales(scaling, raw, max(min(first, n - 128), 0), n)
+    lengths = np.zeros(n)
+    for j in range(len(raw)):
+        for i in range(n):
+            scaled[j, i] = scale_value(raw[j, i], scaling.centres[j], scaling.scales[j])
+            lengths[i] += scaled[j, i] ** 2
+    replayed = max(min(clock[CONCEPT], first, n - FLEETING_REPLAY), 0)
+    if state.settings.contamination:
+        fit_contamination(scaling.odds, lengths, max(min(first, n - 128), 0), n)
+        for i in range(replayed, n):
+            trust[i] = 1 - contamination(scaling.odds, lengths[i])
+    choose_variables(components, _weights(state))
+    fit_components(components, scaled, trust, first, n)
+
+    noise = state.noise[0] = min(max(0.6 * (errors[n - 1] - errors[0] + 1) / (n + 5), 0.005), 0.08)
+    lasting, fleeting, used = state.lasting, state.fleeting, state.stack.drift
+    reset(lasting, components.weights, *LASTING_PRIOR)
+    reset(fleeting, components.weights, *FLEETING_PRIOR)
+    z, ignored = np.empty(len(raw)), np.empty(n_classes)
+    inputs, work = np.empty(len(lasting.prior)), np.empty(len(lasting.prior))
+    for i in range(replayed, n):
+        for j in components.variables:
+            z[j] = scaled[j, i]
+        expand(components, z, inputs)
+        if used[LASTING] and i >= clock[CONCEPT]:
+            level = doubt(noise, trust[i])
+            probit_step(lasting, inputs, n_classes, labels[i], level, 0.0, work, ignored)
+        if used[FLEETING] and i >= n - FLEETING_REPLAY:
+            level = doubt(FLEETING_NOISE * noise, trust[i])
+            probit_step(
+                fleeting, inputs, n_classes, labels[i], level, FLEETING_DRIFT, work, ignored
+            )
+    # Refits thin out as a concept ages, so their cost per row stays bounded.
+    clock[UNTIL_FIT] = min(max(3 * (n - clock[CONCEPT]) // 2, 16), len(labels))
+
+
+@kernel
+def regrow(state: State) -> None:
+    """Replace the oldest trees by ones grown on the current concept, as far as the credit goes."""
+    clock, forest = state.clock, state.forest
+    first, last = clock[CONCEPT], clock[STORED]
+    while clock[TREE_CREDIT] >= last - first + TREE_OVERHEAD:
+        clock[TREE_CREDIT] -= last - first + TREE_OVERHEAD
+        tree, key = (
+            clock[TREES_GROWN] % len(forest.left),
+            mix(state.settings.seed, clock[TREES_GROWN]),
+        )
+        centres, weights = state.scaling.centres, _weights(state)
+        grow(
+            forest,
+            tree,
+            state.memory,
+            first,
+            last,
+            clock[CLASSES],
+            centres,
+            weights,
+            state.evidence,
+            key,
+        )
+        clock[TREES_GROWN] += 1
+
+
+@kernel
+def raise_alarm(state: State, lag: int) -> None:
+    """The errors rose `lag` rows ago: start a new concept there, and decide later what changed."""
+    clock = state.clock
+    clock[SINCE_ALARM] = 0
+    if clock[UNTIL_VERDICT] == 0:
+        clock[SUSPECTED], clock[UNTIL_VERDICT] = clock[STORED] - lag, max(VERDICT_ROWS - lag, 16)
+        clock[FORMER] = clock[CONCEPT]
+        for j, value in enumerate(relevance(state.evidence)):
+            state.moved[REAL, j] = value
+    if state.settings.restarts:
+        clock[CONCEPT], clock[UNTIL_FIT] = clock[STORED] - lag, 0
+        clock[TREE_CREDIT] = len(state.forest.left) * (lag + TREE_OVERHEAD)
+
+
+@kernel
+def inputs_moved(state: State, level: float) -> bool:
+    """Test p(x) against the rows since it last changed. If it has moved, follow it."""
+    clock, moved, top = state.clock, state.moved[VIRTUAL], -np.inf
+    first = max(clock[INPUTS], clock[STORED] - REFERENCE)
+    if clock[STORED] - first < 3 * BLOCK:
+        return False
+    input_shifts(state.memory.scaled, state.components.variables, first, clock[STORED], moved)
+    for evidence in moved:
+        top = max(top, evidence)
+    if top <= level:
+        return False
+    for j in range(len(moved)):
+        moved[j] -= SUSPECTED_SHIFT_LEVEL / 2
+    clock[INPUTS], clock[UNTIL_FIT] = clock[STORED], min(clock[UNTIL_FIT], 2 * BLOCK)
+    return True
+
+
+@kernel
+def verdict(state: State) -> int:
+    """The kinds of change behind an alarm, as bits.
+
+    Errors also rise when rows arrive on new ground. So if p(x) has moved, the change counts as
+    real only if the labels conflict on the old ground.
+    """
+    clock, memory, change = state.clock, state.memory, state.clock[SUSPECTED]
+    reported = clock[INPUTS] > change - 2 * BLOCK
+    kinds = int(not reported and inputs_moved(state, SUSPECTED_SHIFT_LEVEL)) << VIRTUAL
+    if reported or kinds:
+        first, last = max(change - REFERENCE, 0), clock[STORED]
+        z = label_conflict(state.components, memory.scaled, memory.labels, first, change, last)
+        if z < CONFLICT_LEVEL:  # the old labels still hold, so the restart is undone
+            clock[CONCEPT], clock[UNTIL_FIT] = clock[FORMER], 0
+            return kinds
+    for j, value in enumerate(relevance(state.evidence)):  # of the old rule, or of the new
+        state.moved[REAL, j] = max(state.moved[REAL, j], value) - 0.15
+    return kinds | 1 << REAL

@@ -1,0 +1,111 @@
+"""OGMMF-VRD: the follow-up to GMM-VRD."""
+
+from typing import Any
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.parameters import count, positive
+from driftmix.streams.base import draw_seed
+from driftmix.streams.detectors import EDDM, Detector
+from driftmix.streams.events import Events
+from driftmix.streams.kernels.mixture import empty_mixture
+from driftmix.streams.kernels.ogmmfvrd import Pool, State, run
+from driftmix.streams.kernels.training import Training
+from driftmix.streams.monitored import MonitoredMixture, fresh_state
+
+
+def _empty_pool(size: int, capacity: int, n_features: int) -> Pool:
+    arrays = (np.stack([array] * size) for array in empty_mixture(capacity, n_features))
+    return Pool._make([*arrays, np.zeros((size, 2))])
+
+
+class OGMMFVRD(MonitoredMixture):
+    """The classifier of Oliveira, Minku and Oliveira (IEEE TKDE 2021), by their program's rules.
+
+    It keeps GMM-VRD's model. It learns from every row that the kDN filter passes, creates a
+    Gaussian for a row beyond the model's reach, and after a drift bridges the wait for a new
+    window with the best of its past models. Inputs are not rescaled.
+
+    For a class of up to 20 rows, that program starts EM from matrices that are no covariances.
+    Here such a class gets a single Gaussian.
+
+    Parameters
+    ----------
+    window_size : int
+        Rows per training, m. The paper takes 50 for synthetic streams and 200 for real ones.
+    max_components : int
+        The most Gaussians that AIC may give a class, K_max.
+    pool_size : int
+        Past models kept.
+    radius_divisor : float
+        A new Gaussian's standard deviation is the training window's range divided by this.
+    detector : Detector or None
+        None is the paper's `EDDM(drift_level=1, min_rows=window_size)`. Warnings are ignored.
+    ridge : float
+        Added to each variance in training, in the squared units of `X`.
+    random_state : int, RandomState or None
+        Seeds the starts of EM.
+
+    Attributes
+    ----------
+    weights_, means_, covariances_, gaussian_classes_ : the current Gaussians.
+    events_ : the rows of each "drift", "retrained" and "created".
+    """
+
+    def __init__(
+        self,
+        window_size: int = 50,
+        max_components: int = 2,
+        *,
+        pool_size: int = 20,
+        radius_divisor: float = 20.0,
+        detector: Detector | None = None,
+        ridge: float = 1e-6,
+        random_state: Any = None,
+    ) -> None:
+        self.window_size = window_size
+        self.max_components = max_components
+        self.pool_size = pool_size
+        self.radius_divisor = radius_divisor
+        self.detector = detector
+        self.ridge = ridge
+        self.random_state = random_state
+
+    def _default_detector(self) -> Detector:
+        return EDDM(drift_level=1, min_rows=self.window_size)
+
+    def _start(self, n_features: int) -> State:
+        m = count("window_size", self.window_size, minimum=8)
+        detector = fresh_state(self._chosen_detector())
+        training = Training(
+            max_components=count("max_components", self.max_components),
+            em_rounds=5,
+            start_rows=10,
+            n_neighbors=4,
+            max_disagreement=0.8,
+            ridge=positive("ridge", self.ridge),
+            small_class=20,
+        )
+        return State(
+            training,
+            positive("radius_divisor", self.radius_divisor),
+            draw_seed(self.random_state),
+            empty_mixture(0, n_features),
+            limits=np.zeros(2),
+            pool=_empty_pool(count("pool_size", self.pool_size), 0, n_features),
+            columns=np.zeros((n_features, m + 1)),
+            labels=np.zeros(m + 1, np.int64),
+            counters=np.zeros(3, np.int64),
+            detector=detector.copy(),
+            fresh_detector=detector,
+        )
+
+    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
+        pool, needed = self._state.pool, proba.shape[1] * self._state.training.max_components
+        if pool.labels.shape[1] < needed:
+            grown = _empty_pool(len(pool.sizes), needed, X.shape[1])
+            for old, new in zip(pool, grown, strict=True):
+                new[:, : old.shape[1]] = old
+            self._state = self._state._replace(pool=grown)
+        return self._run_with_room(run, X, codes, proba)

@@ -1,0 +1,238 @@
+"""DriftMixture's parts against plain versions, and what the whole promises."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from scipy.special import softmax
+from sklearn.metrics import roc_auc_score
+
+from driftmix import (
+    DriftMixture,
+    make_changing_stream,
+    make_stream,
+    make_stress_stream,
+    prequential,
+    spoil,
+)
+from driftmix.streams.changes import CHANGES
+from driftmix.streams.driftmixture.changes import error_rise, mean_shift
+from driftmix.streams.driftmixture.components import Components, expand
+from driftmix.streams.driftmixture.neighbours import vote
+from driftmix.streams.driftmixture.probit import Probit, probit_step
+from driftmix.streams.driftmixture.stack import new_stack, stack_step
+from driftmix.streams.driftmixture.trees import BINS, LEAF, best_cut
+
+seeds = st.integers(0, 999)
+MODEL = DriftMixture(random_state=0)
+
+
+@given(seeds, st.integers(0, 1), st.sampled_from([0.01, 0.1]))
+def test_the_probit_update_matches_the_posteriors_moments(seed, label, noise):
+    rng = np.random.default_rng(seed)
+    mean, root, inputs = 0.3 * rng.normal(size=6), rng.normal(size=(6, 6)), rng.normal(size=6)
+    covariance = root @ root.T / 6
+    model, out = Probit(mean[None].copy(), covariance[None].copy(), np.ones(6)), np.empty(2)
+    probit_step(model, inputs, 2, label, noise, 0.0, np.empty(6), out)
+
+    centre, variance = mean @ inputs, inputs @ covariance @ inputs
+    scores = centre + np.sqrt(variance) * np.linspace(-9, 9, 4001)
+    prior = softmax(-((scores - centre) ** 2) / (2 * variance))
+    posterior = prior * (noise + (1 - 2 * noise) * stats.norm.cdf(scores * (1 - 2 * label)))
+    posterior /= posterior.sum()
+    assert out[0] == pytest.approx(prior @ stats.norm.cdf(scores), abs=1e-6)
+    assert model.means[0] @ inputs == pytest.approx(posterior @ scores, abs=1e-6)
+    expected = posterior @ (scores - posterior @ scores) ** 2
+    assert inputs @ model.covariances[0] @ inputs == pytest.approx(expected, rel=1e-5)
+
+
+def some_components(rng):
+    return Components(
+        np.array([2, 0]), np.array([1, 0.5]), rng.normal(size=(2, 5)), np.full(1, 0.7)
+    )
+
+
+@given(seeds)
+def test_the_inputs_are_coordinates_and_gaussians(seed):
+    rng = np.random.default_rng(seed)
+    components, z, out = some_components(rng), rng.normal(size=3), np.empty(8)
+    expand(components, z, out)
+    point = z[[2, 0]] * [1, 0.5]
+    densities = np.exp(-((components.centres.T - point) ** 2).sum(axis=1) / 1.4)
+    assert_allclose(out, [1, *point, *densities], atol=1e-7)
+
+
+@given(seeds, st.integers(1, 400))
+def test_the_neighbours_vote(seed, n):
+    rng = np.random.default_rng(seed)
+    scaled, labels, z, out = (
+        rng.normal(size=(3, n)),
+        rng.integers(3, size=n),
+        rng.normal(size=3),
+        np.empty(3),
+    )
+    vote(some_components(rng), scaled, labels, n, z, np.empty(256), out)
+    distances = 0.007 + (scaled[2] - z[2]) ** 2 + (scaled[0] - z[0]) ** 2 / 4
+    weights = (distances * (1 + np.arange(n, 0, -1) / 100))[-256:] ** -4.0
+    shares = weights / weights.sum()
+    votes = 0.2 / 3 + np.bincount(labels[-256:], 2 * shares * (shares > 0.02), 3)
+    assert_allclose(out, votes / votes.sum())
+
+
+@given(seeds)
+def test_the_stack_takes_a_kalman_step_along_the_gradient(seed):
+    opinions = np.random.default_rng(seed).dirichlet(np.ones(3), size=4)
+    stack, out, start = new_stack(np.ones(4, bool)), np.empty(3), np.full(4, 0.25)
+    stack_step(stack, opinions.copy(), 1, 1.0, np.empty((2, 4)), out)
+
+    def predict(weights):
+        return 0.95 * softmax(weights @ np.log(opinions + 0.05 / 3)) + 0.05 / 3
+
+    gradient = np.array(
+        [np.log(predict(start + h) / predict(start - h))[1] / 2e-6 for h in 1e-6 * np.eye(4)]
+    )
+    covariance = np.linalg.inv(np.eye(4) / 0.05 + np.outer(gradient, gradient))
+    assert_allclose(out, predict(start))
+    assert_allclose(stack.weights, start + covariance @ gradient, atol=1e-8)
+    assert_allclose(stack.covariance, covariance + 1e-4 * np.eye(4), atol=1e-8)
+
+
+@given(seeds)
+def test_the_best_cut_is_the_best_on_its_grid(seed):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(3, size=60)
+    column = rng.normal(size=60) + labels
+    totals, histogram = np.bincount(labels).astype(float), np.empty((6, BINS))
+    fall, cut, _ = best_cut(column, np.arange(60), labels, totals, 0.3, histogram)
+
+    def impurity(part):
+        return len(part) - (np.bincount(part) ** 2).sum() / len(part)
+
+    def fall_at(cut):
+        return impurity(labels) - impurity(labels[column < cut]) - impurity(labels[column >= cut])
+
+    grid = column.min() + np.ptp(column) / (BINS - 1.001) * (np.arange(1, BINS) - 0.3)
+    assert fall == pytest.approx(fall_at(cut))
+    assert fall == pytest.approx(max(fall_at(c) for c in grid if 2 <= sum(column < c) <= 58))
+
+
+def test_a_trees_counts_are_those_of_the_rows_that_reach_each_node():
+    X, y, _ = make_stress_stream("Rules", 0)
+    state = DriftMixture(n_trees=1, random_state=0).fit(X[:800], y[:800])._state
+    (variables,), (thresholds,), (left,), (counts,) = state.forest
+    leaves = np.zeros(800, int)
+    while (inner := variables[leaves] != LEAF).any():
+        beyond = X[np.arange(800), variables[leaves]] > thresholds[leaves]
+        leaves = np.where(inner, left[leaves] + beyond, leaves)
+    assert len(set(leaves)) > 5
+    assert_allclose(
+        counts[np.unique(leaves)].sum(axis=1) - 4, np.unique(leaves, return_counts=True)[1]
+    )
+
+
+def test_the_error_scan_finds_the_change():
+    errors = np.random.default_rng(0).random(600) < np.repeat([0.1, 0.6], [555, 45])
+    ratio, lag = error_rise(errors.cumsum().astype(float), 0, 599)
+    parts = [errors[1:-lag], errors[-lag:], errors[1:]]
+    before, after, whole = (stats.bernoulli.logpmf(p, p.mean()).sum() for p in parts)
+    assert abs(lag - 45) < 10
+    assert ratio == pytest.approx(before + after - whole, abs=0.05)
+
+
+@given(seeds)
+def test_the_shift_statistic(seed):
+    values = np.random.default_rng(seed).exponential(size=200)
+    offsets, evidence = values - values.mean(), []
+    for m in [32, 64, 96, 128]:
+        excess = offsets[-m:].sum()
+        lean = max(np.sum(offsets**3) / np.sum(offsets**2) * excess * (1 - m / 100), 0) / 3
+        evidence.append(excess**2 / (2 * (offsets.var() * m * (1 - m / 200) + lean)))
+    assert mean_shift(values) == pytest.approx(max(evidence))
+
+
+@pytest.mark.parametrize("change", [change for change, kind in CHANGES.items() if kind])
+def test_changes_are_reported_with_their_kind(change):
+    X, y, drifts = make_changing_stream(change, 0)
+    events = prequential(MODEL, X, y).events
+    kinds = [set(events["kind"][events["row"].between(row, row + 200)]) for row in drifts]
+    assert kinds.count({CHANGES[change]}) >= 8
+
+
+def test_events_name_the_variables():
+    X, y, _ = make_changing_stream("swap", 1, n_concepts=2)
+    X[500:, 3] += 2
+    events = DriftMixture(random_state=0).fit(pd.DataFrame(X, columns=list("abcde")), y).events_
+    assert events["kind"].tolist() == ["virtual", "real"]
+    assert events["variables"][0] == ("d",)
+    assert {"a"} <= set(events["variables"][1]) <= {"a", "b"}
+
+
+@pytest.mark.parametrize("draw", ["normal", "lognormal", "standard_cauchy", "poisson"])
+def test_a_stationary_stream_is_quiet(draw):
+    rng = np.random.default_rng(0)
+    X = np.c_[getattr(rng, draw)(size=(30_000, 4)), rng.random(30_000) < 0.01]
+    y = (X[:, 0] > X[:, 1]) ^ (rng.random(30_000) < 0.1)
+    assert len(prequential(MODEL, X, y).events) <= 3
+
+
+def test_noise_variables_and_bad_rows_are_recognised():
+    X, y, _ = make_stream("Sine1", 0)
+    X, bad = spoil(X[:1900], random_state=0)
+    model = DriftMixture(random_state=0).fit(X, y[:1900])
+    assert model.relevance_[:2].min() > 4 * model.relevance_[2:].max()
+    assert np.mean((model.contamination_proba(X) > 0.5) == bad) > 0.99
+    clean = np.random.default_rng(0).normal(size=(1000, 3))
+    assert model.fit(clean, y[:1000]).contamination_proba(clean).mean() < 0.02
+    assert model.contamination_proba([[30, 0, 0]]) > 0.9
+
+
+def test_variables_that_matter_only_jointly():
+    X, y, _ = make_stress_stream("XOR", 0)
+    result = prequential(MODEL, X[:4000], y[:4000], warmup=2000)
+    assert set(np.argsort(result.model.relevance_)[-2:]) == {0, 1}
+    assert result.accuracy > 0.9
+
+
+def test_units_do_not_matter():
+    X, y, _ = make_stream("SEA", 0)
+    scaled = prequential(MODEL, X * [2.0**-60, 2.0**40, 1], y)
+    assert_array_equal(scaled.probabilities, prequential(MODEL, X, y).probabilities)
+
+
+def test_missing_values_and_late_labels_cost_little():
+    X, y, _ = make_stream("V5", 0)
+    holes = np.c_[
+        np.where(np.random.default_rng(0).random(X.shape) < 0.05, np.nan, X), X[:, 0] * np.nan
+    ]
+    full = prequential(MODEL, X, y).accuracy
+    assert prequential(MODEL, holes, y).accuracy > full - 0.04
+    assert prequential(MODEL, X, y, delay=50, label_share=0.3).accuracy > full - 0.05
+
+
+def test_probabilities_are_calibrated():
+    X, y, _ = make_stream("Circles", 0)
+    chance = prequential(MODEL, X, y).probabilities[200:, 1]
+    bins = (
+        pd.DataFrame({"said": chance, "was": y[200:]})
+        .groupby(pd.qcut(chance, 8), observed=True)
+        .mean()
+    )
+    assert_allclose(bins["said"], bins["was"], atol=0.05)
+    assert roc_auc_score(y[200:], chance) > 0.85
+
+
+def test_long_streams_in_chunks_with_late_classes_keep_a_bounded_state():
+    X, y, _ = make_stream("V9", 0)
+    y = np.where((np.arange(len(y)) > 5000) & (X[:, 0] > 5), 3, y)
+    whole, chunked, sizes = DriftMixture(random_state=0).fit(X, y), DriftMixture(random_state=0), []
+    for rows in np.array_split(np.arange(len(y)), 23):
+        sizes.append(len(pickle.dumps(chunked.partial_fit(X[rows], y[rows])._state)))
+    assert_array_equal(chunked.predict_proba(X), whole.predict_proba(X))
+    assert chunked.events_.equals(whole.events_)
+    assert sizes[-1] == sizes[-8]
+    assert whole.weights_ @ whole.means_ == pytest.approx(X[-1000:].mean(axis=0), abs=0.2)
