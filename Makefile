@@ -22,6 +22,7 @@ lint: .venv
 bench: .venv
 	$(BIN)/python -m benchmarks.streams
 	$(BIN)/python -m benchmarks.selection
+	$(BIN)/python -m benchmarks.headlong
 
 # Needs Java 17. CapyMOA's pins clash with ours, so the peers get an environment of their own.
 peers: .venv

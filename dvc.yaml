@@ -14,6 +14,7 @@ stages:
     outs:
       - data/raw/streams
       - data/raw/further
+      - data/raw/tables
 
   stream_comparison:
     cmd: python -m driftmix.pipeline.stage stream_comparison
@@ -268,12 +269,49 @@ stages:
     outs:
       - data/generated/selection_models
 
+  selection_contest:
+    cmd: python -m driftmix.pipeline.stage selection_contest
+    params: [selection_contest]
+    deps:
+      - notebooks/selection_contest.ipynb
+      - requirements.txt
+      - data/raw/tables
+      - src/driftmix/arrays.py
+      - src/driftmix/classifier.py
+      - src/driftmix/compiling.py
+      - src/driftmix/parameters.py
+      - src/driftmix/pipeline/datasets.py
+      - src/driftmix/pipeline/project.py
+      - src/driftmix/pipeline/runs.py
+      - src/driftmix/pipeline/stage.py
+      - src/driftmix/selection/columns.py
+      - src/driftmix/selection/contaminated.py
+      - src/driftmix/selection/contest/experiments.py
+      - src/driftmix/selection/contest/files.py
+      - src/driftmix/selection/contest/peers.py
+      - src/driftmix/selection/contest/results.py
+      - src/driftmix/selection/fitting.py
+      - src/driftmix/selection/generators.py
+      - src/driftmix/selection/headlong
+      - src/driftmix/selection/holdout.py
+      - src/driftmix/selection/kernels
+      - src/driftmix/selection/misfits.py
+      - src/driftmix/selection/redundancy.py
+      - src/driftmix/selection/search.py
+      - src/driftmix/sources.py
+      - src/driftmix/validation.py
+    outs:
+      - data/generated/selection_contest
+
   selection_figures:
     cmd: python -m driftmix.pipeline.stage selection_figures
     params: [style, selection_design, selection_protocol]
     deps:
       - notebooks/selection_figures.ipynb
       - requirements.txt
+      - data/generated/selection_contest
+      - benchmarks/headlong.csv
+      - analysis/templates/headlong.md
       - data/generated/selection_simulation
       - data/generated/selection_models
       - benchmarks/selection.csv
@@ -286,6 +324,9 @@ stages:
       - src/driftmix/pipeline/publishing.py
       - src/driftmix/pipeline/stage.py
       - src/driftmix/pipeline/verdicts.py
+      - src/driftmix/selection/contest/figures.py
+      - src/driftmix/selection/contest/results.py
+      - src/driftmix/selection/contest/tables.py
       - src/driftmix/selection/generators.py
       - src/driftmix/selection/study/claims.py
       - src/driftmix/selection/study/figures.py
@@ -294,3 +335,4 @@ stages:
     outs:
       - figures/selection: { cache: false, persist: true }
       - analysis/selection.md: { cache: false, persist: true }
+      - analysis/headlong.md: { cache: false, persist: true }

@@ -100,3 +100,11 @@ selection_protocol:
   train_share: 0.75
   fresh_rows: 2000
   covariance: VVV
+
+selection_contest: # HeadlongDA against its peers
+  seed: 2027
+  replicates: 100 # per setting where the model is right
+  misfit_replicates: 25
+  repeats: 5 # of five-fold cross-validation
+  contamination_rates: [0.1, 0.2, 0.3]
+  contamination_peers: [Shrinkage LDA, L1 logistic]

@@ -11,3 +11,9 @@ contest:
   draws: 2
   ablation: [trees]
   sensitivity: { n_components: [10], memory_size: [], n_trees: [], alarm_level: [] }
+selection_contest:
+  replicates: 2
+  misfit_replicates: 1
+  repeats: 1
+  contamination_rates: [0.1]
+  contamination_peers: []

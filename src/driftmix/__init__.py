@@ -4,6 +4,7 @@ from driftmix.drawing.ranks import plot_critical_difference
 from driftmix.ranking import rank_test
 from driftmix.selection.contaminated import ContaminatedDA
 from driftmix.selection.generators import ContaminatedDesign
+from driftmix.selection.headlong.estimator import HeadlongDA
 from driftmix.selection.holdout import HoldoutAccuracy
 from driftmix.selection.search import headlong_search, rank_variables
 from driftmix.streams.baselines import MajorityClass, PreviousLabel
@@ -32,6 +33,7 @@ __all__ = [
     "Detector",
     "DriftMixture",
     "Dynse",
+    "HeadlongDA",
     "HoldoutAccuracy",
     "MajorityClass",
     "PrequentialResult",

@@ -50,10 +50,9 @@ def test_ranking_is_by_anova_and_a_constant_column_is_never_selected():
     assert criterion.score([20]) == -np.inf
 
 
-def test_greedy_capped_and_forced():
-    gains = {(2, 0): 1, (2, 1): 5, (2, 1, 0): 1, (2, 1, 0, 3): 1}
-    search = headlong_search(Scripted(gains), range(4), forced=[2], max_size=3, greedy=True)
-    assert search.selected == [2, 1, 0]
+def test_capped_and_forced():
+    gains = {(2, 0): 1, (2, 1): 5, (2, 0, 1): 1, (2, 0, 1, 3): 1}
+    assert headlong_search(Scripted(gains), range(4), forced=[2], max_size=3).selected == [2, 0, 1]
 
 
 def test_removal_drops_a_variable_that_later_ones_make_useless():

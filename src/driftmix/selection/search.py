@@ -13,6 +13,8 @@ from driftmix.validation import check_labels, check_rows
 
 
 class Criterion(Protocol):
+    """One that also has `gains(selected)`, for all variables at once, gets its best one added."""
+
     def gain(self, selected: Sequence[int], candidate: int) -> float:
         """What `candidate` adds to the `selected` variables; −∞ if the model cannot be fitted."""
 
@@ -52,7 +54,6 @@ def headlong_search(
     forced: Sequence[int] = (),
     max_size: int | None = None,
     removal: bool = False,
-    greedy: bool = False,
 ) -> Search:
     """Start from the best single variable, then add the first in `ranking` with a positive gain.
 
@@ -64,7 +65,6 @@ def headlong_search(
     forced : variables that are selected from the start, and never removed.
     max_size : the most variables to select, the forced ones included.
     removal : after each pass, drop the lowest-ranked variable that adds nothing to the rest.
-    greedy : add the best variable of each pass, not the first that helps.
     """
     order, selected, steps = [int(j) for j in ranking], list(forced), []
     visited: set[frozenset[int]] = set()
@@ -72,7 +72,7 @@ def headlong_search(
         visited.add(frozenset(selected))
         if max_size is None or len(selected) < max_size:
             candidates = [j for j in order if j not in selected]
-            if step := _addition(criterion, selected, candidates, greedy):
+            if step := _addition(criterion, selected, candidates):
                 selected.append(step.variable)
                 steps.append(step)
         if removal and len(selected) > 1:
@@ -83,17 +83,19 @@ def headlong_search(
     return Search(selected, pd.DataFrame(steps, columns=Step._fields))
 
 
-def _addition(
-    criterion: Criterion, selected: list[int], candidates: list[int], greedy: bool
-) -> Step | None:
-    best, best_gain = None, 0.0 if selected else -np.inf
-    for tried, candidate in enumerate(candidates, 1):
-        gain = criterion.gain(selected, candidate)
-        if gain > best_gain:
-            if selected and not greedy:
+def _addition(criterion: Criterion, selected: list[int], candidates: list[int]) -> Step | None:
+    if hasattr(criterion, "gains"):
+        gains = criterion.gains(selected)[candidates]
+    elif not selected:
+        gains = np.array([criterion.gain(selected, candidate) for candidate in candidates])
+    else:
+        for tried, candidate in enumerate(candidates, 1):
+            if (gain := criterion.gain(selected, candidate)) > 0:
                 return Step("add", candidate, gain, tried)
-            best, best_gain = candidate, gain
-    return None if best is None else Step("add", best, best_gain, len(candidates))
+        return None
+    if not candidates or gains.max() <= (0 if selected else -np.inf):
+        return None
+    return Step("add", candidates[gains.argmax()], float(gains.max()), len(candidates))
 
 
 def _removal(criterion: Criterion, selected: list[int], candidates: list[int]) -> Step | None:

@@ -40,7 +40,7 @@ def gaussian_ellipse(mean: Any, covariance: Floats, **look: Any) -> Ellipse:
 
 
 def plot_gaussians(model: Any, ax: Axes) -> Axes:
-    """A fitted `GMMVRD`, `OGMMFVRD` or `IGMMCD` as two-sigma ellipses in its first two variables."""
+    """A fitted `GMMVRD`, `OGMMFVRD` or `IGMMCD` as two-sigma ellipses in its first two columns."""
     classes = list(model.classes_)
     gaussians = zip(_plane(model.means_), model.covariances_, model.gaussian_classes_, strict=True)
     for mean, covariance, label in gaussians:

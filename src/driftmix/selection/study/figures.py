@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
 from driftmix.drawing.style import BLUE, GREY, ORANGE, Style, legend_above, marker_style
-from driftmix.selection.study.results import CELL, GRADES, PUBLISHED, SETS, Results, cell_name
+from driftmix.selection.study.results import CELL, GRADES, PUBLISHED, Results, cell_name
 
 FILLS = {"selected": BLUE, "true": ORANGE, "all": "white"}
 GRADE_LOOKS = {
@@ -19,19 +19,21 @@ GRADE_LOOKS = {
 }
 
 
-def plot_boxes(runs: pd.DataFrame, factor: str, column: str, ax: Axes) -> None:
-    """For each level of `factor`, one box per variable set."""
-    levels = list(runs[factor].unique())
-    for index, name in enumerate(SETS):
-        own = runs[runs["variables"] == name]
+def plot_boxes(
+    runs: pd.DataFrame, factor: str, kind: str, value: str, fills: dict[str, str], ax: Axes
+) -> None:
+    """For each level of `factor`, a box of `value` for each `kind` that has a fill."""
+    levels, step = list(runs[factor].unique()), 0.8 / len(fills)
+    for index, (name, fill) in enumerate(fills.items()):
+        own = runs[runs[kind] == name]
         ax.boxplot(
-            [own.loc[own[factor] == level, column].dropna() for level in levels],
-            positions=np.arange(len(levels)) + 0.26 * (index - 1),
-            widths=0.22,
+            [own.loc[own[factor] == level, value].dropna() for level in levels],
+            positions=np.arange(len(levels)) + step * (index - (len(fills) - 1) / 2),
+            widths=0.85 * step,
             patch_artist=True,
             manage_ticks=False,
-            label=f"{name.capitalize()} variables",
-            boxprops={"facecolor": FILLS[name], "linewidth": 0.6},
+            label=f"{name.capitalize()} variables" if kind == "variables" else name,
+            boxprops={"facecolor": fill, "linewidth": 0.6},
             medianprops={"color": "black", "linewidth": 1},
             whiskerprops={"linewidth": 0.6},
             capprops={"linewidth": 0.6},
@@ -54,7 +56,7 @@ def figure_1(style: Style, results: Results) -> Figure:
     figure = style.page(0.56)
     axes = figure.subplots(2, 2, sharey=True)
     for ax, letter, (factor, title) in zip(axes.flat, "abcd", factors.items(), strict=True):
-        plot_boxes(runs, factor, "test_accuracy", ax)
+        plot_boxes(runs, factor, "variables", "test_accuracy", FILLS, ax)
         ax.set_title(f"({letter}) {title}", loc="left")
     figure.supylabel("Accuracy on the search's own test rows")
     legend_above(figure)
@@ -67,7 +69,7 @@ def by_structure(style: Style, results: Results, balanced: bool, rows: str) -> F
     axes = figure.subplots(1, 2, sharey=True)
     cells = results.hardest[results.hardest["balanced"] == balanced].groupby("n_features")
     for ax, letter, (p, runs) in zip(axes, ascii_lowercase, cells, strict=False):
-        plot_boxes(runs, "structure", f"{rows}_accuracy", ax)
+        plot_boxes(runs, "structure", "variables", f"{rows}_accuracy", FILLS, ax)
         if rows == "fresh":
             true = runs[runs["variables"] == "true"].groupby("structure", sort=False)
             bayes, at = true["bayes_accuracy"].mean(), np.arange(true.ngroups)

@@ -1,0 +1,1 @@
+"""HeadlongDA against its peers: the tables, experiments and figures."""

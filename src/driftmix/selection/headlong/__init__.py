@@ -1,0 +1,1 @@
+"""HeadlongDA: its estimator, and one file for each of its parts."""

@@ -1,0 +1,75 @@
+"""Prediction from all variables: the selected ones lead, and the others add what they can show."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from driftmix.arrays import Floats, Ints
+from driftmix.selection.headlong.ridge import RidgeModel
+from driftmix.selection.headlong.screening import Flags
+from driftmix.selection.headlong.selected import evaluate_selected
+from driftmix.selection.kernels.densities import Parameters
+
+SHRINKAGES = [0.001, 0.1, 0.9]
+MEMBERS = [
+    "selected",
+    "selected with the shared flag",
+    *(f"all, shrinkage {s}" for s in SHRINKAGES),
+]
+SOFT_FLOOR = 5.0  # log probabilities below minus this are compressed: no member has a veto
+START = np.array([0.1, 0.1, 0.3, 0.3, 0.3])  # the exponents, until held-out rows say otherwise
+PENALTY = 3.0  # on the squared distance from there
+
+
+def _with_shared_flag(model: Parameters, Z: Floats, flags: Flags, log_distances: Floats) -> Floats:
+    """The selected variables' model, told by all variables whether the row is bad, and how bad."""
+    p = Z.shape[1]
+    factors = model.factors * np.eye(p) if model.factors.shape[2] == 1 else model.factors
+    half = (np.linalg.solve(factors, Z.T - model.means[:, :, None]) ** 2).sum(axis=1).T / 2
+    bad = flags.log_odds(log_distances) - p / 2 * flags.log_eta - half / np.exp(flags.log_eta)
+    peak = np.log(model.priors * flags.alpha) - np.log(np.einsum("gaa->ga", factors)).sum(axis=1)
+    return peak + np.logaddexp(-half, bad)
+
+
+def soften(log_joint: Floats) -> Floats:
+    return -SOFT_FLOOR * np.log1p(-log_softmax(log_joint, axis=-1) / SOFT_FLOOR)
+
+
+def opinions(
+    models: list[Parameters], selected: Ints, ridge: RidgeModel, flags: Flags, Z: Floats
+) -> Floats:
+    """Softened log probabilities, as selected variables' model × member × row × class."""
+    own, *others = ridge.distances(Z, [ridge.shrinkage, *SHRINKAGES])
+    log_distances = flags.log_distances(own.min(axis=1))
+    spread = np.exp(np.maximum(log_distances - flags.centre, 0))[:, None]  # a far row is less sure
+    dense = [-distances / (2 * spread) for distances in others]
+    part = Z[:, selected]
+    return soften(
+        np.array(
+            [
+                [
+                    evaluate_selected(model, part)[0],
+                    _with_shared_flag(model, part, flags, log_distances),
+                    *dense,
+                ]
+                for model in models
+            ]
+        )
+    )
+
+
+def fit_blend(held_out: Floats, truth: Ints) -> tuple[Floats, Floats]:
+    """The members' non-negative exponents, and an offset per class, that best predict `truth`."""
+    n_members, _, n_classes = held_out.shape
+    start, hits = np.append(START, np.zeros(n_classes)), np.eye(n_classes)[truth]
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        weights, offsets, pull = values[:n_members], values[n_members:], values - start
+        log_proba = log_softmax(np.tensordot(weights, held_out, 1) + offsets, axis=1)
+        misses = np.exp(log_proba) - hits
+        gradient = np.append(np.tensordot(held_out, misses, 2), misses.sum(axis=0))
+        return -(log_proba * hits).sum() + PENALTY * pull @ pull, gradient + 2 * PENALTY * pull
+
+    bounds = [(0, None)] * n_members + [(None, None)] * n_classes
+    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-6).x
+    return best[:n_members], best[n_members:]

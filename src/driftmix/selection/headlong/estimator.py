@@ -1,0 +1,187 @@
+"""HeadlongDA: variable selection and classification from the training rows alone."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController
+
+from driftmix.arrays import Bools, Floats, Ints
+from driftmix.classifier import Classifier
+from driftmix.parameters import count, one_of
+from driftmix.selection.columns import check_same_columns
+from driftmix.selection.contaminated import SingularCovarianceError
+from driftmix.selection.fitting import NAMES
+from driftmix.selection.headlong.blend import MEMBERS
+from driftmix.selection.headlong.procedure import CRITERIA, Procedure
+from driftmix.selection.headlong.selected import SelectedModel, evaluate_selected
+from driftmix.selection.headlong.splits import make_splits
+from driftmix.validation import check_labels, check_rows, remember_columns
+
+_thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
+
+
+class HeadlongDA(SelectorMixin, Classifier):
+    """Picks a few variables, resists contaminated rows, and needs no tuning.
+
+    As a selector it keeps the chosen columns. **As a classifier it uses all columns by default**:
+    the unselected ones show whether a row is contaminated, and may each carry a little about the
+    class. If you will measure only the selected variables, use `selected_model_` or
+    `predict_from="selected"`.
+
+    Parameters
+    ----------
+    criterion : "bic", "accuracy", "log_loss" or "validation"
+        The shared-flag BIC; accuracy or log-loss under `cv`; or the paper's criterion, accuracy
+        on the rows passed to `fit` as `X_val` and `y_val`.
+    cv : int, splitter or list of splits
+        The resamples of the training rows. The search is repeated on each, which gives
+        `selection_frequency_` and held-out rows for choosing the covariance and the blend.
+        An integer gives stratified folds, or whole groups if `fit` gets `groups`.
+    max_features : int
+        The most variables to select, the forced ones included.
+    forced : column names or numbers that are always selected.
+    removal : bool
+        Whether a variable leaves once later ones have made it useless.
+    covariance : "auto" or one of `ContaminatedDA`'s names
+        "auto" chooses among EEE, EEI, VVI and VVV by held-out log-loss.
+    predict_from : "all" or "selected"
+    random_state : int, RandomState or None
+        Deals the rows into folds when `cv` is an integer.
+
+    Attributes
+    ----------
+    selected_ : the selected columns' names, or numbers, in the order in which they joined.
+    path_ : table of each step's `action`, `variable`, `gain`, and the candidates `tried`.
+    selection_frequency_ : (n_features,), the share of the resamples that select each variable.
+    contaminated_ : mask of the training rows that are flagged as contaminated.
+    covariance_model_ : the chosen model's name.
+    uses_unselected_ : whether `predict` reads unselected columns.
+    blend_ : the exponent of each model in the prediction, by name.
+    selected_model_ : a classifier that takes the selected columns only.
+    """
+
+    def __init__(
+        self,
+        criterion: str = "bic",
+        *,
+        cv: Any = 5,
+        max_features: int = 30,
+        forced: Sequence[int | str] = (),
+        removal: bool = True,
+        covariance: str = "auto",
+        predict_from: str = "all",
+        random_state: Any = 0,
+    ) -> None:
+        self.criterion = criterion
+        self.cv = cv
+        self.max_features = max_features
+        self.forced = forced
+        self.removal = removal
+        self.covariance = covariance
+        self.predict_from = predict_from
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        X_val: ArrayLike | None = None,
+        y_val: ArrayLike | None = None,
+    ) -> Self:
+        rows = check_rows(self, X, as_fitted=False)
+        classes, codes = np.unique(check_labels(y, len(rows)), return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError("y has only one class, so no variable can separate: give two or more.")
+        columns = list(X.columns) if isinstance(X, pd.DataFrame) else list(range(rows.shape[1]))
+        use_all = one_of("predict_from", self.predict_from, ["all", "selected"]) == "all"
+        procedure = Procedure(
+            criterion=one_of("criterion", self.criterion, CRITERIA),
+            covariance=one_of("covariance", self.covariance, ["auto", *NAMES]),
+            forced=(forced := self._forced(columns)),
+            max_size=count("max_features", self.max_features, minimum=max(len(forced), 1)),
+            removal=one_of("removal", self.removal, [True, False]),
+            validation=self._validation(X, X_val, y_val, classes),
+        )
+        splits = make_splits(self.cv, rows, codes, groups, self.random_state)
+        with _thread_pools().limit(limits=1):  # on matrices this small, more threads only spin
+            fitted = procedure.run(rows, codes, splits)
+        if self.covariance not in ("auto", fitted.covariance):
+            raise SingularCovarianceError(
+                f"The {self.covariance} covariance is singular in the selected variables. "
+                'Use covariance="auto", or lower max_features.'
+            )
+
+        remember_columns(self, X)
+        self.classes_, self._fitted = classes, fitted
+        self.selected_ = [columns[j] for j in fitted.search.selected]
+        self.path_ = fitted.search.path.assign(
+            variable=[columns[j] for j in fitted.search.path["variable"]]
+        )
+        self.selection_frequency_, self.contaminated_ = fitted.frequency, fitted.bad > 0.5
+        self.covariance_model_ = fitted.covariance
+        weights = fitted.weights if use_all else np.eye(len(MEMBERS))[0]
+        self.blend_ = dict(zip(MEMBERS, weights.tolist(), strict=True))
+        self._blended = use_all
+        self.uses_unselected_ = use_all and len(self.selected_) < len(columns)
+        self.selected_model_ = model = SelectedModel()
+        model.classes_, model.n_features_in_ = classes, len(fitted.columns)
+        model.scaling_, model.parameters_ = fitted.scaling.of(fitted.columns), fitted.model
+        model.columns_ = (
+            [columns[j] for j in fitted.columns] if isinstance(X, pd.DataFrame) else None
+        )
+        return self
+
+    def _forced(self, columns: list[Any]) -> list[int]:
+        positions = {name: j for j, name in enumerate(columns)}
+        positions = dict(enumerate(range(len(columns)))) | positions
+        names = [self.forced] if np.isscalar(self.forced) else list(self.forced)
+        unknown = [
+            name for name in names if name not in positions or isinstance(name, bool | np.bool_)
+        ]
+        if unknown:
+            raise ValueError(f"forced has {unknown}, which is no name or number of a column of X.")
+        return list(dict.fromkeys(positions[name] for name in names))
+
+    def _validation(
+        self, X: ArrayLike, X_val: ArrayLike | None, y_val: ArrayLike | None, classes: Any
+    ) -> tuple[Floats, Ints] | None:
+        if (self.criterion == "validation") != (X_val is not None):
+            raise ValueError('criterion="validation" and X_val, y_val in fit go only together.')
+        if X_val is None:
+            return None
+        rows = check_same_columns(X, X_val)[1]
+        return rows, pd.Index(classes).get_indexer(check_labels(y_val, len(rows)))
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self._fitted.columns)
+
+    def _scaled(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self._fitted.scaling.apply(check_rows(self, X, as_fitted=True))
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Class probabilities, in the order of `classes_`."""
+        Z, fitted = self._scaled(X), self._fitted
+        if self._blended:
+            return softmax(fitted.blended(Z), axis=1)
+        return softmax(evaluate_selected(fitted.model, Z[:, fitted.columns])[0], axis=1)
+
+    def contamination_proba(self, X: ArrayLike) -> Floats:
+        """Each new row's probability of being bad, from the variables that `predict` uses."""
+        Z, fitted = self._scaled(X), self._fitted
+        if self._blended:
+            (distances,) = fitted.ridge.distances(Z, [fitted.ridge.shrinkage])
+            return fitted.flags.bad(
+                fitted.flags.log_distances(distances.min(axis=1)), distances.argmin(axis=1)
+            )
+        joint, bad = evaluate_selected(fitted.model, Z[:, fitted.columns])
+        return bad[np.arange(len(Z)), joint.argmax(axis=1)]

@@ -1,0 +1,124 @@
+"""HeadlongDA's steps, on arrays: screen the rows, search, resample the search, and blend."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_softmax
+
+from driftmix.arrays import Bools, Floats, Ints
+from driftmix.selection.headlong.bic import SharedFlagBIC
+from driftmix.selection.headlong.blend import START, fit_blend, opinions
+from driftmix.selection.headlong.cross_validation import CrossValidated
+from driftmix.selection.headlong.ridge import RidgeModel
+from driftmix.selection.headlong.scaling import Scaling
+from driftmix.selection.headlong.screening import Flags, good_rows, screen
+from driftmix.selection.headlong.selected import fit_selected, nearest_mean
+from driftmix.selection.headlong.splits import Split, within
+from driftmix.selection.holdout import HoldoutAccuracy
+from driftmix.selection.kernels.densities import Parameters
+from driftmix.selection.search import Criterion, Search, f_statistics, headlong_search
+
+CRITERIA = ["bic", "accuracy", "log_loss", "validation"]
+CANDIDATES = ["EEE", "EEI", "VVI", "VVV"]  # the first wins unless another is surely better
+GROSS = np.log(100)  # a row this much further out than a usual one is beyond what η can absorb
+
+
+@dataclass(frozen=True)
+class Fitted:
+    scaling: Scaling
+    flags: Flags
+    bad: Floats  # each training row's probability
+    search: Search
+    columns: Ints  # the selected ones, sorted
+    frequency: Floats
+    covariance: str
+    model: Parameters
+    ridge: RidgeModel
+    weights: Floats
+    offsets: Floats
+
+    def blended(self, Z: Floats) -> Floats:
+        """Log probabilities up to a constant, row × class."""
+        (members,) = opinions([self.model], self.columns, self.ridge, self.flags, Z)
+        return np.tensordot(self.weights, members, 1) + self.offsets
+
+
+@dataclass(frozen=True)
+class Procedure:
+    criterion: str
+    covariance: str
+    forced: list[int]
+    max_size: int
+    removal: bool
+    validation: tuple[Floats, Ints] | None
+
+    def _search(
+        self, Z: Floats, codes: Ints, good: Bools, splits: list[Split], scaling: Scaling
+    ) -> Search:
+        criterion: Criterion
+        if self.validation is not None:
+            name = "VVV" if self.covariance == "auto" else self.covariance
+            held_out, truth = self.validation
+            criterion = HoldoutAccuracy(Z, codes, scaling.apply(held_out), truth, name)
+        elif self.criterion == "bic":
+            criterion = SharedFlagBIC(Z[good], codes[good])
+        else:
+            name = "EEE" if self.covariance == "auto" else self.covariance
+            criterion = CrossValidated(Z, codes, splits, self.criterion, name)
+        ranking = np.argsort(-f_statistics(Z[good], codes[good]), kind="stable")
+        search = headlong_search(
+            criterion,
+            ranking,
+            forced=self.forced,
+            max_size=self.max_size,
+            removal=self.removal,
+        )
+        # With too few rows to grade any variable, the F statistic alone decides.
+        return search._replace(selected=search.selected or [int(ranking[0])])
+
+    def run(self, X: Floats, codes: Ints, splits: list[Split]) -> Fitted:
+        scaling, flags, log_distances = screen(X, codes)
+        Z, bad = scaling.apply(X), flags.bad(log_distances, codes)
+        gross = (log_distances > flags.centre + GROSS) * bad
+        names = CANDIDATES if self.covariance == "auto" else [self.covariance]
+
+        def fit_on(rows: Ints) -> tuple[Search, Ints, dict[str, Parameters], RidgeModel]:
+            rows = rows[good_rows(gross[rows], codes[rows])]
+            part, labels, good = Z[rows], codes[rows], good_rows(bad[rows], codes[rows])
+            inner = (
+                within(splits, rows, codes) if self.criterion in ("accuracy", "log_loss") else []
+            )
+            search = self._search(part, labels, good, inner, scaling)
+            columns = np.sort(search.selected)
+            models = fit_selected(part[:, columns], labels, names)
+            models.setdefault("EII", nearest_mean(part[good][:, columns], labels[good]))
+            return search, columns, models, RidgeModel.fit(part[good], labels[good])
+
+        search, columns, models, ridge = fit_on(np.arange(len(Z)))
+        feasible = [name for name in names if name in models] or ["EII"]
+        frequency, held_out, truth = np.zeros(X.shape[1]), [], []
+        for train, test in splits:
+            _, chosen, own, own_ridge = fit_on(train)
+            frequency[chosen] += 1
+            graded = test[gross[test] < 0.5]
+            stand_ins = [own.get(name, own["EII"]) for name in feasible]
+            held_out.append(opinions(stand_ins, chosen, own_ridge, flags, Z[graded]))
+            truth.append(codes[graded])
+
+        best, blend = 0, (START, np.zeros(codes.max() + 1))
+        if splits:
+            all_opinions, all_truth = np.concatenate(held_out, axis=2), np.concatenate(truth)
+            best = _surely_best(all_opinions[:, 0], all_truth)
+            blend = fit_blend(all_opinions[best], all_truth)
+        frequency /= max(len(splits), 1)
+        name = feasible[best]
+        return Fitted(
+            scaling, flags, bad, search, columns, frequency, name, models[name], ridge, *blend
+        )
+
+
+def _surely_best(candidates: Floats, truth: Ints) -> int:
+    """The candidate that beats the first in log-loss by most, after taking off a standard error."""
+    scores = log_softmax(candidates, axis=2)[:, np.arange(len(truth)), truth]
+    gains = scores - scores[0]
+    return int(np.argmax(gains.sum(axis=1) - np.sqrt((gains**2).sum(axis=1))))

@@ -1,0 +1,49 @@
+"""Normal classes in all variables, with one shrunken covariance. It costs little when p ≫ n."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.selection.headlong.scaling import class_means
+
+
+@dataclass(frozen=True)
+class RidgeModel:
+    """Σ = (1 − λ) S + λ I, for a pooled covariance S of scaled variables."""
+
+    means: Floats
+    axes: Floats  # S's eigenvectors, one a row, for its eigenvalues above 0
+    spectrum: Floats
+    shrinkage: float  # λ, by Ledoit and Wolf's rule
+    sizes: Floats
+
+    @classmethod
+    def fit(cls, Z: Floats, codes: Ints) -> "RidgeModel":
+        (n, p), means = Z.shape, class_means(Z, codes, np.ones(len(Z)))
+        residuals = (Z - means[codes]) / np.sqrt(n)
+        spectrum, vectors = np.linalg.eigh(
+            residuals @ residuals.T if p > n else residuals.T @ residuals
+        )
+        kept = spectrum > 1e-12 * max(spectrum[-1], 1e-12)
+        spectrum, axes = spectrum[kept], vectors[:, kept].T
+        if p > n:
+            axes = axes @ residuals / np.sqrt(spectrum)[:, None]
+        noise = (np.einsum("ij,ij->i", residuals, residuals) ** 2).sum() - spectrum @ spectrum / n
+        spread = spectrum @ spectrum - spectrum.sum() ** 2 / p
+        shrinkage = float(np.clip(noise / spread, 1e-4, 1)) if spread > 1e-12 else 1.0
+        return cls(means, axes, spectrum, shrinkage, np.bincount(codes).astype(float))
+
+    def distances(self, Z: Floats, shrinkages: list[float]) -> list[Floats]:
+        """Squared Mahalanobis distances, row × class, under each λ."""
+        inside = ((Z @ self.axes.T)[:, None] - self.means @ self.axes.T) ** 2
+        lengths = np.einsum("ij,ij->i", Z, Z)[:, None] + (self.means**2).sum(axis=1)
+        outside = np.maximum(lengths - 2 * Z @ self.means.T - inside.sum(axis=2), 0)
+        return [inside @ (1 / ((1 - s) * self.spectrum + s)) + outside / s for s in shrinkages]
+
+    def left_out(self, distances: Floats, codes: Ints) -> Floats:
+        """Turn training rows' distances to their class into those from a fit without that row."""
+        sizes = self.sizes[codes]
+        lever = sizes / np.maximum(sizes - 1, 1)
+        explained = lever * (1 - self.shrinkage) / self.sizes.sum() * distances
+        return lever**2 * distances / np.maximum(1 - explained, 1e-9)

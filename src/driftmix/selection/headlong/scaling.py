@@ -1,0 +1,52 @@
+"""Putting variables on a common scale, with logarithms for the skewed ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftmix.arrays import Bools, Floats, Ints
+
+LOG_MARGIN = 0.03  # the log-likelihood per row by which logarithms must win
+
+
+def class_means(X: Floats, codes: Ints, weights: Floats) -> Floats:
+    members = (codes == np.arange(codes.max() + 1)[:, None]) * weights
+    return members @ X / members.sum(axis=1, keepdims=True)
+
+
+def _within_variance(X: Floats, codes: Ints) -> Floats:
+    shifted = X - X[0]
+    return ((shifted - class_means(shifted, codes, np.ones(len(X)))[codes]) ** 2).mean(axis=0)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    logged: Bools
+    floors: (
+        Floats  # below its floor a logarithm goes on as a straight line, so any value is allowed
+    )
+    centres: Floats
+    scales: Floats
+
+    @classmethod
+    def fit(cls, X: Floats, codes: Ints) -> "Scaling":
+        """Take logarithms of a positive variable if its classes are clearly more normal so."""
+        floors, values = X.min(axis=0), X.copy()
+        positive = np.flatnonzero((floors > 0) & (X.max(axis=0) > floors))
+        logs, variances = np.log(X[:, positive]), _within_variance(X, codes)
+        log_variances = _within_variance(logs, codes)
+        # The ratio of the two normal likelihoods, with the logarithm's Jacobian.
+        wins = log_variances * np.exp(2 * (logs.mean(axis=0) + LOG_MARGIN)) < variances[positive]
+        values[:, positive[wins]], variances[positive[wins]] = logs[:, wins], log_variances[wins]
+        scales = np.sqrt(np.maximum(variances, 1e-6 * (values - values[0]).var(axis=0)))
+        logged = np.isin(np.arange(X.shape[1]), positive[wins])
+        return cls(logged, floors, np.median(values, axis=0), np.where(scales > 0, scales, np.inf))
+
+    def of(self, columns: Ints) -> "Scaling":
+        return Scaling(*(part[columns] for part in vars(self).values()))
+
+    def apply(self, X: Floats) -> Floats:
+        values, floors = X.copy(), self.floors[self.logged]
+        above = np.maximum(X[:, self.logged], floors)
+        values[:, self.logged] = np.log(above) + (X[:, self.logged] - above) / floors
+        return ((values - self.centres) / self.scales).clip(-1e12, 1e12)

@@ -1,0 +1,69 @@
+"""The classifier on the selected variables alone."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+
+from driftmix.arrays import Floats, Ints
+from driftmix.classifier import Classifier
+from driftmix.selection.fitting import SEARCH, arrange, by_column, fit_model
+from driftmix.selection.headlong.scaling import Scaling, class_means
+from driftmix.selection.kernels.densities import Parameters, evaluate
+from driftmix.validation import check_rows
+
+CONTAMINATED = SEARCH._replace(tol=1e-2, max_iter=50)
+PLAIN = CONTAMINATED._replace(
+    alpha=1.0, eta=1.0, min_alpha=1.0, max_alpha=1.0, min_eta=1.0, max_eta=1.0
+)
+
+
+def _mostly_tied(Z: Floats, codes: Ints) -> bool:
+    """Whether half of some class shares one value, onto which its good rows would collapse."""
+    for g in range(codes.max() + 1):
+        values = np.sort(Z[codes == g], axis=0)
+        half = max(len(values) // 2, 2)
+        if len(values) > half and (values[half:] == values[:-half]).any():
+            return True
+    return False
+
+
+def fit_selected(Z: Floats, codes: Ints, names: list[str]) -> dict[str, Parameters]:
+    """The contaminated model under each covariance that can be fitted."""
+    sample, control = arrange(Z, codes), PLAIN if _mostly_tied(Z, codes) else CONTAMINATED
+    fits = {name: fit_model(sample, np.arange(Z.shape[1]), name, [control]) for name in names}
+    return {name: fit.parameters for name, fit in fits.items() if not fit.failed}
+
+
+def nearest_mean(Z: Floats, codes: Ints) -> Parameters:
+    """A spherical model that needs no estimate of spread, since the variables are scaled."""
+    means, ones = class_means(Z, codes, np.ones(len(Z))), np.ones(codes.max() + 1)
+    return Parameters(np.bincount(codes) / len(Z), means, np.ones((*means.shape, 1)), ones, ones)
+
+
+def evaluate_selected(model: Parameters, Z: Floats) -> tuple[Floats, Floats]:
+    """log π f(x) and P(bad | x, class), each row × class."""
+    joint, bad = evaluate(model, by_column(Z), np.arange(Z.shape[1]))
+    return joint.T, bad.T
+
+
+class SelectedModel(Classifier):
+    """A fitted `HeadlongDA`'s model of its selected variables. It takes only those columns.
+
+    An array holds them in their original order, as `transform` returns them. From a DataFrame
+    they are picked by name, if the training table had names.
+    """
+
+    scaling_: Scaling
+    parameters_: Parameters
+    columns_: list[str] | None
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> "SelectedModel":
+        raise TypeError('This model comes fitted: refit HeadlongDA(predict_from="selected").')
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Class probabilities, in the order of `classes_`."""
+        if isinstance(X, pd.DataFrame):
+            X = X[self.columns_ or X.columns].to_numpy()
+        Z = self.scaling_.apply(check_rows(self, X, as_fitted=True))
+        return softmax(evaluate_selected(self.parameters_, Z)[0], axis=1)

@@ -1,0 +1,52 @@
+"""Splits of the training rows, for cross-validated criteria and for resampling the search."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.model_selection import GroupKFold, check_cv
+from sklearn.utils import check_random_state
+
+from driftmix.arrays import Floats, Ints
+from driftmix.parameters import count
+
+Split = tuple[Ints, Ints]
+
+
+def dealt_folds(codes: Ints, n_folds: int, random_state: Any) -> list[Split]:
+    """Stratified folds that, unlike scikit-learn's, accept classes of any size."""
+    shuffled = check_random_state(random_state).permutation(len(codes))
+    order = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    tests = [np.sort(order[fold::n_folds]) for fold in range(n_folds)]
+    return [(np.setdiff1d(order, test), test) for test in tests]
+
+
+def make_splits(
+    cv: Any, X: Floats, codes: Ints, groups: ArrayLike | None, random_state: Any
+) -> list[Split]:
+    if np.isscalar(cv):
+        n_folds = count("cv", cv, minimum=2)
+        if groups is None:
+            return usable(dealt_folds(codes, n_folds, random_state), codes)
+        cv = GroupKFold(min(n_folds, len(np.unique(groups))))
+    splits = list(check_cv(cv, codes, classifier=True).split(X, codes, groups))
+    if not splits:
+        raise ValueError("cv gives no splits. A generator serves one fit only: pass a list.")
+    rows = np.arange(len(codes))
+    return usable([(rows[train], rows[test]) for train, test in splits], codes)
+
+
+def usable(splits: list[Split], codes: Ints) -> list[Split]:
+    """A class that a training part lacks moves there whole; splits with nothing to test go."""
+    mended = []
+    for train, test in splits:
+        lacking = np.flatnonzero(~np.isin(codes, codes[train]))
+        mended.append((np.union1d(train, lacking), np.setdiff1d(test, lacking)))
+    return [split for split in mended if len(split[1])]
+
+
+def within(splits: list[Split], rows: Ints, codes: Ints) -> list[Split]:
+    """The splits as they cut `rows`, which are sorted, numbered within them."""
+    parts = [tuple(np.flatnonzero(np.isin(rows, part)) for part in split) for split in splits]
+    inner = usable([(train, test) for train, test in parts], codes[rows])
+    return inner or usable(dealt_folds(codes[rows], 3, 0), codes[rows])
