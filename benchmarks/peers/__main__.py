@@ -99,6 +99,7 @@ if __name__ == "__main__":
     if not fetch()["available"].all():
         sys.exit("The peers need every data set, or their results would replace complete ones.")
     cases = all_cases()
-    ours = time_ours(cases)
-    jobs = Parallel(-1, prefer="threads")(delayed(run_peer)(p, cases, sys.argv[1]) for p in PEERS)
-    record("peers", pd.DataFrame([line for lines in [*jobs, ours] for line in lines]))
+    jobs = [delayed(run_peer)(peer, cases, sys.argv[1]) for peer in PEERS]
+    jobs.insert(1, delayed(time_ours)(cases))  # beside the forest, so that both share the machine
+    results = Parallel(-1, prefer="threads")(jobs)
+    record("peers", pd.DataFrame([line for lines in results for line in lines]))

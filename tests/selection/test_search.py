@@ -14,11 +14,11 @@ from tests.selection import naive
 
 class Scripted:
     def __init__(self, gains):
-        self.gains, self.asked = gains, []
+        self.script, self.asked = gains, []
 
     def gain(self, selected, candidate):
         self.asked.append((*selected, candidate))
-        return self.gains.get(self.asked[-1], 0)
+        return self.script.get(self.asked[-1], 0)
 
 
 def test_best_single_then_first_improvement_from_the_top():

@@ -108,7 +108,7 @@ def test_the_best_cut_is_the_best_on_its_grid(seed):
     labels = rng.integers(3, size=60)
     column = rng.normal(size=60) + labels
     totals, histogram = np.bincount(labels).astype(float), np.empty((6, BINS))
-    fall, cut, _ = best_cut(column, np.arange(60), labels, totals, 0.3, histogram)
+    fall, cut, _ = best_cut(column, np.arange(60), labels, totals, 0.3, np.empty(60), histogram)
 
     def impurity(part):
         return len(part) - (np.bincount(part) ** 2).sum() / len(part)

@@ -110,7 +110,7 @@ class StreamClassifier(Classifier, ABC):
         by_code = np.zeros((len(X), len(self._codes)))
         events = self._run(X, codes, by_code)
 
-        blank = np.flatnonzero(~by_code.any(axis=1))
+        blank = np.flatnonzero(np.einsum("ij->i", by_code) == 0)
         if len(blank):  # the kernel could not tell: answer with the class counts at that row
             is_class = codes[: blank[-1] + 1, None] == np.arange(len(self._codes))
             counts = (self._counts + is_class.cumsum(axis=0) - is_class)[blank]

@@ -119,7 +119,7 @@ def prequential(
     evaluate = _compiled if isinstance(model, StreamClassifier) else _row_by_row
     predictions, probabilities, events = evaluate(model, X, labels, classes, lessons)
     if probabilities is not None:
-        probabilities[~probabilities.any(axis=1)] = 1 / len(classes)
+        probabilities[np.einsum("ij->i", probabilities) == 0] = 1 / len(classes)
     table = pd.DataFrame(events)
     return PrequentialResult(labels, predictions, probabilities, classes, warmup, table, model)
 

@@ -50,17 +50,25 @@ def mean_shift(values: Floats) -> float:
     mean /= n
     for i in range(n):
         offset = values[i] - mean
-        variance, skew = variance + offset**2, skew + offset**3
+        variance, skew = variance + offset * offset, skew + offset * offset * offset
     if variance < 1e-12:
         return 0.0
     best, excess = 0.0, 0.0
     for blocks in range(1, min(MAX_BLOCKS, (n - MIN_REFERENCE) // BLOCK) + 1):
         m = blocks * BLOCK
-        for value in values[n - m : n - m + BLOCK]:
-            excess += value - mean
+        block = values[n - m :]
+        for i in range(BLOCK):
+            excess += block[i] - mean
         lean = max(skew / variance * excess * (1 - 2 * m / n), 0.0) / 3
         best = max(best, excess**2 / (2 * (variance / n * m * (1 - m / n) + lean)))
     return best
+
+
+@row_kernel
+def _clip(value: float) -> float:
+    """Unlike `min` and `max`, plain comparisons vectorise."""
+    capped = value if value < KNEE else KNEE
+    return capped if capped > -KNEE else -KNEE
 
 
 @vector_kernel
@@ -74,7 +82,7 @@ def input_shifts(scaled: Floats, variables: Ints, first: int, last: int, out: Fl
     for j in range(len(scaled)):
         column = scaled[j, first:last]
         for i in range(n):
-            values[i] = min(max(column[i], -KNEE), KNEE)
+            values[i] = _clip(column[i])
         level = mean_shift(values)
         for i in range(n):
             values[i] = abs(values[i])
@@ -84,7 +92,7 @@ def input_shifts(scaled: Floats, variables: Ints, first: int, last: int, out: Fl
             j, k = variables[a], variables[b]
             one, other = scaled[j, first:last], scaled[k, first:last]
             for i in range(n):
-                values[i] = min(max(one[i] * other[i], -KNEE), KNEE)
+                values[i] = _clip(one[i] * other[i])
             evidence = mean_shift(values) - penalty
             if evidence > 2 * max(out[j], out[k]):  # not just the echo of one variable's move
                 out[j] = out[k] = evidence

@@ -1,6 +1,7 @@
 """DriftMixture's main loop."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from driftmix.streams.driftmixture.stack import stack_step
 from driftmix.streams.driftmixture.state import (
     CLASSES,
     CONCEPT,
+    EXPERTS,
     FIRST_FIT,
     FLEETING,
     FORMER,
@@ -70,75 +72,110 @@ def contamination_of_rows(scaling: Scaling, X: Floats) -> Floats:
     return out
 
 
+class Scratch(NamedTuple):
+    filled: Floats
+    z: Floats
+    inputs: Floats
+    work: Floats
+    distances: Floats
+    opinions: Floats
+    gradient: Floats
+
+
+@row_kernel
+def _test_then_train(state: State, scratch: Scratch, label: int, trust: float, out: Floats) -> int:
+    """Write the class probabilities, teach the experts, and return the slow ones' answer.
+
+    Their errors are the ones to watch: the others would hide a change by adapting to it.
+    """
+    filled, z, inputs, work, distances, opinions, gradient = scratch
+    n_classes, noise, used = state.clock[CLASSES], state.noise[0], state.stack.drift
+    # A new class is learned by a refit, not by the experts as they stand.
+    known = label if label < n_classes else UNLABELLED
+    expand(state.components, z, inputs)
+    if used[LASTING]:
+        level = doubt(noise, trust)
+        probit_step(state.lasting, inputs, n_classes, known, level, 0.0, work, opinions[LASTING])
+    if used[FLEETING]:
+        level, own = doubt(FLEETING_NOISE * noise, trust), opinions[FLEETING]
+        probit_step(state.fleeting, inputs, n_classes, known, level, FLEETING_DRIFT, work, own)
+    if used[NEIGHBOURS]:
+        memory, own = state.memory, opinions[NEIGHBOURS, :n_classes]
+        vote(state.components, memory.scaled, memory.labels, state.clock[STORED], z, distances, own)
+    forest_step(state.forest, filled, label, opinions[TREES, :n_classes])
+    stack_step(state.stack, opinions, known, trust, gradient, out[:n_classes])
+    best, top = 0, -np.inf
+    for c in range(n_classes):
+        if opinions[TREES, c] + opinions[LASTING, c] > top:
+            best, top = c, opinions[TREES, c] + opinions[LASTING, c]
+    return best
+
+
+@row_kernel
+def _remember(state: State, x: Floats, z: Floats, label: int, trust: float, wrong: bool) -> None:
+    clock, (raw, scaled, labels, trusts, errors) = state.clock, state.memory
+    if clock[STORED] == len(labels):
+        forget_oldest(state.memory, len(labels) // 5)
+        for position in range(FORMER + 1):
+            clock[position] = max(clock[position] - len(labels) // 5, 0)
+    n = clock[STORED]
+    labels[n], trusts[n], errors[n] = label, trust, wrong + (errors[n - 1] if n else 0.0)
+    for j in range(len(z)):
+        raw[j, n], scaled[j, n] = x[j], z[j]
+        state.evidence[j] = FADING * state.evidence[j] if state.evidence[j] > 1e-9 else 0.0
+    clock[STORED] += 1
+    clock[LEARNED] += 1
+    clock[SINCE_ALARM] += 1
+    clock[UNTIL_FIT] -= 1
+    clock[CLASSES] = max(clock[CLASSES], label + 1)
+
+
+@row_kernel
+def _keep_up(state: State, wrong: bool, new_class: bool) -> int:
+    """Test for change, and do the upkeep that is due. Return the kinds of any event, as bits."""
+    clock, kinds = state.clock, 0
+    if clock[UNTIL_VERDICT] > 0:
+        clock[UNTIL_VERDICT] -= 1
+        if clock[UNTIL_VERDICT] == 0:
+            kinds = verdict(state)
+    if wrong and clock[SINCE_ALARM] > QUIET_ROWS:
+        last = clock[STORED] - 1
+        rise, lag = error_rise(state.memory.errors, max(clock[CONCEPT], last - ERROR_HISTORY), last)
+        if rise > state.settings.alarm_level and kinds == 0:
+            raise_alarm(state, lag)
+    if clock[LEARNED] % BLOCK == 0 and inputs_moved(state, SHIFT_LEVEL):
+        kinds |= 1 << VIRTUAL
+    if clock[UNTIL_FIT] <= 0 or new_class:
+        refit(state)
+    clock[TREE_CREDIT] += TREE_BUDGET
+    if clock[TREE_CREDIT] >= clock[STORED] - clock[CONCEPT] + TREE_OVERHEAD:
+        regrow(state)
+    return kinds
+
+
 @kernel
 def run(state: State, X: Floats, y: Ints, proba: Floats) -> tuple[int, int]:
     """Test, then train, up to the first event. Return the rows done, and its kinds as bits."""
-    settings, clock, memory, scaling, components, lasting, fleeting, forest, stack = state[:9]
-    raw, scaled, labels, trusts, errors = memory
-    filled, z, used = np.empty(X.shape[1]), np.empty(X.shape[1]), stack.drift
-    inputs, work = np.empty(len(lasting.prior)), np.empty(len(lasting.prior))
-    distances = np.empty(WINDOW)
-    opinions, gradient = np.ones((len(used), proba.shape[1])), np.empty((2, len(used)))
+    clock, d, n_inputs, n_experts = state.clock, X.shape[1], len(state.lasting.prior), len(EXPERTS)
+    scratch = Scratch(
+        np.empty(d),
+        np.empty(d),
+        np.empty(n_inputs),
+        np.empty(n_inputs),
+        np.empty(WINDOW),
+        np.ones((n_experts, proba.shape[1])),
+        np.empty((2, n_experts)),
+    )
     for t in range(len(X)):
-        label, n_classes, n, noise = y[t], clock[CLASSES], clock[STORED], state.noise[0]
-        trust, best = 1 - _scale_row(scaling, X[t], filled, z), label
+        x, label = X[t], y[t]
+        trust, best = 1 - _scale_row(state.scaling, x, scratch.filled, scratch.z), label
         if clock[LEARNED] >= FIRST_FIT:
-            # A new class is learned by the refit below, not by the experts as they stand.
-            known = label if label < n_classes else UNLABELLED
-            expand(components, z, inputs)
-            if used[LASTING]:
-                level = doubt(noise, trust)
-                probit_step(lasting, inputs, n_classes, known, level, 0.0, work, opinions[LASTING])
-            if used[FLEETING]:
-                level, out = doubt(FLEETING_NOISE * noise, trust), opinions[FLEETING]
-                probit_step(fleeting, inputs, n_classes, known, level, FLEETING_DRIFT, work, out)
-            if used[NEIGHBOURS]:
-                out = opinions[NEIGHBOURS, :n_classes]
-                vote(components, scaled, labels, n, z, distances, out)
-            forest_step(forest, filled, label, opinions[TREES, :n_classes])
-            stack_step(stack, opinions, known, trust, gradient, proba[t, :n_classes])
-            # The two slow experts are watched: the others would hide a change by adapting to it.
-            best, top = 0, -np.inf
-            for c in range(n_classes):
-                if opinions[TREES, c] + opinions[LASTING, c] > top:
-                    best, top = c, opinions[TREES, c] + opinions[LASTING, c]
+            best = _test_then_train(state, scratch, label, trust, proba[t])
         if label == UNLABELLED:
             continue
-
-        if n == len(labels):
-            forget_oldest(memory, n // 5)
-            for position in range(FORMER + 1):
-                clock[position] = max(clock[position] - n // 5, 0)
-            n = clock[STORED]
-        wrong = best != label and trust > 0.5
-        labels[n], trusts[n], errors[n] = label, trust, wrong + (errors[n - 1] if n else 0.0)
-        for j in range(len(z)):
-            raw[j, n], scaled[j, n] = X[t, j], z[j]
-            state.evidence[j] = FADING * state.evidence[j] if state.evidence[j] > 1e-9 else 0.0
-        clock[STORED] += 1
-        clock[LEARNED] += 1
-        clock[SINCE_ALARM] += 1
-        clock[UNTIL_FIT] -= 1
-        clock[CLASSES] = max(n_classes, label + 1)
-        if clock[LEARNED] < FIRST_FIT:
-            continue
-
-        kinds = 0
-        if clock[UNTIL_VERDICT] > 0:
-            clock[UNTIL_VERDICT] -= 1
-            if clock[UNTIL_VERDICT] == 0:
-                kinds = verdict(state)
-        if wrong and clock[SINCE_ALARM] > QUIET_ROWS:
-            rise, lag = error_rise(errors, max(clock[CONCEPT], n - ERROR_HISTORY), n)
-            if rise > settings.alarm_level and kinds == 0:
-                raise_alarm(state, lag)
-        if clock[LEARNED] % BLOCK == 0 and inputs_moved(state, SHIFT_LEVEL):
-            kinds |= 1 << VIRTUAL
-        if clock[UNTIL_FIT] <= 0 or label >= n_classes:
-            refit(state)
-        clock[TREE_CREDIT] += TREE_BUDGET
-        if clock[TREE_CREDIT] >= clock[STORED] - clock[CONCEPT] + TREE_OVERHEAD:
-            regrow(state)
+        wrong, new_class = best != label and trust > 0.5, label >= clock[CLASSES]
+        _remember(state, x, scratch.z, label, trust, wrong)
+        kinds = _keep_up(state, wrong, new_class) if clock[LEARNED] >= FIRST_FIT else 0
         if kinds:
             return t + 1, kinds
     return len(X), 0

@@ -65,21 +65,28 @@ def _draw_variable(cumulative: Floats, by_weight: bool, key: int) -> int:
 
 @row_kernel
 def best_cut(
-    column: Floats, rows: Ints, labels: Ints, totals: Floats, jitter: float, histogram: Floats
+    column: Floats,
+    rows: Ints,
+    labels: Ints,
+    totals: Floats,
+    jitter: float,
+    values: Floats,
+    histogram: Floats,
 ) -> tuple[float, float, float]:
     """The largest fall in Gini impurity over even bins, its cut, and the mean; NaN if constant."""
     n = len(rows)
     low, high, total = column[rows[0]], column[rows[0]], 0.0
-    for row in rows:
-        value = column[np.uint64(row)]
-        low, high, total = min(low, value), max(high, value), total + value
+    for i in range(n):
+        values[i] = value = column[np.uint64(rows[i])]
+        low, high = value if value < low else low, value if value > high else high
+        total += value
     if high - low < 1e-9:
         return 0.0, np.nan, np.nan
     width = (high - low) / (BINS - 1.001)
     low, per_width = low - jitter * width, 1 / width
     histogram.fill(0.0)
     for i in range(n):
-        slot = int((column[np.uint64(rows[i])] - low) * per_width)
+        slot = int((values[i] - low) * per_width)
         histogram[np.uint64(labels[i]), np.uint64(slot)] += 1
     sizes, left, right = histogram[-3], histogram[-2], histogram[-1]
     whole = 0.0
@@ -112,13 +119,14 @@ def _partition(
         goes_left = scaled[np.uint64(row)] < cut
         rows[i], rows[np.uint64(below)] = rows[np.uint64(below)], row
         below += goes_left
-    for i in range(len(rows)):
+    for i in range(below):
         value = raw[np.uint64(rows[i])]
         value = centre if math.isnan(value) else value
-        if i < below:
-            highest = max(highest, value)
-        else:
-            lowest = min(lowest, value)
+        highest = value if value > highest else highest
+    for i in range(below, len(rows)):
+        value = raw[np.uint64(rows[np.uint64(i)])]
+        value = centre if math.isnan(value) else value
+        lowest = value if value < lowest else lowest
     return below, (highest + lowest) / 2
 
 
@@ -151,6 +159,7 @@ def grow(
     )
     totals, histogram = np.empty(n_classes), np.empty((n_classes + 3, BINS))
     begins, ends = np.zeros(MAX_NODES, np.int64), np.full(MAX_NODES, last - first)
+    values, all_labels, all_scaled = np.empty(last - first), memory.labels, memory.scaled
     counts.fill(0.0)
     counts[0, :n_classes].fill(SHRINKAGE / n_classes)
     node, size = -1, 1
@@ -159,7 +168,7 @@ def grow(
         n, purity, present = len(rows), 0.0, 0
         totals.fill(0.0)
         for i in range(n):
-            labels[i] = memory.labels[np.uint64(rows[i])]
+            labels[i] = all_labels[np.uint64(rows[i])]
             totals[np.uint64(labels[i])] += 1
         for c in range(n_classes):
             counts[node, c] += totals[c]
@@ -175,7 +184,9 @@ def grow(
             while tried_at[j] == node:
                 j = (j + 1) % d
             tried_at[j], jitter = node, (key & 1023) / 1024
-            fall, at, mean = best_cut(memory.scaled[j], rows, labels, totals, jitter, histogram)
+            fall, at, mean = best_cut(
+                all_scaled[j], rows, labels, totals, jitter, values, histogram
+            )
             if blind_variable == LEAF and not math.isnan(mean):
                 blind_variable, blind_cut = j, mean
             if fall > best:

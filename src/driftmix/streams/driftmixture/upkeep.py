@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel
+from driftmix.compiling import kernel, row_kernel
 from driftmix.streams.driftmixture.changes import BLOCK, input_shifts, label_conflict
 from driftmix.streams.driftmixture.components import choose_variables, expand, fit_components
 from driftmix.streams.driftmixture.probit import probit_step, reset
@@ -77,12 +77,31 @@ def recent_start(clock: Ints) -> int:
     return max(n - max(span, 64), 0)
 
 
+@row_kernel
+def _replay(state: State, first: int, z: Floats, inputs: Floats, work: Floats, out: Floats) -> None:
+    """Teach the two probit models the remembered rows. The arrays are scratch."""
+    _, scaled, labels, trust, _ = state.memory
+    n, n_classes, used, noise = state.clock[STORED], len(out), state.stack.drift, state.noise[0]
+    for i in range(first, n):
+        for j in state.components.variables:
+            z[j] = scaled[j, i]
+        expand(state.components, z, inputs)
+        if used[LASTING] and i >= state.clock[CONCEPT]:
+            level = doubt(noise, trust[i])
+            probit_step(state.lasting, inputs, n_classes, labels[i], level, 0.0, work, out)
+        if used[FLEETING] and i >= n - FLEETING_REPLAY:
+            level = doubt(FLEETING_NOISE * noise, trust[i])
+            probit_step(
+                state.fleeting, inputs, n_classes, labels[i], level, FLEETING_DRIFT, work, out
+            )
+
+
 @kernel
 def refit(state: State) -> None:
     """Fit p(x) to the rows since it last changed, then replay the current concept's labels."""
     clock, scaling, components = state.clock, state.scaling, state.components
     raw, scaled, labels, trust, errors = state.memory
-    n, n_classes = clock[STORED], clock[CLASSES]
+    n = clock[STORED]
     first = recent_start(clock)
 
     fit_scales(scaling, raw, max(min(first, n - 128), 0), n)
@@ -99,24 +118,11 @@ def refit(state: State) -> None:
     choose_variables(components, _weights(state))
     fit_components(components, scaled, trust, first, n)
 
-    noise = state.noise[0] = min(max(0.6 * (errors[n - 1] - errors[0] + 1) / (n + 5), 0.005), 0.08)
-    lasting, fleeting, used = state.lasting, state.fleeting, state.stack.drift
-    reset(lasting, components.weights, *LASTING_PRIOR)
-    reset(fleeting, components.weights, *FLEETING_PRIOR)
-    z, ignored = np.empty(len(raw)), np.empty(n_classes)
-    inputs, work = np.empty(len(lasting.prior)), np.empty(len(lasting.prior))
-    for i in range(replayed, n):
-        for j in components.variables:
-            z[j] = scaled[j, i]
-        expand(components, z, inputs)
-        if used[LASTING] and i >= clock[CONCEPT]:
-            level = doubt(noise, trust[i])
-            probit_step(lasting, inputs, n_classes, labels[i], level, 0.0, work, ignored)
-        if used[FLEETING] and i >= n - FLEETING_REPLAY:
-            level = doubt(FLEETING_NOISE * noise, trust[i])
-            probit_step(
-                fleeting, inputs, n_classes, labels[i], level, FLEETING_DRIFT, work, ignored
-            )
+    state.noise[0] = min(max(0.6 * (errors[n - 1] - errors[0] + 1) / (n + 5), 0.005), 0.08)
+    reset(state.lasting, components.weights, *LASTING_PRIOR)
+    reset(state.fleeting, components.weights, *FLEETING_PRIOR)
+    inputs, work = np.empty(len(state.lasting.prior)), np.empty(len(state.lasting.prior))
+    _replay(state, replayed, np.empty(len(raw)), inputs, work, np.empty(clock[CLASSES]))
     # Refits thin out as a concept ages, so their cost per row stays bounded.
     clock[UNTIL_FIT] = min(max(3 * (n - clock[CONCEPT]) // 2, 16), len(labels))
 
