@@ -225,6 +225,9 @@ def ogmmfvrd(X, y, m, seed):
     def errors_of(model, rows):
         return [predict(model, X[row]) != y[row] for row in rows]
 
+    def standing(model, rows):
+        return any(g.mass < X.shape[1] + 0.5 for g in model), sum(errors_of(model, rows))
+
     pool, predictions, window = [], [], None
     add_to_pool(range(m))
     model, reach, variance = deepcopy(pool[0])
@@ -246,7 +249,7 @@ def ogmmfvrd(X, y, m, seed):
             window.append(t)
             if len(window) == m // 4:
                 add_to_pool(window)
-                best = min(pool[-20:], key=lambda entry: sum(errors_of(entry[0], window)))
+                best = min(pool[-20:], key=lambda entry: standing(entry[0], window))
                 model, reach, variance = deepcopy(best)
         else:
             add_to_pool(window)

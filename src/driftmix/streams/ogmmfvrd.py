@@ -28,7 +28,8 @@ class OGMMFVRD(MonitoredMixture):
     window with the best of its past models. Inputs are not rescaled.
 
     For a class of up to 20 rows, that program starts EM from matrices that are no covariances.
-    Here such a class gets a single Gaussian.
+    Here such a class gets a single Gaussian. A past model with a singular covariance, which that
+    program cannot evaluate, is chosen only if all are so.
 
     Parameters
     ----------

@@ -1,13 +1,13 @@
 """Prediction from all variables: the selected ones lead, and the others add what they can show."""
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax
 
 from driftmix.arrays import Floats, Ints
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.screening import Flags
-from driftmix.selection.headlong.selected import evaluate_selected
+from driftmix.selection.headlong.selected import evaluate_selected, soften
 from driftmix.selection.kernels.densities import Parameters
 
 SHRINKAGES = [0.001, 0.1, 0.9]
@@ -16,7 +16,6 @@ MEMBERS = [
     "selected with the shared flag",
     *(f"all, shrinkage {s}" for s in SHRINKAGES),
 ]
-SOFT_FLOOR = 5.0  # log probabilities below minus this are compressed: no member has a veto
 START = np.array([0.1, 0.1, 0.3, 0.3, 0.3])  # the exponents, until held-out rows say otherwise
 PENALTY = 3.0  # on the squared distance from there
 
@@ -28,11 +27,8 @@ def _with_shared_flag(model: Parameters, Z: Floats, flags: Flags, log_distances:
     half = (np.linalg.solve(factors, Z.T - model.means[:, :, None]) ** 2).sum(axis=1).T / 2
     bad = flags.log_odds(log_distances) - p / 2 * flags.log_eta - half / np.exp(flags.log_eta)
     peak = np.log(model.priors * flags.alpha) - np.log(np.einsum("gaa->ga", factors)).sum(axis=1)
-    return peak + np.logaddexp(-half, bad)
-
-
-def soften(log_joint: Floats) -> Floats:
-    return -SOFT_FLOOR * np.log1p(-log_softmax(log_joint, axis=-1) / SOFT_FLOOR)
+    level = -((flags.excess(log_distances) / flags.spread) ** 2) / 2
+    return peak + level + np.logaddexp(-half, bad)
 
 
 def opinions(
@@ -56,6 +52,16 @@ def opinions(
             ]
         )
     )
+
+
+def fit_sharpness(held_out: Floats, truth: Ints) -> float:
+    """One member's best exponent on its own: near 0 if its confidence does not carry over."""
+
+    def loss(exponent: float) -> float:
+        log_proba = log_softmax(exponent * held_out, axis=1)[np.arange(len(truth)), truth]
+        return -log_proba.sum() + (exponent - 1) ** 2
+
+    return float(minimize_scalar(loss, bounds=(0.01, 2), options={"xatol": 0.01}).x)
 
 
 def fit_blend(held_out: Floats, truth: Ints) -> tuple[Floats, Floats]:

@@ -20,8 +20,8 @@ from driftmix.selection.contaminated import SingularCovarianceError
 from driftmix.selection.fitting import NAMES
 from driftmix.selection.headlong.blend import MEMBERS
 from driftmix.selection.headlong.procedure import CRITERIA, Procedure
-from driftmix.selection.headlong.selected import SelectedModel, evaluate_selected
-from driftmix.selection.headlong.splits import make_splits
+from driftmix.selection.headlong.selected import SelectedModel, evaluate_selected, selected_proba
+from driftmix.selection.headlong.splits import group_codes, make_splits
 from driftmix.validation import check_labels, check_rows, remember_columns
 
 _thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
@@ -57,7 +57,7 @@ class HeadlongDA(SelectorMixin, Classifier):
 
     Attributes
     ----------
-    selected_ : the selected columns' names, or numbers, in the order in which they joined.
+    selected_ : the selected columns' names, or numbers, in the order of the columns.
     path_ : table of each step's `action`, `variable`, `gain`, and the candidates `tried`.
     selection_frequency_ : (n_features,), the share of the resamples that select each variable.
     contaminated_ : mask of the training rows that are flagged as contaminated.
@@ -110,9 +110,10 @@ class HeadlongDA(SelectorMixin, Classifier):
             removal=one_of("removal", self.removal, [True, False]),
             validation=self._validation(X, X_val, y_val, classes),
         )
-        splits = make_splits(self.cv, rows, codes, groups, self.random_state)
+        numbers = group_codes(groups, codes)
+        splits = make_splits(self.cv, rows, codes, numbers, self.random_state)
         with _thread_pools().limit(limits=1):  # on matrices this small, more threads only spin
-            fitted = procedure.run(rows, codes, splits)
+            fitted = procedure.run(rows, codes, numbers, splits)
         if self.covariance not in ("auto", fitted.covariance):
             raise SingularCovarianceError(
                 f"The {self.covariance} covariance is singular in the selected variables. "
@@ -121,22 +122,21 @@ class HeadlongDA(SelectorMixin, Classifier):
 
         remember_columns(self, X)
         self.classes_, self._fitted = classes, fitted
-        self.selected_ = [columns[j] for j in fitted.search.selected]
+        self.selected_ = [columns[j] for j in fitted.columns]
         self.path_ = fitted.search.path.assign(
             variable=[columns[j] for j in fitted.search.path["variable"]]
         )
         self.selection_frequency_, self.contaminated_ = fitted.frequency, fitted.bad > 0.5
         self.covariance_model_ = fitted.covariance
-        weights = fitted.weights if use_all else np.eye(len(MEMBERS))[0]
+        weights = fitted.weights if use_all else fitted.sharpness * np.eye(len(MEMBERS))[0]
         self.blend_ = dict(zip(MEMBERS, weights.tolist(), strict=True))
         self._blended = use_all
         self.uses_unselected_ = use_all and len(self.selected_) < len(columns)
         self.selected_model_ = model = SelectedModel()
         model.classes_, model.n_features_in_ = classes, len(fitted.columns)
         model.scaling_, model.parameters_ = fitted.scaling.of(fitted.columns), fitted.model
-        model.columns_ = (
-            [columns[j] for j in fitted.columns] if isinstance(X, pd.DataFrame) else None
-        )
+        model.sharpness_ = fitted.sharpness
+        model.columns_ = self.selected_ if isinstance(X, pd.DataFrame) else None
         return self
 
     def _forced(self, columns: list[Any]) -> list[int]:
@@ -173,15 +173,14 @@ class HeadlongDA(SelectorMixin, Classifier):
         Z, fitted = self._scaled(X), self._fitted
         if self._blended:
             return softmax(fitted.blended(Z), axis=1)
-        return softmax(evaluate_selected(fitted.model, Z[:, fitted.columns])[0], axis=1)
+        return selected_proba(fitted.model, fitted.sharpness, Z[:, fitted.columns])
 
     def contamination_proba(self, X: ArrayLike) -> Floats:
         """Each new row's probability of being bad, from the variables that `predict` uses."""
         Z, fitted = self._scaled(X), self._fitted
         if self._blended:
             (distances,) = fitted.ridge.distances(Z, [fitted.ridge.shrinkage])
-            return fitted.flags.bad(
-                fitted.flags.log_distances(distances.min(axis=1)), distances.argmin(axis=1)
-            )
+            log_distances = fitted.flags.log_distances(distances.min(axis=1))
+            return fitted.flags.bad(log_distances, fitted.blended(Z).argmax(axis=1))
         joint, bad = evaluate_selected(fitted.model, Z[:, fitted.columns])
         return bad[np.arange(len(Z)), joint.argmax(axis=1)]

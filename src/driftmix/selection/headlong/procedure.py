@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 
 from driftmix.arrays import Bools, Floats, Ints
 from driftmix.selection.headlong.bic import SharedFlagBIC
-from driftmix.selection.headlong.blend import START, fit_blend, opinions
+from driftmix.selection.headlong.blend import START, fit_blend, fit_sharpness, opinions
 from driftmix.selection.headlong.cross_validation import CrossValidated
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
@@ -33,6 +33,7 @@ class Fitted:
     frequency: Floats
     covariance: str
     model: Parameters
+    sharpness: float  # that model's exponent when it predicts alone
     ridge: RidgeModel
     weights: Floats
     offsets: Floats
@@ -53,7 +54,13 @@ class Procedure:
     validation: tuple[Floats, Ints] | None
 
     def _search(
-        self, Z: Floats, codes: Ints, good: Bools, splits: list[Split], scaling: Scaling
+        self,
+        Z: Floats,
+        codes: Ints,
+        good: Bools,
+        groups: Ints | None,
+        splits: list[Split],
+        scaling: Scaling,
     ) -> Search:
         criterion: Criterion
         if self.validation is not None:
@@ -61,7 +68,9 @@ class Procedure:
             held_out, truth = self.validation
             criterion = HoldoutAccuracy(Z, codes, scaling.apply(held_out), truth, name)
         elif self.criterion == "bic":
-            criterion = SharedFlagBIC(Z[good], codes[good])
+            criterion = SharedFlagBIC(
+                Z[good], codes[good], None if groups is None else groups[good]
+            )
         else:
             name = "EEE" if self.covariance == "auto" else self.covariance
             criterion = CrossValidated(Z, codes, splits, self.criterion, name)
@@ -76,10 +85,10 @@ class Procedure:
         # With too few rows to grade any variable, the F statistic alone decides.
         return search._replace(selected=search.selected or [int(ranking[0])])
 
-    def run(self, X: Floats, codes: Ints, splits: list[Split]) -> Fitted:
+    def run(self, X: Floats, codes: Ints, groups: Ints | None, splits: list[Split]) -> Fitted:
         scaling, flags, log_distances = screen(X, codes)
         Z, bad = scaling.apply(X), flags.bad(log_distances, codes)
-        gross = (log_distances > flags.centre + GROSS) * bad
+        gross = (log_distances > flags.centre + flags.volumes[codes] + GROSS) * bad
         names = CANDIDATES if self.covariance == "auto" else [self.covariance]
 
         def fit_on(rows: Ints) -> tuple[Search, Ints, dict[str, Parameters], RidgeModel]:
@@ -88,7 +97,8 @@ class Procedure:
             inner = (
                 within(splits, rows, codes) if self.criterion in ("accuracy", "log_loss") else []
             )
-            search = self._search(part, labels, good, inner, scaling)
+            own_groups = None if groups is None else groups[rows]
+            search = self._search(part, labels, good, own_groups, inner, scaling)
             columns = np.sort(search.selected)
             models = fit_selected(part[:, columns], labels, names)
             models.setdefault("EII", nearest_mean(part[good][:, columns], labels[good]))
@@ -105,15 +115,26 @@ class Procedure:
             held_out.append(opinions(stand_ins, chosen, own_ridge, flags, Z[graded]))
             truth.append(codes[graded])
 
-        best, blend = 0, (START, np.zeros(codes.max() + 1))
+        best, sharpness, blend = 0, 1.0, (START, np.zeros(codes.max() + 1))
         if splits:
             all_opinions, all_truth = np.concatenate(held_out, axis=2), np.concatenate(truth)
             best = _surely_best(all_opinions[:, 0], all_truth)
+            sharpness = fit_sharpness(all_opinions[best, 0], all_truth)
             blend = fit_blend(all_opinions[best], all_truth)
         frequency /= max(len(splits), 1)
         name = feasible[best]
         return Fitted(
-            scaling, flags, bad, search, columns, frequency, name, models[name], ridge, *blend
+            scaling,
+            flags,
+            bad,
+            search,
+            columns,
+            frequency,
+            name,
+            models[name],
+            sharpness,
+            ridge,
+            *blend,
         )
 
 

@@ -22,31 +22,36 @@ def _within_variance(X: Floats, codes: Ints) -> Floats:
 @dataclass(frozen=True)
 class Scaling:
     logged: Bools
-    floors: (
-        Floats  # below its floor a logarithm goes on as a straight line, so any value is allowed
-    )
+    shifts: Floats  # added before the logarithm, for variables with zeros
+    floors: Floats  # below it the logarithm goes on as a straight line, so any value is allowed
     centres: Floats
     scales: Floats
 
     @classmethod
     def fit(cls, X: Floats, codes: Ints) -> "Scaling":
-        """Take logarithms of a positive variable if its classes are clearly more normal so."""
-        floors, values = X.min(axis=0), X.copy()
-        positive = np.flatnonzero((floors > 0) & (X.max(axis=0) > floors))
-        logs, variances = np.log(X[:, positive]), _within_variance(X, codes)
+        """Take logarithms of a non-negative variable if its classes are clearly more normal so."""
+        lowest, values, shifts = X.min(axis=0), X.copy(), np.zeros(X.shape[1])
+        positive = np.flatnonzero((lowest >= 0) & (X.max(axis=0) > lowest))
+        sparse = positive[lowest[positive] == 0]
+        ordered = np.sort(X[:, sparse], axis=0)  # the shift is the first decile of the rest
+        zeros = (ordered == 0).sum(axis=0)
+        shifts[sparse] = ordered[zeros + (len(X) - zeros) // 10, np.arange(len(sparse))]
+        logs, variances = np.log(X[:, positive] + shifts[positive]), _within_variance(X, codes)
         log_variances = _within_variance(logs, codes)
         # The ratio of the two normal likelihoods, with the logarithm's Jacobian.
         wins = log_variances * np.exp(2 * (logs.mean(axis=0) + LOG_MARGIN)) < variances[positive]
         values[:, positive[wins]], variances[positive[wins]] = logs[:, wins], log_variances[wins]
         scales = np.sqrt(np.maximum(variances, 1e-6 * (values - values[0]).var(axis=0)))
         logged = np.isin(np.arange(X.shape[1]), positive[wins])
-        return cls(logged, floors, np.median(values, axis=0), np.where(scales > 0, scales, np.inf))
+        centres, scales = np.median(values, axis=0), np.where(scales > 0, scales, np.inf)
+        return cls(logged, shifts, lowest + shifts, centres, scales)
 
     def of(self, columns: Ints) -> "Scaling":
         return Scaling(*(part[columns] for part in vars(self).values()))
 
     def apply(self, X: Floats) -> Floats:
         values, floors = X.copy(), self.floors[self.logged]
-        above = np.maximum(X[:, self.logged], floors)
-        values[:, self.logged] = np.log(above) + (X[:, self.logged] - above) / floors
+        shifted = X[:, self.logged] + self.shifts[self.logged]
+        above = np.maximum(shifted, floors)
+        values[:, self.logged] = np.log(above) + (shifted - above) / floors
         return ((values - self.centres) / self.scales).clip(-1e12, 1e12)

@@ -10,6 +10,17 @@ from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
 
 MIN_ETA = 5.0  # milder tails belong to the good rows
+MIN_VOLUME_RATIO = 3.0  # classes whose squared distances differ less share one level
+
+
+def _class_volumes(log_distances: Floats, codes: Ints) -> Floats:
+    """How much further out each class's good rows lie, so that a wide class is not called bad."""
+    sizes = np.bincount(codes)
+    levels = np.array([np.quantile(log_distances[codes == g], 0.3) for g in range(len(sizes))])
+    known = sizes >= 10
+    if not known.any() or np.ptp(levels[known]) < np.log(MIN_VOLUME_RATIO):
+        return np.zeros(len(sizes))
+    return np.where(known, levels - np.median(levels[known]), 0)
 
 
 @dataclass(frozen=True)
@@ -18,6 +29,7 @@ class Flags:
 
     floor: float  # of the distances, so that rows at a class's centre stretch nothing
     centre: float
+    volumes: Floats  # each class's offset from the centre
     spread: float
     alpha: Floats
     log_eta: Floats
@@ -27,25 +39,29 @@ class Flags:
         """EM from the lower half of the rows. Each class borrows a little from the others."""
         floor = 0.05 * float(np.median(distances)) + 1e-12
         log_distances = np.log(np.maximum(distances, floor))
-        low, centre = np.quantile(log_distances, [0.16, 0.5])
+        volumes = _class_volumes(log_distances, codes)
+        levelled = log_distances - volumes[codes]
+        low, centre = np.quantile(levelled, [0.16, 0.5])
         sizes = np.bincount(codes)
         flags = cls(
             floor,
             centre,
+            volumes,
             max(centre - low, 0.05),
             np.full(len(sizes), 0.9),
             np.full(len(sizes), np.log(2 * MIN_ETA)),
         )
         for _ in range(10):
-            bad, excess = flags.bad(log_distances, codes), log_distances - flags.centre
+            bad, excess = flags.bad(log_distances, codes), levelled - flags.centre
             counts, totals = np.bincount(codes, bad), np.bincount(codes, bad * excess)
             log_eta = (totals + totals.sum() / (counts.sum() + 1e-9)) / (counts + 1)
             alpha = 1 - (counts + 10 * bad.mean()) / (sizes + 10)
-            centre = np.average(log_distances, weights=1 - bad + 1e-9)
-            spread = np.sqrt(np.average((log_distances - centre) ** 2, weights=1 - bad + 1e-9))
+            centre = np.average(levelled, weights=1 - bad + 1e-9)
+            spread = np.sqrt(np.average((levelled - centre) ** 2, weights=1 - bad + 1e-9))
             flags = cls(
                 floor,
                 centre,
+                volumes,
                 max(spread, 0.05),
                 alpha.clip(0.5, 0.999),
                 log_eta.clip(np.log(MIN_ETA), 25),
@@ -55,9 +71,13 @@ class Flags:
     def log_distances(self, distances: Floats) -> Floats:
         return np.log(np.maximum(distances, self.floor))
 
+    def excess(self, log_distances: Floats) -> Floats:
+        """Over a good row's level, row × class."""
+        return log_distances[:, None] - self.centre - self.volumes
+
     def log_odds(self, log_distances: Floats) -> Floats:
         """Of being bad, row × class."""
-        excess = log_distances[:, None] - self.centre
+        excess = self.excess(log_distances)
         evidence = self.log_eta * (excess - self.log_eta / 2) / self.spread**2
         return evidence + np.log((1 - self.alpha) / self.alpha)
 

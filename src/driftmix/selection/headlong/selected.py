@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from driftmix.arrays import Floats, Ints
 from driftmix.classifier import Classifier
@@ -12,6 +12,7 @@ from driftmix.selection.headlong.scaling import Scaling, class_means
 from driftmix.selection.kernels.densities import Parameters, evaluate
 from driftmix.validation import check_rows
 
+SOFT_FLOOR = 5.0  # log probabilities below minus this are compressed: no model is ever certain
 CONTAMINATED = SEARCH._replace(tol=1e-2, max_iter=50)
 PLAIN = CONTAMINATED._replace(
     alpha=1.0, eta=1.0, min_alpha=1.0, max_alpha=1.0, min_eta=1.0, max_eta=1.0
@@ -47,6 +48,14 @@ def evaluate_selected(model: Parameters, Z: Floats) -> tuple[Floats, Floats]:
     return joint.T, bad.T
 
 
+def soften(log_joint: Floats) -> Floats:
+    return -SOFT_FLOOR * np.log1p(-log_softmax(log_joint, axis=-1) / SOFT_FLOOR)
+
+
+def selected_proba(model: Parameters, sharpness: float, Z: Floats) -> Floats:
+    return softmax(sharpness * soften(evaluate_selected(model, Z)[0]), axis=1)
+
+
 class SelectedModel(Classifier):
     """A fitted `HeadlongDA`'s model of its selected variables. It takes only those columns.
 
@@ -56,6 +65,7 @@ class SelectedModel(Classifier):
 
     scaling_: Scaling
     parameters_: Parameters
+    sharpness_: float
     columns_: list[str] | None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "SelectedModel":
@@ -66,4 +76,4 @@ class SelectedModel(Classifier):
         if isinstance(X, pd.DataFrame):
             X = X[self.columns_ or X.columns].to_numpy()
         Z = self.scaling_.apply(check_rows(self, X, as_fitted=True))
-        return softmax(evaluate_selected(self.parameters_, Z)[0], axis=1)
+        return selected_proba(self.parameters_, self.sharpness_, Z)

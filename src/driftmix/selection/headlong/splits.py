@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.model_selection import GroupKFold, check_cv
 from sklearn.utils import check_random_state
@@ -21,8 +22,22 @@ def dealt_folds(codes: Ints, n_folds: int, random_state: Any) -> list[Split]:
     return [(np.setdiff1d(order, test), test) for test in tests]
 
 
+def group_codes(groups: ArrayLike | None, codes: Ints) -> Ints | None:
+    if groups is None:
+        return None
+    numbers = pd.factorize(np.ravel(groups), sort=True)[0]
+    if len(numbers) != len(codes) or (numbers < 0).any():
+        raise ValueError(f"groups must name a group for each of the {len(codes)} rows.")
+    if all(np.ptp(numbers[codes == g]) == 0 for g in range(codes.max() + 1)):
+        raise ValueError(
+            "Each class lies in a single one of the groups, so a class cannot be told from its "
+            "group. Pass groups that mark replicates of a sample, or leave groups out."
+        )
+    return numbers
+
+
 def make_splits(
-    cv: Any, X: Floats, codes: Ints, groups: ArrayLike | None, random_state: Any
+    cv: Any, X: Floats, codes: Ints, groups: Ints | None, random_state: Any
 ) -> list[Split]:
     if np.isscalar(cv):
         n_folds = count("cv", cv, minimum=2)

@@ -124,11 +124,19 @@ def _adopt(state: State, k: int) -> None:
 
 @kernel
 def _adopt_best(state: State, rows: Floats, labels: Ints, n_classes: int) -> None:
-    """Take the pool's most accurate model on these rows; ties go to the oldest."""
+    """Take the pool's most accurate model on these rows; ties go to the oldest.
+
+    A model with a Gaussian on no more rows than variables comes last. Its covariance is singular
+    but for the ridge, so it knows its own rows by heart; in the authors' program it breaks down.
+    """
     trained, size = state.counters[TRAININGS], len(state.pool.sizes)
     best, fewest = 0, math.inf
     for number in range(max(trained - size, 0), trained):
-        errors = _errors(_member(state.pool, number % size), rows, labels, n_classes).sum()
+        model = _member(state.pool, number % size)
+        singular = False
+        for j in range(model.size[0]):
+            singular |= model.masses[j] < rows.shape[1] + 0.5
+        errors = _errors(model, rows, labels, n_classes).sum() + singular * (len(rows) + 1)
         if errors < fewest:
             best, fewest = number % size, errors
     _adopt(state, best)
