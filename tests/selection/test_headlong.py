@@ -164,7 +164,7 @@ def test_thousands_of_variables_on_a_few_dozen_rows():
     rows[:, 7] += 4 * labels
     model = HeadlongDA().fit(rows[:30], labels[:30])
     assert model.selected_ == [7]
-    assert model.score(rows[30:], labels[30:]) > 0.9
+    assert model.selected_model_.score(rows[30:, [7]], labels[30:]) > 0.9
 
 
 def test_a_variable_in_which_only_the_spreads_differ():
