@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 from driftmix.sources import PACKAGE, source_digest
 
@@ -31,7 +32,7 @@ def _cache_named_after(module: str) -> Iterator[None]:
 
 def _compiled(function: Function, **options: Any) -> Function:
     with _cache_named_after(function.__module__):
-        compiler = numba.njit(cache=True, error_model="numpy", **options)
+        compiler = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)
         return cast(Function, compiler(function))
 
 
@@ -54,6 +55,21 @@ def row_kernel(function: Function) -> Function:
     That counting would cost as much as the work in a function that is called for every row.
     """
     return _compiled(function, fastmath={"contract", "reassoc"}, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel, compiled only within its caller.
+
+    numba optimises a callee again in every caller, so each level of calls adds to the first wait.
+    """
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+def inner(function: Function) -> Function:
+    """A kernel that only kernels call. An entry from Python is slow to compile for a large state."""
+    return cast(
+        Function, register_jitable(error_model="numpy", fastmath=False, _nrt=True)(function)
+    )
 
 
 @cache

@@ -25,6 +25,8 @@ from driftmix.streams.plots import gaussian_ellipse, plot_classes
 from driftmix.streams.study.figures import over_time_panels
 from driftmix.streams.study.results import Results
 
+LABEL_SIDES = {"SAM-kNN": (-1, 0), "SRP": (0, 1), "River ARF": (1, 0), "GMM-VRD": (0, -1)}
+
 
 def _ten(contest: Contest) -> pd.DataFrame:
     table = contest.means("published")
@@ -60,18 +62,21 @@ def cost(style: Style, contest: Contest) -> Figure:
             costs[methods], accuracy[methods], marker, color=colour, markersize=size, label=label
         )
         for method in methods:
-            left = method in ("SAM-kNN", "SRP")
+            dx, dy = LABEL_SIDES.get(method, (1, 0))
             ax.annotate(
                 method,
                 (costs[method], accuracy[method]),
-                (-5 if left else 5, {"SAM-kNN": 2, "SRP": -5}.get(method, 0)),
+                (5 * dx, 6 * dy),
                 textcoords="offset points",
-                ha="right" if left else "left",
+                ha={-1: "right", 0: "center", 1: "left"}[dx],
                 va="center",
                 size="small",
             )
     ax.set(
-        xscale="log", xlabel="CPU time per row (µs, median)", ylabel="Mean accuracy", xlim=(1, 1e4)
+        xscale="log",
+        xlabel="CPU time per row (µs, median)",
+        ylabel="Mean accuracy",
+        xlim=(0.4, 1e4),
     )
     ax.margins(y=0.08)
     ax.grid()
@@ -111,7 +116,7 @@ def ablation(style: Style, contest: Contest) -> Figure:
         )
         ax.axvline(0, color="black", linewidth=0.6)
         ax.set_xscale("symlog", linthresh=1, linscale=0.6)
-        ax.set_xticks([-30, -10, -3, -1, 0, 1, 3], ["−30", "−10", "−3", "−1", "0", "1", "3"])
+        ax.set_xticks([-10, -3, -1, 0, 1, 3], ["−10", "−3", "−1", "0", "1", "3"])
         ax.set_title(f"({letter}) {str(group).capitalize()} streams", loc="left")
         ax.grid()
     axes[0].set(ylabel="Without", ylim=(len(changes) - 0.5, -0.5))

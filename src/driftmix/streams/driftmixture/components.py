@@ -103,7 +103,7 @@ def expand(components: Components, z: Floats, out: Floats) -> None:
     """The label models' inputs: 1, the row's coordinates, and each Gaussian's height there."""
     variables, weights, centres, variance = components
     d = len(variables)
-    out[0], densities = 1.0, out[1 + d :]
+    out[0], densities = 1.0, out[1 + d : 1 + d + centres.shape[1]]
     for a in range(d):
         out[1 + a] = weights[a] * z[variables[a]]
     _distances(centres, out[1 : 1 + d], densities)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from driftmix.arrays import Floats, Ints
 from driftmix.parameters import count, one_of, positive
 from driftmix.streams.base import StreamClassifier, draw_seed
-from driftmix.streams.driftmixture.loop import contamination_of_rows, run
+from driftmix.streams.driftmixture.loop import contamination_of_rows, new_scratch, run
 from driftmix.streams.driftmixture.state import (
     EXPERTS,
     KINDS,
@@ -109,9 +109,9 @@ class DriftMixture(StreamClassifier):
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         self._state = with_classes(self._state, proba.shape[1])
         names = getattr(self, "feature_names_in_", np.arange(X.shape[1]))
-        done, events = 0, []
+        done, events, scratch = 0, [], new_scratch(self._state)
         while done < len(X):
-            rows, kinds = run(self._state, X[done:], codes[done:], proba[done:])
+            rows, kinds = run(self._state, scratch, X[done:], codes[done:], proba[done:])
             done += rows
             for bit, kind in enumerate(KINDS):
                 if kinds >> bit & 1:
@@ -128,7 +128,8 @@ class DriftMixture(StreamClassifier):
     @property
     def relevance_(self) -> Floats:
         check_is_fitted(self)
-        return relevance(self._state.evidence)
+        evidence = self._state.evidence
+        return np.array([relevance(value, evidence.max()) for value in evidence])
 
     @property
     def expert_weights_(self) -> dict[str, float]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel, row_kernel
+from driftmix.compiling import inlined, kernel, row_kernel
 from driftmix.streams.driftmixture.changes import BLOCK, error_rise
 from driftmix.streams.driftmixture.components import expand
 from driftmix.streams.driftmixture.memory import forget_oldest
@@ -80,15 +80,23 @@ class Scratch(NamedTuple):
     distances: Floats
     opinions: Floats
     gradient: Floats
+    nodes: Ints
 
 
-@row_kernel
+def new_scratch(state: State) -> Scratch:
+    d, (n_classes, n_inputs) = len(state.evidence), state.lasting.means.shape
+    vectors = map(np.zeros, [d, d, n_inputs, n_inputs, WINDOW])
+    opinions, gradient = np.ones((len(EXPERTS), n_classes)), np.empty((2, len(EXPERTS)))
+    return Scratch._make([*vectors, opinions, gradient, np.empty(len(state.forest.left), np.int64)])
+
+
+@inlined
 def _test_then_train(state: State, scratch: Scratch, label: int, trust: float, out: Floats) -> int:
     """Write the class probabilities, teach the experts, and return the slow ones' answer.
 
     Their errors are the ones to watch: the others would hide a change by adapting to it.
     """
-    filled, z, inputs, work, distances, opinions, gradient = scratch
+    filled, z, inputs, work, distances, opinions, gradient, nodes = scratch
     n_classes, noise, used = state.clock[CLASSES], state.noise[0], state.stack.drift
     # A new class is learned by a refit, not by the experts as they stand.
     known = label if label < n_classes else UNLABELLED
@@ -102,7 +110,7 @@ def _test_then_train(state: State, scratch: Scratch, label: int, trust: float, o
     if used[NEIGHBOURS]:
         memory, own = state.memory, opinions[NEIGHBOURS, :n_classes]
         vote(state.components, memory.scaled, memory.labels, state.clock[STORED], z, distances, own)
-    forest_step(state.forest, filled, label, opinions[TREES, :n_classes])
+    forest_step(state.forest, filled, label, nodes, opinions[TREES, :n_classes])
     stack_step(state.stack, opinions, known, trust, gradient, out[:n_classes])
     best, top = 0, -np.inf
     for c in range(n_classes):
@@ -111,7 +119,7 @@ def _test_then_train(state: State, scratch: Scratch, label: int, trust: float, o
     return best
 
 
-@row_kernel
+@inlined
 def _remember(state: State, x: Floats, z: Floats, label: int, trust: float, wrong: bool) -> None:
     clock, (raw, scaled, labels, trusts, errors) = state.clock, state.memory
     if clock[STORED] == len(labels):
@@ -130,7 +138,7 @@ def _remember(state: State, x: Floats, z: Floats, label: int, trust: float, wron
     clock[CLASSES] = max(clock[CLASSES], label + 1)
 
 
-@row_kernel
+@inlined
 def _keep_up(state: State, wrong: bool, new_class: bool) -> int:
     """Test for change, and do the upkeep that is due. Return the kinds of any event, as bits."""
     clock, kinds = state.clock, 0
@@ -153,19 +161,10 @@ def _keep_up(state: State, wrong: bool, new_class: bool) -> int:
     return kinds
 
 
-@kernel
-def run(state: State, X: Floats, y: Ints, proba: Floats) -> tuple[int, int]:
+@row_kernel
+def run(state: State, scratch: Scratch, X: Floats, y: Ints, proba: Floats) -> tuple[int, int]:
     """Test, then train, up to the first event. Return the rows done, and its kinds as bits."""
-    clock, d, n_inputs, n_experts = state.clock, X.shape[1], len(state.lasting.prior), len(EXPERTS)
-    scratch = Scratch(
-        np.empty(d),
-        np.empty(d),
-        np.empty(n_inputs),
-        np.empty(n_inputs),
-        np.empty(WINDOW),
-        np.ones((n_experts, proba.shape[1])),
-        np.empty((2, n_experts)),
-    )
+    clock = state.clock
     for t in range(len(X)):
         x, label = X[t], y[t]
         trust, best = 1 - _scale_row(state.scaling, x, scratch.filled, scratch.z), label

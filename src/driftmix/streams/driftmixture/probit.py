@@ -100,19 +100,20 @@ def probit_step(
         score, out[c] = out[c], 1e-9
         if score < third and c != label:
             continue
-        sd = math.sqrt(1 + max(_product(covariances, c, inputs, work), 0.0))
-        chance = 0.5 * math.erfc(-score / (sd * math.sqrt(2)))
+        # One reciprocal: the compiler would move a plain division into the innermost loop.
+        per_sd = 1 / math.sqrt(1 + max(_product(covariances, c, inputs, work), 0.0))
+        chance = 0.5 * math.erfc(-score * per_sd * math.sqrt(0.5))
         if score >= third:
             out[c] += chance
             total += out[c]
         if label < 0:
             continue
         sign, hit = (1.0, chance) if c == label else (-1.0, 1 - chance)
-        z = sign * score / sd
-        density = math.exp(-0.5 * z * z) / math.sqrt(2 * math.pi)
+        z = sign * score * per_sd
+        density = math.exp(-0.5 * min(z * z, 1000.0)) * math.sqrt(0.5 / math.pi)
         pull = (1 - 2 * noise) * density / (noise + (1 - 2 * noise) * hit)
         if pull > NEGLIGIBLE:
-            shift, shrink = sign * pull / sd, pull * (pull + z) / sd**2
+            shift, shrink = sign * pull * per_sd, pull * (pull + z) * per_sd**2
             for a in range(n):
                 means[c, a] += shift * work[a]
                 factor = shrink * work[a]

@@ -68,6 +68,7 @@ def start(
     clock[UNTIL_FIT] = FIRST_FIT
     components = empty_components(n_components, n_features)
     n_inputs = 1 + len(components.variables) + n_components
+    n_inputs += -n_inputs % 4  # inputs that stay 0, so that loops run in whole vectors
     return State(
         settings,
         clock,

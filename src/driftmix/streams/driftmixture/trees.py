@@ -36,14 +36,25 @@ def empty_forest(n_trees: int, n_classes: int) -> Forest:
 
 
 @row_kernel
-def forest_step(forest: Forest, x: Floats, label: int, out: Floats) -> None:
+def forest_step(forest: Forest, x: Floats, label: int, nodes: Ints, out: Floats) -> None:
     """Write the leaves' mean class shares, then count `label` there unless it is negative."""
     variables, thresholds, left, counts = forest
-    out.fill(0.0)
-    for tree in range(len(variables)):
-        node, total = 0, 1e-9
-        while variables[tree, node] != LEAF:
-            node = left[tree, node] + (x[variables[tree, node]] > thresholds[tree, node])
+    for tree in range(len(nodes)):
+        nodes[tree] = 0
+    descending = True
+    while descending:  # in step and without branches, so that the trees' look-ups overlap
+        descending = False
+        for tree in range(len(nodes)):
+            at = np.uint64(nodes[tree])
+            variable = variables[tree, at]
+            inside = variable != LEAF
+            child = left[tree, at] + (x[np.uint64(variable * inside)] > thresholds[tree, at])
+            nodes[tree] += inside * (child - nodes[tree])
+            descending |= inside
+    for c in range(len(out)):
+        out[c] = 0.0
+    for tree in range(len(nodes)):
+        node, total = nodes[tree], 1e-9
         for c in range(len(out)):
             total += counts[tree, node, c]
         share = 1 / (total * len(variables))
@@ -82,9 +93,11 @@ def best_cut(
         total += value
     if high - low < 1e-9:
         return 0.0, np.nan, np.nan
-    width = (high - low) / (BINS - 1.001)
-    low, per_width = low - jitter * width, 1 / width
-    histogram.fill(0.0)
+    per_width = (BINS - 1.001) / (high - low)
+    low -= jitter / per_width
+    for c in range(len(histogram)):
+        for slot in range(BINS):
+            histogram[c, slot] = 0.0
     for i in range(n):
         slot = int((values[i] - low) * per_width)
         histogram[np.uint64(labels[i]), np.uint64(slot)] += 1
@@ -98,14 +111,13 @@ def best_cut(
             sizes[slot] += below
             left[slot] += below**2
             right[slot] += (totals[c] - below) ** 2
-    best, cut = 0.0, np.nan
+    best, best_slot = 0.0, -1
     for slot in range(BINS - 1):
         size = sizes[slot]
-        if 2 <= size <= n - 2:
-            fall = (left[slot] * (n - size) + right[slot] * size) / (size * (n - size)) - whole
-            if fall > best:
-                best, cut = fall, low + (slot + 1) * width
-    return best, cut, total / n
+        fall = (left[slot] * (n - size) + right[slot] * size) / (size * (n - size)) - whole
+        better = (size >= 2) & (size <= n - 2) & (fall > best)
+        best, best_slot = fall if better else best, slot if better else best_slot
+    return best, low + (best_slot + 1) / per_width if best > 0 else np.nan, total / n
 
 
 @row_kernel
@@ -166,7 +178,8 @@ def grow(
     while (node := node + 1) < size:
         rows = order[begins[node] : ends[node]]
         n, purity, present = len(rows), 0.0, 0
-        totals.fill(0.0)
+        for c in range(n_classes):
+            totals[c] = 0.0
         for i in range(n):
             labels[i] = all_labels[np.uint64(rows[i])]
             totals[np.uint64(labels[i])] += 1

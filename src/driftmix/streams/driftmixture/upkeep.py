@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel, row_kernel
+from driftmix.compiling import inlined, inner, kernel
 from driftmix.streams.driftmixture.changes import BLOCK, input_shifts, label_conflict
 from driftmix.streams.driftmixture.components import choose_variables, expand, fit_components
 from driftmix.streams.driftmixture.probit import probit_step, reset
@@ -45,21 +45,24 @@ VERDICT_ROWS = 96  # the kind of a change is decided on this many new rows
 
 
 @kernel
-def relevance(evidence: Floats) -> Floats:
-    """From near 0 to 1. Without evidence, every variable counts in full."""
-    top, out = 0.0, np.empty(len(evidence))
-    for value in evidence:
+def _largest(values: Floats) -> float:
+    top = -np.inf
+    for value in values:
         top = max(top, value)
-    for j in range(len(evidence)):
-        out[j] = (evidence[j] + PRIOR_EVIDENCE) / (top + PRIOR_EVIDENCE)
-    return out
+    return top
 
 
 @kernel
-def _weights(state: State) -> Floats:
-    weights = relevance(state.evidence)
+def relevance(evidence: float, strongest: float) -> float:
+    """From near 0 to 1. Without evidence, every variable counts in full."""
+    return (evidence + PRIOR_EVIDENCE) / (strongest + PRIOR_EVIDENCE)
+
+
+@kernel
+def _weights(evidence: Floats, by_relevance: bool) -> Floats:
+    weights, strongest = np.empty(len(evidence)), _largest(evidence)
     for j in range(len(weights)):
-        weights[j] = weights[j] ** 0.45 if state.settings.relevance else 1.0
+        weights[j] = relevance(evidence[j], strongest) ** 0.45 if by_relevance else 1.0
     return weights
 
 
@@ -77,7 +80,7 @@ def recent_start(clock: Ints) -> int:
     return max(n - max(span, 64), 0)
 
 
-@row_kernel
+@inlined
 def _replay(state: State, first: int, z: Floats, inputs: Floats, work: Floats, out: Floats) -> None:
     """Teach the two probit models the remembered rows. The arrays are scratch."""
     _, scaled, labels, trust, _ = state.memory
@@ -96,7 +99,7 @@ def _replay(state: State, first: int, z: Floats, inputs: Floats, work: Floats, o
             )
 
 
-@kernel
+@inner
 def refit(state: State) -> None:
     """Fit p(x) to the rows since it last changed, then replay the current concept's labels."""
     clock, scaling, components = state.clock, state.scaling, state.components
@@ -115,19 +118,19 @@ def refit(state: State) -> None:
         fit_contamination(scaling.odds, lengths, max(min(first, n - 128), 0), n)
         for i in range(replayed, n):
             trust[i] = 1 - contamination(scaling.odds, lengths[i])
-    choose_variables(components, _weights(state))
+    choose_variables(components, _weights(state.evidence, state.settings.relevance))
     fit_components(components, scaled, trust, first, n)
 
     state.noise[0] = min(max(0.6 * (errors[n - 1] - errors[0] + 1) / (n + 5), 0.005), 0.08)
     reset(state.lasting, components.weights, *LASTING_PRIOR)
     reset(state.fleeting, components.weights, *FLEETING_PRIOR)
-    inputs, work = np.empty(len(state.lasting.prior)), np.empty(len(state.lasting.prior))
+    inputs, work = np.zeros(len(state.lasting.prior)), np.zeros(len(state.lasting.prior))
     _replay(state, replayed, np.empty(len(raw)), inputs, work, np.empty(clock[CLASSES]))
     # Refits thin out as a concept ages, so their cost per row stays bounded.
     clock[UNTIL_FIT] = min(max(3 * (n - clock[CONCEPT]) // 2, 16), len(labels))
 
 
-@kernel
+@inner
 def regrow(state: State) -> None:
     """Replace the oldest trees by ones grown on the current concept, as far as the credit goes."""
     clock, forest = state.clock, state.forest
@@ -138,7 +141,7 @@ def regrow(state: State) -> None:
             clock[TREES_GROWN] % len(forest.left),
             mix(state.settings.seed, clock[TREES_GROWN]),
         )
-        centres, weights = state.scaling.centres, _weights(state)
+        centres, weights = state.scaling.centres, _weights(state.evidence, state.settings.relevance)
         grow(
             forest,
             tree,
@@ -154,7 +157,7 @@ def regrow(state: State) -> None:
         clock[TREES_GROWN] += 1
 
 
-@kernel
+@inlined
 def raise_alarm(state: State, lag: int) -> None:
     """The errors rose `lag` rows ago: start a new concept there, and decide later what changed."""
     clock = state.clock
@@ -162,24 +165,23 @@ def raise_alarm(state: State, lag: int) -> None:
     if clock[UNTIL_VERDICT] == 0:
         clock[SUSPECTED], clock[UNTIL_VERDICT] = clock[STORED] - lag, max(VERDICT_ROWS - lag, 16)
         clock[FORMER] = clock[CONCEPT]
-        for j, value in enumerate(relevance(state.evidence)):
-            state.moved[REAL, j] = value
+        strongest = _largest(state.evidence)
+        for j in range(len(state.evidence)):
+            state.moved[REAL, j] = relevance(state.evidence[j], strongest)
     if state.settings.restarts:
         clock[CONCEPT], clock[UNTIL_FIT] = clock[STORED] - lag, 0
         clock[TREE_CREDIT] = len(state.forest.left) * (lag + TREE_OVERHEAD)
 
 
-@kernel
+@inner
 def inputs_moved(state: State, level: float) -> bool:
     """Test p(x) against the rows since it last changed. If it has moved, follow it."""
-    clock, moved, top = state.clock, state.moved[VIRTUAL], -np.inf
+    clock, moved = state.clock, state.moved[VIRTUAL]
     first = max(clock[INPUTS], clock[STORED] - REFERENCE)
     if clock[STORED] - first < 3 * BLOCK:
         return False
     input_shifts(state.memory.scaled, state.components.variables, first, clock[STORED], moved)
-    for evidence in moved:
-        top = max(top, evidence)
-    if top <= level:
+    if _largest(moved) <= level:
         return False
     for j in range(len(moved)):
         moved[j] -= SUSPECTED_SHIFT_LEVEL / 2
@@ -187,7 +189,7 @@ def inputs_moved(state: State, level: float) -> bool:
     return True
 
 
-@kernel
+@inlined
 def verdict(state: State) -> int:
     """The kinds of change behind an alarm, as bits.
 
@@ -203,6 +205,7 @@ def verdict(state: State) -> int:
         if z < CONFLICT_LEVEL:  # the old labels still hold, so the restart is undone
             clock[CONCEPT], clock[UNTIL_FIT] = clock[FORMER], 0
             return kinds
-    for j, value in enumerate(relevance(state.evidence)):  # of the old rule, or of the new
-        state.moved[REAL, j] = max(state.moved[REAL, j], value) - 0.15
+    moved, strongest = state.moved[REAL], _largest(state.evidence)
+    for j in range(len(moved)):  # relevant to the old rule, or to the new
+        moved[j] = max(moved[j], relevance(state.evidence[j], strongest)) - 0.15
     return kinds | 1 << REAL
