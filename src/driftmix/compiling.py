@@ -66,7 +66,7 @@ def inlined(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A kernel that only kernels call. An entry from Python is slow to compile for a large state."""
+    """A kernel with no entry from Python, which for a large state is slow to compile."""
     return cast(
         Function, register_jitable(error_model="numpy", fastmath=False, _nrt=True)(function)
     )

@@ -81,7 +81,7 @@ def stability(style: Style, contest: Contest, shown: int = 12) -> Figure:
     figure = style.page(0.33)
     axes = figure.subplots(1, len(names), squeeze=False)[0]
     for ax, letter, name in zip(axes, ascii_lowercase, names, strict=False):
-        top = contest.frequency(name).nlargest(shown)
+        top = contest.frequency(name).nlargest(shown).loc[lambda share: share > 0]
         labels = [f"gene {int(v) + 1}" if name == "Colon" else v.lower() for v in top.index]
         ax.barh(labels, top, color=BLUE)
         ax.set(xlim=(0, 1), xticks=[0, 0.5, 1], ylim=(shown - 0.5, -0.5))
