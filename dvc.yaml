@@ -8,9 +8,64 @@ stages:
       - notebooks/fetch.ipynb
       - requirements.txt
       - src/driftmix/pipeline/datasets.csv
+      - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
+      - src/driftmix/classifier.py
+      - src/driftmix/compiling.py
+      - src/driftmix/custom/entries.py
+      - src/driftmix/custom/preparing.py
+      - src/driftmix/custom/selection.py
+      - src/driftmix/custom/stream_methods.py
+      - src/driftmix/custom/streams.py
+      - src/driftmix/custom/table_methods.py
+      - src/driftmix/drawing/style.py
+      - src/driftmix/parameters.py
+      - src/driftmix/pipeline/checks.py
       - src/driftmix/pipeline/datasets.py
       - src/driftmix/pipeline/project.py
+      - src/driftmix/pipeline/runs.py
       - src/driftmix/pipeline/stage.py
+      - src/driftmix/selection/columns.py
+      - src/driftmix/selection/contaminated.py
+      - src/driftmix/selection/contest/experiments.py
+      - src/driftmix/selection/contest/files.py
+      - src/driftmix/selection/contest/peers.py
+      - src/driftmix/selection/contest/results.py
+      - src/driftmix/selection/fitting.py
+      - src/driftmix/selection/generators.py
+      - src/driftmix/selection/headlong
+      - src/driftmix/selection/holdout.py
+      - src/driftmix/selection/kernels
+      - src/driftmix/selection/misfits.py
+      - src/driftmix/selection/redundancy.py
+      - src/driftmix/selection/search.py
+      - src/driftmix/selection/study/settings.py
+      - src/driftmix/selection/study/trials.py
+      - src/driftmix/sources.py
+      - src/driftmix/streams/base.py
+      - src/driftmix/streams/baselines.py
+      - src/driftmix/streams/changes.py
+      - src/driftmix/streams/contest/cases.py
+      - src/driftmix/streams/contest/experiments.py
+      - src/driftmix/streams/detectors.py
+      - src/driftmix/streams/driftmixture
+      - src/driftmix/streams/dynse.py
+      - src/driftmix/streams/evaluation.py
+      - src/driftmix/streams/events.py
+      - src/driftmix/streams/foreign.py
+      - src/driftmix/streams/gaussians.py
+      - src/driftmix/streams/generators.py
+      - src/driftmix/streams/gmmvrd.py
+      - src/driftmix/streams/igmmcd.py
+      - src/driftmix/streams/kernels
+      - src/driftmix/streams/monitored.py
+      - src/driftmix/streams/ogmmfvrd.py
+      - src/driftmix/streams/stress.py
+      - src/driftmix/streams/study/experiments.py
+      - src/driftmix/streams/study/files.py
+      - src/driftmix/streams/study/trials.py
+      - src/driftmix/tables
+      - src/driftmix/validation.py
     outs:
       - data/raw/streams
       - data/raw/further
@@ -24,6 +79,7 @@ stages:
       - requirements.txt
       - data/raw/streams
       - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
       - src/driftmix/classifier.py
       - src/driftmix/compiling.py
       - src/driftmix/parameters.py
@@ -68,6 +124,7 @@ stages:
       - notebooks/stream_grids.ipynb
       - requirements.txt
       - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
       - src/driftmix/classifier.py
       - src/driftmix/compiling.py
       - src/driftmix/parameters.py
@@ -109,6 +166,7 @@ stages:
       - requirements.txt
       - data/raw/streams
       - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
       - src/driftmix/classifier.py
       - src/driftmix/compiling.py
       - src/driftmix/parameters.py
@@ -147,6 +205,7 @@ stages:
       - data/raw/streams
       - data/raw/further
       - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
       - src/driftmix/classifier.py
       - src/driftmix/compiling.py
       - src/driftmix/parameters.py
@@ -194,11 +253,13 @@ stages:
       - analysis/templates/streams.md
       - src/driftmix/streams/study/published.yaml
       - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
       - src/driftmix/classifier.py
       - src/driftmix/compiling.py
       - src/driftmix/drawing
       - src/driftmix/parameters.py
       - src/driftmix/pipeline/datasets.py
+      - src/driftmix/pipeline/markup.py
       - src/driftmix/pipeline/project.py
       - src/driftmix/pipeline/publishing.py
       - src/driftmix/pipeline/stage.py
@@ -237,6 +298,7 @@ stages:
       - notebooks/selection_simulation.ipynb
       - requirements.txt
       - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
       - src/driftmix/compiling.py
       - src/driftmix/parameters.py
       - src/driftmix/pipeline/project.py
@@ -261,6 +323,7 @@ stages:
       - notebooks/selection_models.ipynb
       - requirements.txt
       - data/generated/selection_simulation
+      - src/driftmix/atomic.py
       - src/driftmix/pipeline/project.py
       - src/driftmix/pipeline/runs.py
       - src/driftmix/pipeline/stage.py
@@ -277,6 +340,7 @@ stages:
       - requirements.txt
       - data/raw/tables
       - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
       - src/driftmix/classifier.py
       - src/driftmix/compiling.py
       - src/driftmix/parameters.py
@@ -318,8 +382,10 @@ stages:
       - analysis/templates/selection.md
       - src/driftmix/selection/study/published.yaml
       - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
       - src/driftmix/drawing/style.py
       - src/driftmix/parameters.py
+      - src/driftmix/pipeline/markup.py
       - src/driftmix/pipeline/project.py
       - src/driftmix/pipeline/publishing.py
       - src/driftmix/pipeline/stage.py
@@ -336,3 +402,95 @@ stages:
       - figures/selection: { cache: false, persist: true }
       - analysis/selection.md: { cache: false, persist: true }
       - analysis/headlong.md: { cache: false, persist: true }
+
+  custom_runs:
+    cmd: python -m driftmix.pipeline.stage custom_runs
+    always_changed: true # it reads users' own files and modules; finished runs are cached
+    params:
+      [custom_streams, custom_selection, stream_protocol, selection_design, selection_protocol, selection_contest]
+    deps:
+      - notebooks/custom_runs.ipynb
+      - requirements.txt
+      - data/raw/streams
+      - data/raw/tables
+      - data/generated/stream_comparison
+      - data/generated/selection_simulation
+      - data/generated/selection_contest
+      - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
+      - src/driftmix/classifier.py
+      - src/driftmix/compiling.py
+      - src/driftmix/custom/entries.py
+      - src/driftmix/custom/preparing.py
+      - src/driftmix/custom/selection.py
+      - src/driftmix/custom/stream_methods.py
+      - src/driftmix/custom/streams.py
+      - src/driftmix/custom/table_methods.py
+      - src/driftmix/parameters.py
+      - src/driftmix/pipeline/datasets.py
+      - src/driftmix/pipeline/project.py
+      - src/driftmix/pipeline/runs.py
+      - src/driftmix/pipeline/stage.py
+      - src/driftmix/selection/columns.py
+      - src/driftmix/selection/contaminated.py
+      - src/driftmix/selection/contest/experiments.py
+      - src/driftmix/selection/contest/files.py
+      - src/driftmix/selection/contest/peers.py
+      - src/driftmix/selection/contest/results.py
+      - src/driftmix/selection/fitting.py
+      - src/driftmix/selection/generators.py
+      - src/driftmix/selection/headlong
+      - src/driftmix/selection/holdout.py
+      - src/driftmix/selection/kernels
+      - src/driftmix/selection/misfits.py
+      - src/driftmix/selection/redundancy.py
+      - src/driftmix/selection/search.py
+      - src/driftmix/selection/study/settings.py
+      - src/driftmix/selection/study/trials.py
+      - src/driftmix/sources.py
+      - src/driftmix/streams/base.py
+      - src/driftmix/streams/baselines.py
+      - src/driftmix/streams/detectors.py
+      - src/driftmix/streams/driftmixture
+      - src/driftmix/streams/dynse.py
+      - src/driftmix/streams/evaluation.py
+      - src/driftmix/streams/events.py
+      - src/driftmix/streams/foreign.py
+      - src/driftmix/streams/gaussians.py
+      - src/driftmix/streams/generators.py
+      - src/driftmix/streams/gmmvrd.py
+      - src/driftmix/streams/igmmcd.py
+      - src/driftmix/streams/kernels
+      - src/driftmix/streams/monitored.py
+      - src/driftmix/streams/ogmmfvrd.py
+      - src/driftmix/streams/study/files.py
+      - src/driftmix/streams/study/trials.py
+      - src/driftmix/tables
+      - src/driftmix/validation.py
+    outs:
+      - data/generated/custom_runs
+
+  custom_figures:
+    cmd: python -m driftmix.pipeline.stage custom_figures
+    params: [style]
+    deps:
+      - notebooks/custom_figures.ipynb
+      - requirements.txt
+      - data/generated/custom_runs
+      - src/driftmix/streams/study/published.yaml
+      - src/driftmix/arrays.py
+      - src/driftmix/atomic.py
+      - src/driftmix/custom/items.py
+      - src/driftmix/drawing/ranks.py
+      - src/driftmix/drawing/style.py
+      - src/driftmix/parameters.py
+      - src/driftmix/pipeline/markup.py
+      - src/driftmix/pipeline/project.py
+      - src/driftmix/pipeline/publishing.py
+      - src/driftmix/pipeline/stage.py
+      - src/driftmix/ranking.py
+      - src/driftmix/selection/contest/results.py
+      - src/driftmix/streams/plots.py
+      - src/driftmix/streams/study/results.py
+    outs:
+      - figures/custom: { cache: false, persist: true }

@@ -108,3 +108,14 @@ selection_contest: # HeadlongDA against its peers
   repeats: 5 # of five-fold cross-validation
   contamination_rates: [0.1, 0.2, 0.3]
   contamination_peers: [Shrinkage LDA, L1 logistic]
+
+# Your own methods and files; docs/custom.md explains the entries. Results go to figures/custom/.
+custom_streams:
+  methods: []
+  #  - { label: Hoeffding tree, import: river.tree.HoeffdingTreeClassifier, arguments: { grace_period: 100 } }
+  files: []
+  #  - { label: Sensors, path: my_data/sensors.csv, target: state }
+custom_selection:
+  methods: []
+  #  - { label: 5-NN, import: sklearn.neighbors.KNeighborsClassifier, arguments: { n_neighbors: 5 } }
+  files: []

@@ -11,6 +11,7 @@ from driftmix.sources import PACKAGE, imported_files
 from tests.conftest import CHECKOUT
 
 STAGES = read_yaml(CHECKOUT / "dvc.yaml")["stages"]
+SUBJECTS = ["streams", "selection"]
 NOTEBOOKS = {path.stem: path for path in (CHECKOUT / "notebooks").glob("*.ipynb")}
 
 
@@ -59,5 +60,5 @@ def test_the_index_lists_every_item_under_the_stage_that_writes_it():
         for item in re.findall(r"\]\((\w+/(\w+))\.(?:png|md)\)", section):
             assert f'"{item[1]}"' in code_of(NOTEBOOKS[stage])
             listed.add(item[0])
-    files = [path for path in CHECKOUT.glob("figures/*/*.*") if path.parent.name != "partial"]
+    files = [path for path in CHECKOUT.glob("figures/*/*.*") if path.parent.name in SUBJECTS]
     assert listed == {f"{path.parent.name}/{path.stem}" for path in files}

@@ -72,6 +72,11 @@ def inner(function: Function) -> Function:
     )
 
 
+def _typed(compiled: Any) -> Any:
+    compiled._numba_type_ = numba.typeof(compiled)  # or every call would work it out again
+    return compiled
+
+
 @cache
 def callback(function: Callable[[Any, Any], int], signature: str) -> Any:
     """Compile `function` so that a cached kernel can take it as an argument.
@@ -82,7 +87,7 @@ def callback(function: Callable[[Any, Any], int], signature: str) -> Any:
         return function
     if function.__module__.startswith("driftmix."):
         with _cache_named_after(function.__module__):
-            return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+            return _typed(numba.cfunc(signature, cache=True, error_model="numpy")(function))
     checked = numba.njit(boundscheck=True)(function)  # uncached: nothing tells when it goes stale
 
     def guarded(first: Any, second: Any) -> int:
@@ -91,4 +96,4 @@ def callback(function: Callable[[Any, Any], int], signature: str) -> Any:
         except Exception:
             return -1
 
-    return numba.cfunc(signature)(guarded)
+    return _typed(numba.cfunc(signature)(guarded))

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 
 def count(name: str, value: Any, minimum: int = 1) -> int:
@@ -29,3 +30,9 @@ def one_of(name: str, value: Any, options: Sequence[Any]) -> Any:
     if value not in options:
         raise ValueError(f"{name} must be one of {list(options)}, not {value!r}.")
     return value
+
+
+def seeded(model: Any, seed: int) -> Any:
+    """A clone in which every `random_state` that is None, at any depth, is `seed`."""
+    unset = [n for n, v in model.get_params().items() if n.endswith("random_state") and v is None]
+    return clone(model).set_params(**dict.fromkeys(unset, seed))

@@ -14,21 +14,38 @@ from driftmix.arrays import Floats
 LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
 
 
-def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats:
-    """`X` as floats. With `as_fitted`, its columns must be those the model has seen."""
+def _as_floats(model: BaseEstimator, X: ArrayLike, as_fitted: bool) -> Floats:
+    # scikit-learn's checks would cost many times the work on a single row.
+    unnamed = as_fitted and not hasattr(model, "feature_names_in_")
+    if (
+        unnamed
+        and type(X) is np.ndarray
+        and X.shape == (1, model.n_features_in_)
+        and X.dtype == float
+    ):
+        return X
     if isinstance(X, pd.DataFrame):
         for name, dtype in X.infer_objects().dtypes.items():
             if not pd.api.types.is_numeric_dtype(getattr(dtype, "categories", dtype)):
                 raise ValueError(f"Column {name!r} holds {dtype}, not numbers: encode or drop it.")
     options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
     if as_fitted:
-        rows = validate_data(model, X, reset=False, **options)
-    else:
-        rows = check_array(X, estimator=model, input_name="X", **options)
-    usable = np.abs(rows) <= LARGEST_VALUE
-    if not usable.all():
-        takes_nan = get_tags(model).input_tags.allow_nan
-        usable |= takes_nan & np.isnan(rows)
+        return validate_data(model, X, reset=False, **options)
+    return check_array(X, estimator=model, input_name="X", **options)
+
+
+def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats:
+    """`X` as floats. With `as_fitted`, its columns must be those the model has seen."""
+    rows = _as_floats(model, X, as_fitted)
+    if not np.abs(rows).max() <= LARGEST_VALUE:
+        _refuse_unusable(model, rows)
+    # One array type for every input, or numba would compile each kernel again.
+    return rows if rows.flags.carray else np.require(rows, requirements=["C", "A", "W"])
+
+
+def _refuse_unusable(model: BaseEstimator, rows: Floats) -> None:
+    takes_nan = get_tags(model).input_tags.allow_nan
+    usable = (np.abs(rows) <= LARGEST_VALUE) | (takes_nan & np.isnan(rows))
     if not usable.all():
         row, column = np.argwhere(~usable)[0]
         refused = "infinity" if takes_nan else "NaN, infinity"
@@ -37,8 +54,6 @@ def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats
             f"{type(model).__name__} cannot use {refused} or values beyond "
             f"±{LARGEST_VALUE:g}: drop that row, or impute or rescale the column."
         )
-    # One array type for every input, or numba would compile each kernel again.
-    return np.require(rows, requirements=["C", "A", "W"])
 
 
 def remember_columns(model: BaseEstimator, X: ArrayLike) -> None:

@@ -2,8 +2,9 @@ import pandas as pd
 import pytest
 
 from driftmix.drawing.style import Style
+from driftmix.pipeline.markup import csv, latex, markdown
 from driftmix.pipeline.project import read_params
-from driftmix.pipeline.publishing import Publisher, latex
+from driftmix.pipeline.publishing import Publisher
 
 
 def drawing():
@@ -50,3 +51,10 @@ def test_partial_items_are_marked_and_replace_nothing(project):
 
 def test_text_stays_text_in_latex():
     assert r"50\%\_\$x $<$b$>$" in latex(pd.DataFrame({"name": ["50%_$x <b>"]}))
+
+
+def test_text_stays_text_in_headers_and_cells():
+    table = pd.DataFrame({"=A1": ["=A1", "-1", "@x"], "[a|b]": ["<b>", "*x*", "a_b\nc"]})
+    assert csv(table) == "'=A1,[a|b]\n'=A1,<b>\n-1,*x*\n'@x,\"a_b\nc\"\n"
+    assert r"{[}a\textbar{}b]" in latex(table)
+    assert all(text in markdown(table) for text in [r"\<b>", r"\*x\*", "a_b c", r"\[a\|b]"])

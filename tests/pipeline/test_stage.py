@@ -4,7 +4,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from driftmix.pipeline.preview import overlay
+from driftmix.pipeline.copies import overlay
 from driftmix.pipeline.stage import run_stage
 
 

@@ -16,6 +16,12 @@ MARKERS = ["o", "^", "s", "D", "v", "P", "X"]
 DASHES = ["-", "--", ":", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 2))]
 
 
+def plain(text: object) -> str:
+    """A user's text for a plot, which would read $…$ as mathematics and hide a leading _."""
+    escaped = str(text).replace("$", r"\$")
+    return f" {escaped}" if escaped.startswith("_") else escaped
+
+
 def line_style(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
 
@@ -28,10 +34,10 @@ def marker_style(index: int) -> dict[str, Any]:
 class Style:
     """A journal's measures. Widths are in inches and the font size in points."""
 
-    column_width: float
-    page_width: float
-    font: str
-    font_size: float
+    column_width: float = 3.5
+    page_width: float = 7.16
+    font: str = "DejaVu Sans"
+    font_size: float = 8
 
     def apply(self) -> "Style":
         font_manager.findfont(

@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pooch
 
-from driftmix.pipeline.project import replacing, root, write_text
+from driftmix.atomic import replacing, write_text
+from driftmix.pipeline.project import cache_folder, root
 
 MANIFEST = Path(__file__).with_name("datasets.csv")
 
@@ -20,7 +21,7 @@ def _obtain(file: str, sha256: str, url: str) -> Path:
     """A checked copy of the file. Raises OSError if there is none, ValueError if it differs."""
     local = os.environ.get("DRIFTMIX_DATA")
     if not local:
-        cache = root() / ".cache/downloads"
+        cache = cache_folder() / "downloads"
         return Path(pooch.retrieve(url, sha256, file, cache, downloader=pooch.HTTPDownloader()))
     path = root() / Path(local).expanduser() / file
     if pooch.file_hash(str(path)) != sha256:

@@ -1,13 +1,13 @@
 """Where things are in the compendium that holds the working directory, and its parameters."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import pandas as pd
-import yaml
+from ruamel.yaml import YAML
+
+from driftmix.atomic import replacing
 
 
 def root() -> Path:
@@ -18,8 +18,13 @@ def root() -> Path:
     raise FileNotFoundError(f"{Path.cwd()} is outside the compendium: change to its folder.")
 
 
+def cache_folder() -> Path:
+    return root() / os.environ.get("DRIFTMIX_CACHE", ".cache")
+
+
 def read_yaml(path: Path) -> Any:
-    return yaml.safe_load(path.read_text(encoding="utf-8"))
+    """YAML 1.2, as DVC reads it: there 1e-3 is a number."""
+    return YAML(typ="safe").load(path)
 
 
 def read_params(name: str) -> Any:
@@ -28,23 +33,6 @@ def read_params(name: str) -> Any:
     if name not in sections:
         raise KeyError(f"params.yaml has no section {name!r}; it has {list(sections)}.")
     return sections[name]
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary file that takes the place of `path` only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid4().hex}.tmp")
-    try:
-        yield temporary
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="\n")
 
 
 def write_results(stage: str, **tables: pd.DataFrame) -> None:

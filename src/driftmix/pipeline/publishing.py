@@ -11,26 +11,27 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
-from driftmix.pipeline.project import replacing, root, write_text
+from driftmix.atomic import replacing, write_text
+from driftmix.pipeline.markup import csv, latex, markdown
+from driftmix.pipeline.project import root
 
 _NO_STAMPS: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
     "png": {"Software": None},
 }
-_LATEX_SYMBOLS = str.maketrans(
-    {"−": "$-$", "±": r"$\pm$", "×": r"$\times$", "<": "$<$", ">": "$>$", "µ": r"$\mu$"}
-    | {"α": r"$\alpha$", "η": r"$\eta$", "σ": r"$\sigma$", "ρ": r"$\rho$"}
-)
 
 
-def markdown(table: pd.DataFrame) -> str:
-    cells = table.fillna("").astype(str).map(lambda cell: cell.replace("|", r"\|"))
-    return cells.to_markdown(index=False, disable_numparse=True)
+def write_figure(folder: Path, name: str, figure: Figure) -> None:
+    for kind, metadata in _NO_STAMPS.items():
+        with replacing(folder / f"{name}.{kind}") as temporary:
+            figure.savefig(temporary, format=kind, metadata=metadata)
 
 
-def latex(table: pd.DataFrame) -> str:
-    """A booktabs `tabular`, for `\\input` inside the user's own `table`."""
-    return table.fillna("").astype(str).to_latex(index=False, escape=True).translate(_LATEX_SYMBOLS)
+def write_table(folder: Path, name: str, values: pd.DataFrame, shown: pd.DataFrame) -> None:
+    """Write `values` as CSV, and `shown`, the same laid out to read, as LaTeX and Markdown."""
+    write_text(folder / f"{name}.csv", csv(values))
+    write_text(folder / f"{name}.tex", latex(shown))
+    write_text(folder / f"{name}.md", markdown(shown) + "\n")
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,7 @@ class Publisher:
     def figure(self, name: str, figure: Figure) -> Figure:
         if self.missing:
             figure.suptitle(self._mark, color="red", wrap=True)
-        for kind, metadata in _NO_STAMPS.items():
-            with replacing(self.folder / f"{name}.{kind}") as temporary:
-                figure.savefig(temporary, format=kind, metadata=metadata)
+        write_figure(self.folder, name, figure)
         return figure
 
     def animation(self, name: str, frames: Iterable[Figure]) -> None:
@@ -69,15 +68,11 @@ class Publisher:
     def table(
         self, name: str, values: pd.DataFrame, shown: pd.DataFrame | None = None
     ) -> pd.DataFrame:
-        """Write `values` as CSV, and `shown`, the same laid out to read, as LaTeX and Markdown."""
         shown = values if shown is None else shown
         if self.missing:
             values = values.assign(note=self._mark)
             shown = pd.concat([shown, pd.DataFrame({shown.columns[0]: [self._mark]})])
-        csv = values.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-        write_text(self.folder / f"{name}.csv", csv)
-        write_text(self.folder / f"{name}.tex", latex(shown))
-        write_text(self.folder / f"{name}.md", markdown(shown) + "\n")
+        write_table(self.folder, name, values, shown)
         return shown
 
     def page(self, name: str, **context: Any) -> None:

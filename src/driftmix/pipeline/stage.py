@@ -5,29 +5,37 @@ Each name in the notebook's parameters cell gets the section of that name in `pa
 
 import os
 import sys
+from pathlib import Path
+from typing import Any
 
 import papermill
 
 from driftmix.pipeline.project import read_params, root
 
 
-def run_stage(name: str) -> None:
-    notebook = root() / "notebooks" / f"{name}.ipynb"
-    executed = root() / "analysis/notebooks" / notebook.name
-    executed.parent.mkdir(parents=True, exist_ok=True)
+def execute(notebook: Path, executed: Path, parameters: dict[str, Any], cwd: Path) -> None:
+    """Run a notebook in this interpreter, with what it prints going to the terminal."""
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this interpreter, not a user-level kernel
     papermill.execute_notebook(
         notebook,
         executed,
-        parameters={name: read_params(name) for name in papermill.inspect_notebook(notebook)},
+        parameters=parameters,
         kernel_name="python3",
-        cwd=root(),
+        cwd=cwd,
         progress_bar=False,
         request_save_on_cell_execute=False,
         stdout_file=sys.stdout,
         stderr_file=sys.stderr,
         extra_arguments=["--log-level=ERROR"],
     )
+
+
+def run_stage(name: str) -> None:
+    notebook = root() / "notebooks" / f"{name}.ipynb"
+    executed = root() / "analysis/notebooks" / notebook.name
+    executed.parent.mkdir(parents=True, exist_ok=True)
+    parameters = {name: read_params(name) for name in papermill.inspect_notebook(notebook)}
+    execute(notebook, executed, parameters, root())
 
 
 if __name__ == "__main__":

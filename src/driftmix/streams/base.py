@@ -57,21 +57,32 @@ class StreamClassifier(Classifier, ABC):
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn more rows. Once `classes` is declared, any other label is an error."""
-        self._learn(X, y, classes, restart=not hasattr(self, "classes_"))
+        fitted = hasattr(self, "classes_")
+        code = self._familiar(y, classes) if fitted else None
+        if code is not None and len(rows := check_rows(self, X, as_fitted=True)) == 1:
+            self._learn_one(rows, np.array([code]), np.zeros((1, len(self._codes))))
+        else:
+            self._learn(X, y, classes, restart=not fitted)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Class probabilities, in the order of `classes_`."""
-        check_is_fitted(self)
+        if not hasattr(self, "classes_"):
+            check_is_fitted(self)
         rows = check_rows(self, X, as_fitted=True)
         return self._test_then_train(rows, np.full(len(rows), UNLABELLED))[0]
 
     @property
     def events_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        return pd.DataFrame(self._events)
+        return pd.DataFrame(self._latest_events())
 
-    def _learn(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, restart: bool) -> None:
+    def _latest_events(self) -> Events:
+        return np.concatenate(self._events)[-MAX_EVENTS:]
+
+    def _learn(
+        self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, restart: bool
+    ) -> tuple[Floats, Events]:
         rows = check_rows(self, X, as_fitted=not restart)
         labels = check_labels(y, len(rows))
         if restart:
@@ -82,15 +93,34 @@ class StreamClassifier(Classifier, ABC):
         if restart:
             self._restart(X, rows.shape[1])
         self.classes_, self._declared = known, declared or classes is not None
-        self._test_then_train(rows, self._encode(labels))
+        return self._test_then_train(rows, self._encode(labels))
+
+    def _familiar(self, y: Any, classes: Any) -> int | None:
+        """The code of a lone label, if neither it nor `classes` is new: it needs no more checks."""
+        vectors = (list, np.ndarray)
+        if classes is not None and not (
+            self._declared and type(classes) in vectors and list(classes) == self.classes_.tolist()
+        ):
+            return None
+        lone = type(y) in vectors and np.shape(y) == (1,) and np.isscalar(y[0])
+        return self._codes.get(y[0]) if lone else None
+
+    def _learn_one(self, X: Floats, codes: Ints, by_code: Floats) -> None:
+        """Learn the first row with the least overhead, and predict any unlabelled ones after it."""
+        events = self._run(X, codes, by_code)
+        if len(events):
+            self._record(codes, codes != UNLABELLED, events)
+        else:
+            self._counts[codes[0]] += 1
+            self.n_rows_seen_ += 1
 
     def _restart(self, X: ArrayLike, n_features: int) -> None:
         state = self._start(n_features)
         remember_columns(self, X)
-        self._state = state
+        self._state, self._parameters_in_force = state, self.get_params(deep=False)
         self._codes: dict[Any, int] = {}
         self._counts = np.zeros(0)
-        self._events = np.empty(0, self._event_type)
+        self._events = [np.empty(0, self._event_type)]
         self.n_rows_seen_ = 0
 
     def _encode(self, labels: NDArray[Any]) -> Ints:
@@ -110,7 +140,7 @@ class StreamClassifier(Classifier, ABC):
         by_code = np.zeros((len(X), len(self._codes)))
         events = self._run(X, codes, by_code)
 
-        blank = np.flatnonzero(np.einsum("ij->i", by_code) == 0)
+        (blank,) = (np.einsum("ij->i", by_code) == 0).nonzero()
         if len(blank):  # the kernel could not tell: answer with the class counts at that row
             is_class = codes[: blank[-1] + 1, None] == np.arange(len(self._codes))
             counts = (self._counts + is_class.cumsum(axis=0) - is_class)[blank]
@@ -127,7 +157,9 @@ class StreamClassifier(Classifier, ABC):
         if len(events):
             latest = events[-MAX_EVENTS:].copy()
             latest["row"] = self.n_rows_seen_ + labelled.cumsum()[latest["row"]] - 1
-            self._events = np.concatenate([self._events, latest])[-MAX_EVENTS:]
+            self._events.append(latest)
+            if len(self._events) > 200 or len(latest) > 100:  # joining costs too much for one row
+                self._events = [self._latest_events().copy()]
         self._counts = self._counts + np.bincount(codes[labelled], minlength=len(self._counts))
         self.n_rows_seen_ += int(labelled.sum())
 

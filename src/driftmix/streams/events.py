@@ -16,7 +16,9 @@ NO_EVENTS = np.empty(0, EVENT)
 
 def events_from_flags(flags: Ints) -> Events:
     """One event for each bit that is set."""
-    flagged = np.flatnonzero(flags)
+    (flagged,) = flags.nonzero()
+    if not len(flagged):
+        return NO_EVENTS
     position, kind = np.nonzero(flags[flagged, None] >> np.arange(len(EVENTS)) & 1)
     events = np.empty(len(kind), EVENT)
     events["row"], events["kind"] = flagged[position], np.array(EVENTS, object)[kind]

@@ -15,7 +15,7 @@ from driftmix.streams.kernels.training import Training
 from driftmix.streams.monitored import MonitoredMixture, fresh_state
 
 
-def _empty_pool(size: int, capacity: int, n_features: int) -> Pool:
+def empty_past(size: int, capacity: int, n_features: int) -> Pool:
     arrays = (np.stack([array] * size) for array in empty_mixture(capacity, n_features))
     return Pool._make([*arrays, np.zeros((size, 2))])
 
@@ -94,7 +94,7 @@ class OGMMFVRD(MonitoredMixture):
             draw_seed(self.random_state),
             empty_mixture(0, n_features),
             limits=np.zeros(2),
-            pool=_empty_pool(count("pool_size", self.pool_size), 0, n_features),
+            pool=empty_past(count("pool_size", self.pool_size), 0, n_features),
             columns=np.zeros((n_features, m + 1)),
             labels=np.zeros(m + 1, np.int64),
             counters=np.zeros(3, np.int64),
@@ -105,7 +105,7 @@ class OGMMFVRD(MonitoredMixture):
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         pool, needed = self._state.pool, proba.shape[1] * self._state.training.max_components
         if pool.labels.shape[1] < needed:
-            grown = _empty_pool(len(pool.sizes), needed, X.shape[1])
+            grown = empty_past(len(pool.sizes), needed, X.shape[1])
             for old, new in zip(pool, grown, strict=True):
                 new[:, : old.shape[1]] = old
             self._state = self._state._replace(pool=grown)

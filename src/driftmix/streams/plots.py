@@ -11,7 +11,7 @@ from matplotlib.patches import Ellipse
 from numpy.typing import ArrayLike
 
 from driftmix.arrays import Floats
-from driftmix.drawing.style import line_style, marker_style
+from driftmix.drawing.style import line_style, marker_style, plain
 
 
 def _plane(points: Floats) -> Floats:
@@ -27,7 +27,7 @@ def plot_classes(
     points, labels = _plane(np.asarray(X)), np.asarray(y)
     for index, label in enumerate(np.unique(labels) if classes is None else classes):
         x1, x2 = points[labels == label].T
-        ax.scatter(x1, x2, size, linewidths=0, label=f"Class {label}", **marker_style(index))
+        ax.scatter(x1, x2, size, linewidths=0, label=plain(f"Class {label}"), **marker_style(index))
     return ax
 
 
@@ -69,5 +69,5 @@ def plot_accuracy_over_time(
         mean, sd = curve.groupby(level=0).mean(), curve.groupby(level=0).std()
         style = line_style(index)
         ax.fill_between(mean.index, mean - sd, mean + sd, color=style["color"], alpha=0.2, lw=0)
-        ax.plot(mean.index, mean, label=name, linewidth=0.8, zorder=3 - index / 100, **style)
+        ax.plot(mean.index, mean, label=plain(name), linewidth=0.8, zorder=3 - index / 100, **style)
     return ax

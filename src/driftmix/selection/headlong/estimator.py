@@ -19,7 +19,7 @@ from driftmix.selection.columns import check_same_columns
 from driftmix.selection.contaminated import SingularCovarianceError
 from driftmix.selection.fitting import NAMES
 from driftmix.selection.headlong.blend import MEMBERS
-from driftmix.selection.headlong.procedure import CRITERIA, Procedure
+from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
 from driftmix.selection.headlong.selected import SelectedModel, evaluate_selected, selected_proba
 from driftmix.selection.headlong.splits import group_codes, make_splits
 from driftmix.validation import check_labels, check_rows, remember_columns
@@ -121,7 +121,13 @@ class HeadlongDA(SelectorMixin, Classifier):
             )
 
         remember_columns(self, X)
-        self.classes_, self._fitted = classes, fitted
+        self._adopt(fitted, classes, columns if isinstance(X, pd.DataFrame) else None, use_all)
+        return self
+
+    def _adopt(self, fitted: Fitted, classes: Any, names: list[Any] | None, use_all: bool) -> None:
+        """Set the public attributes from what was fitted."""
+        self.classes_, self._fitted, self._names = classes, fitted, names
+        columns = names or list(range(self.n_features_in_))
         self.selected_ = [columns[j] for j in fitted.columns]
         self.path_ = fitted.search.path.assign(
             variable=[columns[j] for j in fitted.search.path["variable"]]
@@ -136,8 +142,7 @@ class HeadlongDA(SelectorMixin, Classifier):
         model.classes_, model.n_features_in_ = classes, len(fitted.columns)
         model.scaling_, model.parameters_ = fitted.scaling.of(fitted.columns), fitted.model
         model.sharpness_ = fitted.sharpness
-        model.columns_ = self.selected_ if isinstance(X, pd.DataFrame) else None
-        return self
+        model.columns_ = self.selected_ if names else None
 
     def _forced(self, columns: list[Any]) -> list[int]:
         positions = {name: j for j, name in enumerate(columns)}

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
+from driftmix.parameters import seeded
 from driftmix.pipeline.runs import Task, run_all, seed_for
 from driftmix.streams.baselines import MajorityClass, PreviousLabel
 from driftmix.streams.changes import CHANGES, make_changing_stream
@@ -68,10 +68,7 @@ def score(model: Any, case: Case, seeds: Iterable[int], options: dict[str, Any])
     """One line per seed of the model."""
     lines = []
     for seed in seeds:
-        seeded = clone(model)
-        if "random_state" in seeded.get_params():
-            seeded.set_params(random_state=seed)
-        proba = prequential(seeded, case.X, case.y, **options).probabilities
+        proba = prequential(seeded(model, seed), case.X, case.y, **options).probabilities
         assert proba is not None
         lines.append({"seed": seed, **measure(case, proba)})
     return pd.DataFrame(lines)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from driftmix.arrays import Floats, Ints
 from driftmix.parameters import count, one_of, positive
 from driftmix.streams.base import StreamClassifier, draw_seed
-from driftmix.streams.driftmixture.loop import contamination_of_rows, new_scratch, run
+from driftmix.streams.driftmixture.loop import contamination_of_rows, run, scratch_for
 from driftmix.streams.driftmixture.state import (
     EXPERTS,
     KINDS,
@@ -107,18 +107,21 @@ class DriftMixture(StreamClassifier):
         )
 
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
-        self._state = with_classes(self._state, proba.shape[1])
-        names = getattr(self, "feature_names_in_", np.arange(X.shape[1]))
-        done, events, scratch = 0, [], new_scratch(self._state)
+        self._state = state = with_classes(self._state, proba.shape[1])
+        sizes = len(state.lasting.prior), proba.shape[1], len(state.forest.left)
+        scratch = scratch_for(X.shape[1], state.components.centres.shape[1], *sizes)
+        done, events = 0, []
         while done < len(X):
-            rows, kinds = run(self._state, scratch, X[done:], codes[done:], proba[done:])
+            rows, kinds = run(state, scratch, X[done:], codes[done:], proba[done:])
             done += rows
-            for bit, kind in enumerate(KINDS):
+            for bit, kind in enumerate(KINDS if kinds else ()):
                 if kinds >> bit & 1:
-                    moved = self._state.moved[bit]
-                    strongest = np.argsort(-moved, kind="stable")[: np.sum(moved > 0)]
-                    events.append((done - 1, kind, tuple(names[strongest].tolist())))
+                    events.append((done - 1, kind, self._strongest(state.moved[bit])))
         return np.array(events, self._event_type)
+
+    def _strongest(self, moved: Floats) -> tuple[Any, ...]:
+        names = getattr(self, "feature_names_in_", np.arange(len(moved)))
+        return tuple(names[np.argsort(-moved, kind="stable")[: np.sum(moved > 0)]].tolist())
 
     def contamination_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of being contaminated: of scattering far more than recent rows."""

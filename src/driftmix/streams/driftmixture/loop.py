@@ -1,6 +1,7 @@
 """DriftMixture's main loop."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -83,11 +84,12 @@ class Scratch(NamedTuple):
     nodes: Ints
 
 
-def new_scratch(state: State) -> Scratch:
-    d, (n_classes, n_inputs) = len(state.evidence), state.lasting.means.shape
+@lru_cache
+def scratch_for(d: int, n_components: int, n_inputs: int, n_classes: int, n_trees: int) -> Scratch:
+    """Models of one shape can share it: kernels run one at a time, and leave nothing in it."""
     vectors = map(np.zeros, [d, d, n_inputs, n_inputs, WINDOW])
     opinions, gradient = np.ones((len(EXPERTS), n_classes)), np.empty((2, len(EXPERTS)))
-    return Scratch._make([*vectors, opinions, gradient, np.empty(len(state.forest.left), np.int64)])
+    return Scratch._make([*vectors, opinions, gradient, np.empty(n_trees, np.int64)])
 
 
 @inlined

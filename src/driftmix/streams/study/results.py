@@ -24,6 +24,14 @@ def by_stream(runs: pd.DataFrame, columns: str, measure: str = "accuracy") -> pd
     return runs.pivot_table(measure, "stream", columns, sort=False)
 
 
+def over_time(runs: pd.DataFrame) -> pd.Series:
+    """Every run's accuracy in every block, indexed by the block's middle row."""
+    blocks = runs[["block_row", "block_accuracy"]].explode(["block_row", "block_accuracy"])
+    # Folds differ in length by a row, which must not split the last block in two.
+    row = blocks["block_row"].groupby(blocks.groupby(level=0).cumcount().to_numpy())
+    return pd.Series(blocks["block_accuracy"].to_numpy(float), row.transform("max").astype(int))
+
+
 @dataclass(frozen=True)
 class Results:
     streams: pd.DataFrame
@@ -57,12 +65,7 @@ class Results:
         return by_stream(runs[runs["parameter"] == parameter], "value")
 
     def over_time(self, variant: str, stream: str, method: str) -> pd.Series:
-        """Every run's accuracy in every block, indexed by the block's middle row."""
-        runs = self.runs(variant).query("stream == @stream and method == @method")
-        blocks = runs[["block_row", "block_accuracy"]].explode(["block_row", "block_accuracy"])
-        # Folds differ in length by a row, which must not split the last block in two.
-        row = blocks["block_row"].groupby(blocks.groupby(level=0).cumcount().to_numpy())
-        return pd.Series(blocks["block_accuracy"].to_numpy(float), row.transform("max").astype(int))
+        return over_time(self.runs(variant).query("stream == @stream and method == @method"))
 
     def effects(self) -> pd.DataFrame:
         """The ablation's runs, with `effect`: the change in accuracy on the same rows."""

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
-from driftmix.parameters import count
+from driftmix.parameters import count, seeded
 from driftmix.pipeline.runs import seed_for
 from driftmix.streams.evaluation import PrequentialResult, prequential
 from driftmix.streams.generators import GENERATORS, Stream, make_stream
@@ -68,10 +67,8 @@ def evaluate(model: Any, name: str, file: Stream | None, protocol: Protocol) -> 
     lines = []
     for run in range(protocol.runs):
         stream = generated(name, protocol.seed, run) if file is None else leave_one_in_30(file, run)
-        seeded = clone(model)
-        if "random_state" in seeded.get_params():
-            seeded.set_params(random_state=seed_for(protocol.seed, name, run, "model"))
-        result = prequential(seeded, stream.X, stream.y, protocol.warmup)
+        own = seeded(model, seed_for(protocol.seed, name, run, "model"))
+        result = prequential(own, stream.X, stream.y, protocol.warmup)
         lines.append({"run": run, **_measures(result, stream, protocol.block_size)})
     return pd.DataFrame(lines)
 

@@ -1,0 +1,65 @@
+from .drawing.ranks import plot_critical_difference
+from .ranking import rank_test
+from .saving.archive import load, save
+from .selection.contaminated import ContaminatedDA
+from .selection.generators import ContaminatedDesign
+from .selection.headlong.estimator import HeadlongDA
+from .selection.holdout import HoldoutAccuracy
+from .selection.search import headlong_search, rank_variables
+from .streams.baselines import MajorityClass, PreviousLabel
+from .streams.changes import make_changing_stream
+from .streams.chunked import ChunkedResult, prequential_chunks
+from .streams.detectors import ADWIN, DDM, ECDD, EDDM, Detector, Timer
+from .streams.driftmixture.estimator import DriftMixture
+from .streams.dynse import Dynse
+from .streams.evaluation import PrequentialResult, prequential
+from .streams.foreign import as_stream_classifier
+from .streams.generators import Stream, make_stream
+from .streams.gmmvrd import GMMVRD
+from .streams.igmmcd import IGMMCD
+from .streams.ogmmfvrd import OGMMFVRD
+from .streams.plots import plot_accuracy_over_time, plot_classes, plot_gaussians
+from .streams.stress import make_stress_stream, spoil
+from .tables.reading import TableWarning, read_chunks, read_table
+
+__all__ = [
+    "ADWIN",
+    "DDM",
+    "ECDD",
+    "EDDM",
+    "GMMVRD",
+    "IGMMCD",
+    "OGMMFVRD",
+    "ChunkedResult",
+    "ContaminatedDA",
+    "ContaminatedDesign",
+    "Detector",
+    "DriftMixture",
+    "Dynse",
+    "HeadlongDA",
+    "HoldoutAccuracy",
+    "MajorityClass",
+    "PrequentialResult",
+    "PreviousLabel",
+    "Stream",
+    "TableWarning",
+    "Timer",
+    "as_stream_classifier",
+    "headlong_search",
+    "load",
+    "make_changing_stream",
+    "make_stream",
+    "make_stress_stream",
+    "plot_accuracy_over_time",
+    "plot_classes",
+    "plot_critical_difference",
+    "plot_gaussians",
+    "prequential",
+    "prequential_chunks",
+    "rank_test",
+    "rank_variables",
+    "read_chunks",
+    "read_table",
+    "save",
+    "spoil",
+]

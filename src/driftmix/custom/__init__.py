@@ -1,0 +1,1 @@
+"""Users' own methods and files, in the papers' comparisons."""

@@ -1,0 +1,102 @@
+"""A user's method or file, as an entry in `params.yaml` or on the command line."""
+
+import hashlib
+import inspect
+import pkgutil
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from driftmix.sources import source_digest
+
+
+def _resolve(path: str) -> Any:
+    if str(Path.cwd()) not in sys.path:  # the user's own modules
+        sys.path.append(str(Path.cwd()))
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(
+            f"Cannot import {path!r}: {error}. Give a full path, such as "
+            "sklearn.naive_bayes.GaussianNB, to code that is installed or in the working folder."
+        ) from error
+
+
+def _digest(thing: Any) -> str:
+    module = inspect.getmodule(thing)
+    name = getattr(module, "__name__", "")
+    if name.startswith("driftmix."):
+        return source_digest(name)
+    file = getattr(module, "__file__", None)
+    release = getattr(sys.modules.get(name.split(".")[0]), "__version__", "")
+    return f"{release} {hashlib.sha256(Path(file).read_bytes() if file else b'').hexdigest()}"
+
+
+@dataclass(frozen=True)
+class Method:
+    """A recipe, so that runs are cached by what the user wrote and by the code behind it."""
+
+    path: str
+    arguments: dict[str, Any]
+    digest: str
+
+    def build(self) -> Any:
+        try:
+            model = _resolve(self.path)(**self.arguments)
+        except TypeError as error:
+            raise ValueError(
+                f"{self.path} cannot be built from {self.arguments}: {error}"
+            ) from None
+        if not hasattr(model, "predict") and not hasattr(model, "predict_one"):
+            raise ValueError(f"{self.path} gives no classifier: name a scikit-learn or River one.")
+        return model
+
+
+def _check_keys(entry: Any, needed: str, optional: list[str]) -> None:
+    if not isinstance(entry, dict) or needed not in entry or set(entry) - {needed, *optional}:
+        raise ValueError(f"The entry {entry!r} must have {needed!r}, and may have only {optional}.")
+
+
+def _by_label(pairs: list[tuple[Any, Any]], taken: Iterable[str]) -> dict[str, Any]:
+    entries, reserved = {}, set(taken)
+    for label, entry in pairs:
+        if str(label) in reserved:
+            raise ValueError(f"The label {label!r} is in use already: give the entry another.")
+        entries[str(label)] = entry
+        reserved.add(str(label))
+    return entries
+
+
+def parse_methods(entries: Iterable[Any] | None, taken: Iterable[str]) -> dict[str, Method]:
+    """Each entry is an import path, or has `import` and perhaps `label` and `arguments`."""
+    pairs = []
+    for entry in entries or []:
+        if isinstance(entry, str):
+            try:
+                entry = YAML(typ="safe").load(entry) if "{" in entry else {"import": entry}
+            except YAMLError as error:
+                raise ValueError(f"The entry {entry!r} is no valid YAML: {error}") from None
+        _check_keys(entry, "import", ["label", "arguments"])
+        path = str(entry["import"])
+        method = Method(path, entry.get("arguments") or {}, _digest(_resolve(path)))
+        method.build()
+        pairs.append((entry.get("label", path.split(".")[-1]), method))
+    return _by_label(pairs, taken)
+
+
+def parse_files(
+    entries: Iterable[Any] | None, folder: Path, taken: Iterable[str]
+) -> dict[str, tuple[Path, str | None]]:
+    """Each entry's file and target. It has `path`, and perhaps `label` and `target`."""
+    pairs = []
+    for entry in entries or []:
+        _check_keys(entry, "path", ["label", "target"])
+        path = folder / Path(entry["path"]).expanduser()
+        if not path.is_file():
+            raise FileNotFoundError(f"There is no file {path}: correct its entry in params.yaml.")
+        pairs.append((entry.get("label", path.stem), (path, entry.get("target"))))
+    return _by_label(pairs, taken)

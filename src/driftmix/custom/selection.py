@@ -1,0 +1,90 @@
+"""Users' methods in the selection paper's simulation, and their methods and files on real tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftmix.arrays import Ints
+from driftmix.custom.entries import Method, parse_files, parse_methods
+from driftmix.custom.preparing import check_table, imputing
+from driftmix.custom.table_methods import NAMES, check_batch_methods, table_methods
+from driftmix.parameters import seeded
+from driftmix.pipeline.project import read_results, root
+from driftmix.pipeline.runs import Task, run_all
+from driftmix.selection.contest.experiments import cross_validate
+from driftmix.selection.contest.files import read_tables
+from driftmix.selection.contest.results import HELD_OUT, MAIN_TABLES
+from driftmix.selection.generators import ContaminatedDesign
+from driftmix.selection.study.settings import Settings
+from driftmix.selection.study.trials import Protocol, draw_data
+from driftmix.tables.reading import read_with_notes
+
+SETS = {name: f"{name.capitalize()} variables" for name in ["selected", "true", "all"]}
+FOLD_COLUMNS = ["table", "method", "repeat", "fold", "accuracy"]
+
+
+def simulate_entry(
+    method: Method, design: ContaminatedDesign, n_rows: int, protocol: Protocol
+) -> pd.DataFrame:
+    """Fresh accuracy after fitting to the very training rows of the paper's three sets."""
+    accuracies = []
+    for replicate in range(protocol.replicates):
+        train, _, fresh = draw_data(design, n_rows, protocol, replicate)
+        predicted = seeded(method.build(), replicate).fit(*train).predict(fresh.X)
+        accuracies.append(np.mean(predicted == fresh.y))
+    return pd.DataFrame({"replicate": range(protocol.replicates), "accuracy": accuracies})
+
+
+def cross_validate_entry(model: Any, X: pd.DataFrame, y: Ints, repeat: int) -> pd.DataFrame:
+    built = seeded(model.build(), repeat) if isinstance(model, Method) else model
+    folds = cross_validate(imputing(built, X), X.to_numpy(), y, repeat, "none", 0.0)
+    return folds[["fold", "accuracy"]]
+
+
+class CustomSelection:
+    """The section `custom_selection` of `params.yaml`."""
+
+    def __init__(self, methods: list[Any] | None = None, files: list[Any] | None = None) -> None:
+        self.methods = check_batch_methods(parse_methods(methods, [*NAMES, *SETS.values()]))
+        self.files = parse_files(files, root(), [*MAIN_TABLES, *HELD_OUT])
+
+    def simulate(self, settings: Settings, protocol: Protocol) -> pd.DataFrame:
+        """The new runs beside the stored ones; none without methods."""
+        columns = [*settings.factors, "method", "replicate", "accuracy"]
+        if not self.methods:
+            return pd.DataFrame(columns=columns)
+        tasks = [
+            Task(task.labels | {"method": label}, (method, *task.arguments))
+            for label, method in self.methods.items()
+            for task in settings.tasks(protocol)
+        ]
+        stored = read_results("selection_simulation", "runs")
+        stored = stored.assign(
+            method=stored["variables"].map(SETS), accuracy=stored["fresh_accuracy"]
+        )
+        new = run_all(simulate_entry, tasks, "Your methods in the simulation")
+        return pd.concat([new, stored], ignore_index=True)[columns]
+
+    def cross_validate(self, repeats: int) -> pd.DataFrame:
+        """The same on the real tables and the user's own."""
+        if not self.methods and not self.files:
+            return pd.DataFrame(columns=FOLD_COLUMNS)
+        cases: list[tuple[str, Any, Any, dict[str, Any]]] = [
+            (name, X, y, self.methods) for name, (X, y) in read_tables().items()
+        ]
+        for label, (path, target) in self.files.items():
+            check_table(table := read_with_notes(path, target))
+            models = self.methods | table_methods(table.X, table.notes)
+            cases.append((label, table.X, np.unique(table.y, return_inverse=True)[1], models))
+            for note in table.notes:
+                print(f"{label}: {note}")
+        tasks = [
+            Task({"table": name, "method": method, "repeat": repeat}, (model, X, y, repeat))
+            for name, X, y, models in cases
+            for method, model in models.items()
+            for repeat in range(repeats)
+        ]
+        stored = read_results("selection_contest", "folds").query("kind == 'none'")
+        new = run_all(cross_validate_entry, tasks, "Your tables and methods")
+        return pd.concat([new, stored], ignore_index=True)[FOLD_COLUMNS]

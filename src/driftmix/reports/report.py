@@ -1,0 +1,93 @@
+"""Collecting a report's parts, and writing them as files and as one HTML page."""
+
+import sys
+from base64 import b64encode
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+from driftmix.atomic import write_text
+from driftmix.pipeline.markup import csv
+from driftmix.pipeline.publishing import write_figure, write_table
+from driftmix.tables.reading import Table, read_with_notes
+
+SHOWN_ROWS = 40
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    title: str
+    caption: str
+    figure: Figure | None = None
+    values: pd.DataFrame | None = None
+    shown: pd.DataFrame | None = None  # None for a table that is only a CSV file
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def read_or_generate(file: str | None, target: str | None, example: Table) -> Table:
+    if file is None and target is not None:
+        raise ValueError("A target names a column of a file: give the file too.")
+    table = example if file is None else read_with_notes(file, target)
+    (n, d), classes = table.X.shape, table.y.nunique()
+    size = f"{n:,} rows, {d:,} variables and {classes} classes in {table.y.name!r}."
+    table.notes.insert(0, size)
+    return table
+
+
+class Report:
+    """Nothing is written before `save`, so a run that fails leaves nothing behind."""
+
+    def __init__(self, title: str, file: str | None, out: str | None, overwrite: bool) -> None:
+        self.title = f"{title}: {Path(file).name if file else 'a generated example'}"
+        self.folder = None if out is None else Path(out).expanduser()
+        self.overwrite, self.notes, self.parts = overwrite, list[str](), list[Part]()
+        self._check_folder()
+
+    def _check_folder(self) -> None:
+        if self.folder is None or not self.folder.exists():
+            return
+        if any(self.folder.iterdir()) and not self.overwrite:
+            raise FileExistsError(
+                f"{self.folder} is not empty. Name another folder with --out, or pass --overwrite."
+            )
+
+    def note(self, *notes: str) -> None:
+        """Tell the user now, and in the report."""
+        self.notes += notes
+        for note in notes:
+            say(note)
+
+    def add(self, part: Part) -> Any:
+        """Return what a notebook should show of it."""
+        self.parts.append(part)
+        return part.figure or (part.values if part.shown is None else part.shown)
+
+    def save(self) -> None:
+        if (folder := self.folder) is None:
+            say("Nothing was written: set `out` to a folder to keep the results.")
+            return
+        self._check_folder()
+        images = {}
+        for part in self.parts:
+            if part.figure is not None:
+                write_figure(folder, part.name, part.figure)
+                images[part.name] = b64encode((folder / f"{part.name}.png").read_bytes()).decode()
+            if part.values is not None and part.shown is not None:
+                write_table(folder, part.name, part.values, part.shown)
+            elif part.values is not None:
+                write_text(folder / f"{part.name}.csv", csv(part.values))
+        source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+        page = jinja2.Template(source, autoescape=True, trim_blocks=True).render(
+            report=self, images=images, most=SHOWN_ROWS, version=version("driftmix")
+        )
+        write_text(folder / "report.html", page)
+        say(f"The report is {folder / 'report.html'}")

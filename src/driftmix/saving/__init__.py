@@ -1,0 +1,1 @@
+"""Saving and loading fitted models, in a format that outlives the kernels."""

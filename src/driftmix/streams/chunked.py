@@ -1,0 +1,59 @@
+"""Prequential evaluation of a stream that does not fit in memory."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from driftmix.parameters import count
+from driftmix.streams.base import StreamClassifier
+from driftmix.validation import check_labels
+
+
+@dataclass(frozen=True)
+class ChunkedResult:
+    """Scores over the rows from `warmup` on."""
+
+    accuracy: float
+    confusion: pd.DataFrame  # true × predicted class
+    chunks: pd.DataFrame  # each chunk's first `row`, the rows `scored`, and its `accuracy`
+    events: pd.DataFrame
+    model: StreamClassifier  # the clone, after the last row
+
+
+def prequential_chunks(
+    model: StreamClassifier, chunks: Iterable[tuple[ArrayLike, ArrayLike]], warmup: int = 200
+) -> ChunkedResult:
+    """`prequential` over consecutive `(X, y)` pairs. It keeps scores, not each row's prediction."""
+    if not isinstance(model, StreamClassifier):
+        raise TypeError(f"prequential_chunks takes a stream model of driftmix, not {model!r}.")
+    model, first, pairs, lines, events = clone(model), 0, Counter[tuple](), [], []
+    skipped = max(count("warmup", warmup, minimum=0), 1)  # nothing can predict row 0
+    for X, y in chunks:
+        labels = check_labels(y)
+        proba, found = model._learn(X, labels, None, restart=first == 0)
+        scored = slice(max(skipped - first, 0), None)
+        truth, predicted = labels[scored], model.classes_[proba.argmax(axis=1)][scored]
+        pairs.update(zip(truth.tolist(), predicted.tolist(), strict=True))
+        lines.append([first, len(truth), np.mean(truth == predicted) if len(truth) else np.nan])
+        found["row"] += first
+        events.append(found)
+        first += len(labels)
+    if not pairs:
+        raise ValueError(
+            f"warmup={warmup} leaves none of the {first} rows to score. Lower it, or pass chunks "
+            "that have not been used up."
+        )
+    classes = model.classes_.tolist()
+    confusion = pd.DataFrame([[pairs[a, b] for b in classes] for a in classes], classes, classes)
+    return ChunkedResult(
+        accuracy=float(np.trace(confusion) / pairs.total()),
+        confusion=confusion.rename_axis(index="true", columns="predicted"),
+        chunks=pd.DataFrame(lines, columns=["row", "scored", "accuracy"]),
+        events=pd.DataFrame(np.concatenate(events)),
+        model=model,
+    )

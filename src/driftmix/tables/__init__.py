@@ -1,0 +1,1 @@
+"""Reading users' own files: formats, layout, numbers, columns and the target."""
