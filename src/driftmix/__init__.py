@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# The public names are in __init__.pyi. Each is imported on first use, so that workers start quickly.
+# The public names are in __init__.pyi. Each loads on first use, so that workers start quickly.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
+from sklearn.utils import get_tags
 
 from driftmix.sources import source_digest
 
@@ -51,7 +52,9 @@ class Method:
             raise ValueError(
                 f"{self.path} cannot be built from {self.arguments}: {error}"
             ) from None
-        if not hasattr(model, "predict") and not hasattr(model, "predict_one"):
+        tagged = hasattr(model, "__sklearn_tags__")
+        scikit = get_tags(model).estimator_type in ("classifier", None) if tagged else True
+        if not (hasattr(model, "predict_proba_one") or (scikit and hasattr(model, "predict"))):
             raise ValueError(f"{self.path} gives no classifier: name a scikit-learn or River one.")
         return model
 

@@ -1,4 +1,4 @@
-"""Users' methods in the selection paper's simulation, and their methods and files on real tables."""
+"""Users' methods and files in the selection paper's simulation and on the real tables."""
 
 from typing import Any
 

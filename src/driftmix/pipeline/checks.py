@@ -1,4 +1,4 @@
-"""Builds what each section of `params.yaml` describes, so that a slip fails before any computing."""
+"""Builds what each section of `params.yaml` describes, so that a slip fails at once."""
 
 import inspect
 from collections.abc import Iterable, Iterator

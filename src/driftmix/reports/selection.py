@@ -40,10 +40,8 @@ def _held_out(
     """Each row's class as predicted by a model that never saw it, and those models."""
     predicted, fitted = np.empty_like(codes), []
     for train, test in splits:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            threadpool_limits(1),
-        ):  # from the grids' corners
+        # The peers warn at the corners of their grids.
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
             fitted.append(seeded(imputing(model, X), 0).fit(X.iloc[train], codes[train]))
         predicted[test] = fitted[-1].predict(X.iloc[test])
         progress.update()
@@ -155,7 +153,7 @@ class SelectionAnalysis:
         names = ["Accuracy", "Standard error", "Balanced accuracy"]
         shown = values.map("{:.3f}".format).set_axis(names, axis=1).reset_index(names="Method")
         caption = (
-            f"Nested {FOLDS}-fold cross-validation: all imputing, selection and tuning happen inside "
+            f"Nested {FOLDS}-fold cross-validation: imputing, selection and tuning happen inside "
             "each training fold. HeadlongDA predicts from all variables; “selected only” is for "
             "someone who will measure just those. Rows count as independent, so replicates of a "
             "sample make these figures too high."

@@ -128,7 +128,7 @@ class StreamAnalysis:
         values = events.assign(variables=events["variables"].map("; ".join))
         shown = events.assign(variables=events["variables"].map(lambda v: "; ".join(v[:NAMED])))
         caption = (
-            f"DriftMixture reported {len(events)} changes, each up to about 200 rows after it began. "
+            f"DriftMixture reported {len(events)} changes, each up to about 200 rows late. "
             "A virtual drift moves the variables named; a real one changes the rule, which uses "
             f"them. The strongest {NAMED} are shown. Seasons and autocorrelation also count as "
             "virtual drift."

@@ -64,7 +64,7 @@ def _delimited(text: TextIO, notes: list[str]) -> Iterator[Block]:
 
 
 def _arff(text: TextIO) -> Iterator[Block]:
-    """liac-arff reads the rows under a header of ours, since it refuses dates and repeated names."""
+    """liac-arff gets a header of ours, since it refuses dates and repeated names."""
     lines = ((n, line.strip()) for n, line in enumerate(text, 1) if line.strip()[:1] not in "%")
     names, header, nominal, number = [], ["@relation table"], set(), 0
     for number, line in lines:  # noqa: B007
@@ -101,7 +101,9 @@ def _cell_text(cell: Any) -> str:
 
 def _workbook(path: Path, notes: list[str]) -> Iterator[Block]:
     with CalamineWorkbook.from_path(path) as book:
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        ]
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if sum(other.height > 0 for other in sheets) > 1:
         notes.append(f"Only the largest sheet, {sheet.name!r}, was read.")

@@ -1,7 +1,7 @@
 """Finding the table in a grid of text: titles, the header, empty rows and remarks."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from statistics import median_high, mode
 
 import numpy as np
@@ -24,7 +24,7 @@ def _extent(cells: list[str]) -> int:
 def _count_titles(head: list[list[str]]) -> int:
     """Rows of words that are much narrower than the table, or than the words below them."""
     usual = median_high(len(_filled(cells)) for cells in head)
-    for position, (cells, below) in enumerate(zip(head, head[1:], strict=False)):
+    for position, (cells, below) in enumerate(pairwise(head)):
         own, next_ = _filled(cells), _filled(below)
         narrow = len(own) <= usual / 2 or (
             len(own) < len(next_)

@@ -1,0 +1,133 @@
+import json
+import subprocess
+import sys
+from itertools import pairwise
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import KFold
+from sklearn.naive_bayes import GaussianNB
+
+from driftmix import ECDD, GMMVRD, DriftMixture, HeadlongDA, load, save
+from driftmix.saving.archive import CODECS
+from tests.conftest import CHECKOUT
+from tests.saving.examples import STREAM_MODELS, answers, fitted, stream
+
+X, y = stream()
+KEPT = sorted(Path(__file__).parent.glob("version_*/*.driftmix"))
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.driftmix"
+
+
+def public(model):
+    names = [name for name in dir(model) if name.endswith("_") and not name.startswith("_")]
+    return {name: repr(getattr(model, name)) for name in names}
+
+
+@pytest.mark.parametrize("name", STREAM_MODELS)
+def test_a_stream_model_saved_at_any_row_goes_on_exactly(name, path):
+    rows = X.to_numpy().copy()
+    if name == "DriftMixture":
+        rows[::17, 1] = np.nan
+    steady, restored = clone(STREAM_MODELS[name]), clone(STREAM_MODELS[name])
+    cuts = [0, 1, 7, *range(23, len(y), 37), len(y)]
+    for first, last in pairwise(cuts):
+        steady.partial_fit(rows[first:last], y[first:last])
+        save(restored.partial_fit(rows[first:last], y[first:last]), path)
+        restored = load(path)
+        assert_array_equal(restored.predict_proba(rows[:20]), steady.predict_proba(rows[:20]))
+    assert public(restored) == public(steady)
+
+
+def test_every_model_is_whole_and_goes_on_in_a_new_process(tmp_path):
+    models = fitted()
+    for name, model in models.items():
+        save(model, tmp_path / f"{name}.driftmix")
+        assert public(load(tmp_path / f"{name}.driftmix")) == public(model)
+    code = (
+        "import pathlib, sys, numpy, driftmix; from tests.saving.examples import answers, stream\n"
+        "X, y = stream()\n"
+        "for path in pathlib.Path(sys.argv[1]).glob('*.driftmix'):\n"
+        "    numpy.save(path.with_suffix('.npy'), answers(driftmix.load(path), X[1230:], y[1230:]))"
+    )
+    subprocess.run([sys.executable, "-c", code, tmp_path], check=True, cwd=CHECKOUT)
+    for name, model in models.items():
+        assert_array_equal(np.load(tmp_path / f"{name}.npy"), answers(model, X[1230:], y[1230:]))
+
+
+@pytest.mark.parametrize("file", KEPT, ids=lambda file: f"{file.parent.name}/{file.stem}")
+def test_files_of_every_released_version_open(file):
+    rows = pd.read_parquet(file.with_name("rows.parquet"))
+    found = answers(load(file), rows.drop(columns="y"), rows["y"].to_numpy())
+    assert_allclose(found, np.load(file.with_suffix(".npy")), atol=1e-6)
+
+
+def test_a_file_is_kept_for_every_estimator():
+    assert set(CODECS) <= {file.stem for file in KEPT}
+
+
+def test_parameters_set_after_fitting_wait_for_the_next_fit(path):
+    model = GMMVRD(random_state=0).partial_fit(X[:300], y[:300], classes=["down", "up"])
+    save(model.set_params(window_size=80), path)
+    restored = load(path)
+    assert restored.window_size == 80
+    assert_array_equal(
+        answers(restored, X[300:800], y[300:800]), answers(model, X[300:800], y[300:800])
+    )
+    with pytest.raises(ValueError, match="not among the declared"):
+        restored.partial_fit(X[:1], ["new"])
+
+
+def rewritten(path, change):
+    with ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    change(content := json.loads(members["model.json"]))
+    with ZipFile(path, "w") as archive:
+        for name, data in (members | {"model.json": json.dumps(content)}).items():
+            archive.writestr(name, data)
+    return path
+
+
+def test_a_truncated_damaged_or_newer_file_gets_a_clear_error(path):
+    save(DriftMixture().fit(X[:300], y[:300]), path)
+    whole = path.read_bytes()
+    flipped = whole[:5000] + bytes([whole[5000] ^ 1]) + whole[5001:]
+    for content in [b"", b"text", whole[:100], whole[:-30], flipped]:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="truncated or damaged"):
+            load(path)
+    for change, message in [
+        (lambda content: content.update(version=2), "version 2, which is newer.*Upgrade"),
+        (lambda content: content.update(estimator="os.system"), "os.system"),
+        (lambda content: content["fitted"]["model"]["starts"].update(concept=10**6), "range"),
+    ]:
+        path.write_bytes(whole)
+        with pytest.raises(ValueError, match=message):
+            load(rewritten(path, change))
+
+
+class Mine(ECDD):
+    pass
+
+
+def test_a_foreign_object_is_refused_by_name_and_the_old_file_stays(path):
+    path.write_text("old")
+    for model, name in [
+        (GaussianNB(), "GaussianNB"),
+        (GMMVRD(detector=Mine()), "detector holds a .*Mine"),
+        (HeadlongDA(cv=KFold(3)), "cv holds a .*KFold"),
+    ]:
+        with pytest.raises(TypeError, match=name):
+            save(model.fit(X[:100], y[:100]), path)
+    with pytest.raises(NotFittedError):
+        save(GMMVRD(), path)
+    assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
