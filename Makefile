@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: reproduce preview test lint bench peers pins
+.PHONY: reproduce preview verify report test lint bench peers pins
 
 reproduce: .venv
 	@test -e .git || $(BIN)/dvc config --local core.no_scm true
@@ -10,6 +10,12 @@ reproduce: .venv
 
 preview: .venv
 	$(BIN)/python -m driftmix.pipeline.preview
+
+verify: .venv
+	$(BIN)/python -m driftmix.pipeline.verify
+
+report: .venv
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir .cache/doctrees . site
 
 test: .venv
 	$(BIN)/pytest
@@ -20,9 +26,7 @@ lint: .venv
 	$(BIN)/mypy src
 
 bench: .venv
-	$(BIN)/python -m benchmarks.streams
-	$(BIN)/python -m benchmarks.selection
-	$(BIN)/python -m benchmarks.headlong
+	$(BIN)/python -m benchmarks
 
 # Needs Java 17. CapyMOA's pins clash with ours, so the peers get an environment of their own.
 peers: .venv

@@ -250,6 +250,11 @@ stages:
       - data/generated/stream_comparison
       - data/generated/stream_grids
       - benchmarks/streams.csv
+      - benchmarks/complexity.csv
+      - benchmarks/endurance.csv
+      - benchmarks/first_fit.csv
+      - benchmarks/one_row.csv
+      - analysis/templates/cost.md
       - analysis/templates/streams.md
       - src/driftmix/streams/study/published.yaml
       - src/driftmix/arrays.py
@@ -269,6 +274,7 @@ stages:
       - src/driftmix/streams/base.py
       - src/driftmix/streams/changes.py
       - src/driftmix/streams/contest/cases.py
+      - src/driftmix/streams/contest/cost.py
       - src/driftmix/streams/contest/figures.py
       - src/driftmix/streams/contest/results.py
       - src/driftmix/streams/contest/tables.py
@@ -290,6 +296,7 @@ stages:
       - figures/streams: { cache: false, persist: true }
       - analysis/streams.md: { cache: false, persist: true }
       - analysis/driftmixture.md: { cache: false, persist: true }
+      - analysis/cost.md: { cache: false, persist: true }
 
   selection_simulation:
     cmd: python -m driftmix.pipeline.stage selection_simulation

@@ -1,12 +1,11 @@
 """One fit of HeadlongDA on the two wide tables, beside cross-validated L1 logistic regression."""
 
-import sys
 import warnings
 from functools import partial
 
 import pandas as pd
 
-from benchmarks.timing import cpu_seconds, record
+from benchmarks.timing import cpu_seconds
 from driftmix import HeadlongDA
 from driftmix.pipeline.datasets import fetch
 from driftmix.selection.contest.files import read_tables
@@ -15,21 +14,15 @@ from driftmix.selection.contest.peers import peers
 WIDE = ["Meats", "Colon"]
 
 
-def measure(tables: dict) -> pd.DataFrame:
-    lines = []
+def measure() -> pd.DataFrame:
+    fetch()
+    tables, lines = read_tables(), []
+    if not set(WIDE) <= set(tables):
+        raise FileNotFoundError("it needs the meats and colon tables")
     for name in WIDE:
         X, y = tables[name][0].to_numpy(), tables[name][1]
-        ours, peer = (
-            1e3 * cpu_seconds(partial(m.fit, X, y)) for m in [HeadlongDA(), peers()["L1 logistic"]]
-        )
+        models = [HeadlongDA(), peers()["L1 logistic"]]
+        with warnings.catch_warnings(action="ignore"):  # liblinear's, on its weakest penalty
+            ours, peer = (1e3 * cpu_seconds(partial(model.fit, X, y)) for model in models)
         lines.append([name, ours, peer, ours / peer])
     return pd.DataFrame(lines, columns=["table", "ms", "l1_logistic_ms", "share"])
-
-
-if __name__ == "__main__":
-    fetch()
-    tables = read_tables()
-    if not set(WIDE) <= set(tables):
-        sys.exit("This benchmark needs the meats and colon tables; its earlier results are kept.")
-    with warnings.catch_warnings(action="ignore"):  # liblinear's, on its weakest penalty
-        record("headlong", measure(tables))

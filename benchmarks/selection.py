@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from benchmarks.timing import cpu_seconds, record
+from benchmarks.timing import cpu_seconds
 from driftmix import (
     ContaminatedDA,
     ContaminatedDesign,
@@ -46,7 +46,3 @@ def measure() -> pd.DataFrame:
         ms, plain_ms = (1e3 * cpu_seconds(work, repeats=2) / count for work in (ours, plain))
         lines.append([task, ms, plain_ms, plain_ms / ms])
     return pd.DataFrame(lines, columns=["task", "ms", "numpy_ms", "times_faster"])
-
-
-if __name__ == "__main__":
-    record("selection", measure())

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.naive_bayes import GaussianNB
 
-from benchmarks.timing import cpu_seconds, record
+from benchmarks.timing import cpu_seconds
 from driftmix import GMMVRD, IGMMCD, Dynse, Stream, make_stream, prequential
 from driftmix.streams.generators import GENERATORS
 
@@ -32,7 +32,3 @@ def measure() -> pd.DataFrame:
             lines.append([name, method, cost, baseline, baseline / cost])
     columns = ["stream", "method", "us_per_row", "naive_bayes_us_per_row", "times_faster"]
     return pd.DataFrame(lines, columns=columns)
-
-
-if __name__ == "__main__":
-    record("streams", measure())

@@ -69,7 +69,7 @@ def test_select_writes_a_report(tmp_path):
         ]
     )
     assert check_report(tmp_path / "out")["HeadlongDA"] > 0.85
-    assert pd.read_csv("out/selected.csv")["variable"].tolist()[0] == "'=A1"
+    assert pd.read_csv("out/path.csv")["variable"][0] == "'=A1"
     assert 302 in pd.read_csv("out/suspect_rows.csv")["row"].tolist()
     assert (tmp_path / "out/mine.txt").read_text() == "kept"
 

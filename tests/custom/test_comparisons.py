@@ -58,7 +58,7 @@ def test_a_method_joins_the_simulation_and_leaves_with_its_entry(project):
     )
     runs = CustomSelection([NB]).simulate(settings, protocol)
     means = runs.groupby("method")["accuracy"].mean()
-    assert 0.8 < means["GaussianNB"] < means["True variables"]
+    assert means["GaussianNB"] == pytest.approx(means["True variables"], abs=0.03)
     list(publish_all(Style().apply(), runs[:0], runs, runs[:0]))
     assert "simulation_ranks.png" in (project / "figures/custom/README.md").read_text()
     list(publish_all(Style(), runs[:0], runs[:0], runs[:0]))

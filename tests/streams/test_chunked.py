@@ -16,7 +16,8 @@ def test_a_file_in_chunks_scores_as_it_does_in_memory(kind, tmp_path):
         prequential(kind(random_state=0), table, y),
     )
     assert result.accuracy == whole.accuracy
-    assert result.events.equals(whole.events)
+    assert result.model.events_.equals(whole.events)
+    assert result.chunks["events"].sum() == len(whole.events)
     assert result.confusion.sum(axis=1).tolist() == np.bincount(y[200:]).tolist()
     with pytest.raises(ValueError, match="used up"):
         prequential_chunks(kind(), chunks)

@@ -44,6 +44,7 @@ FORMS = {
     "clean": TEXT,
     "tabs": CLEAN.to_csv(index=False, sep="\t"),
     "bars": CLEAN.to_csv(index=False, sep="|"),
+    "another case": TEXT.replace(",red", ",Red", 1).replace("tea", "TEA", 1),
     "spaces": CLEAN.to_csv(index=False, sep=" "),
     "decimal commas": CLEAN.to_csv(index=False, sep=";", decimal=","),
     "quoted decimal commas": CLEAN.to_csv(index=False, decimal=","),
@@ -76,6 +77,14 @@ def test_excel_and_parquet_equal_the_clean_file(tmp_path):
     CLEAN.set_axis(CLEAN.index[::-1].tolist()).to_parquet(tmp_path / "table.parquet")
     for name in ["table.xlsx", "table.parquet"]:
         is_clean(read_with_notes(tmp_path / name))
+
+
+def test_numbers_stored_as_text_in_a_workbook_follow_their_own_convention(tmp_path):
+    cells = {"a": ["1,5", "2,25", "3,5"], "b": ["1.200", "17", "2.500"], "y": list("pqp")}
+    pd.DataFrame(cells).to_excel(tmp_path / "t.xlsx", index=False)
+    assert read_table(tmp_path / "t.xlsx")[0]["b"].tolist() == [1200, 17, 2500]
+    pd.DataFrame(cells | {"b": [1.234, 17, 2.125]}).to_excel(tmp_path / "t.xlsx", index=False)
+    assert read_table(tmp_path / "t.xlsx")[0]["b"].tolist() == [1.234, 17, 2.125]
 
 
 def test_no_header_loses_no_row(read):
@@ -170,6 +179,7 @@ def test_a_clean_file_gives_no_warning(tmp_path):
         (["0.5", "0.50", "2"], ["0.5", "0.5", "2.0"]),
         (["01", "1", "01"], ["01", "1", "01"]),
         (["Yes", "yes", "Yes"], ["Yes"] * 3),
+        (["café", "cafe\u0301", "café."], ["café"] * 3),
         (["Aa", "AA", "aa"], ["Aa", "AA", "aa"]),
         (["NA", "EU", "AS"], ["NA", "EU", "AS"]),
         (["+", "-", "+"], ["+", "-", "+"]),

@@ -31,7 +31,7 @@ NAMED, LANES = 5, 12  # variables shown for one event, and in the whole timeline
 
 
 def example() -> Table:
-    """Three virtual drifts, then three real ones."""
+    """Four virtual drifts, then two real ones."""
     moving = make_changing_stream("level", 0, n_concepts=4)
     turning = make_changing_stream("rotation", 0, n_concepts=3)
     X = pd.DataFrame(np.vstack([moving.X, turning.X]), columns=[f"x{j}" for j in range(1, 6)])

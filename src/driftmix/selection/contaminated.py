@@ -137,8 +137,11 @@ class ContaminatedDA(Classifier):
         self.priors_, means, _, self.alpha_, self.eta_ = fit.parameters
         self.means_ = np.array([rows[codes == g].mean(axis=0) for g in range(len(classes))])
         self.means_[:, used] = means
-        self.covariance_model_, self.n_parameters_ = chosen["covariance"], chosen["n_parameters"]
-        self.log_likelihood_, self.bic_ = fit.log_likelihood, chosen["bic"]
+        self.covariance_model_, self.n_parameters_ = (
+            chosen["covariance"],
+            int(chosen["n_parameters"]),
+        )
+        self.log_likelihood_, self.bic_ = fit.log_likelihood, float(chosen["bic"])
         self.log_likelihood_path_, self.n_iter_ = fit.path.copy(), len(fit.path) - 1
         self.converged_ = bool(fit.path[-1] - fit.path[-2] < self.tol)
         if not self.converged_:

@@ -20,9 +20,8 @@ class ChunkedResult:
 
     accuracy: float
     confusion: pd.DataFrame  # true × predicted class
-    chunks: pd.DataFrame  # each chunk's first `row`, the rows `scored`, and its `accuracy`
-    events: pd.DataFrame
-    model: StreamClassifier  # the clone, after the last row
+    chunks: pd.DataFrame  # each chunk's first `row`, rows `scored`, `accuracy` and `events`
+    model: StreamClassifier  # the clone after the last row, with the latest `events_`
 
 
 def prequential_chunks(
@@ -31,17 +30,16 @@ def prequential_chunks(
     """`prequential` over consecutive `(X, y)` pairs. It keeps scores, not each row's prediction."""
     if not isinstance(model, StreamClassifier):
         raise TypeError(f"prequential_chunks takes a stream model of driftmix, not {model!r}.")
-    model, first, pairs, lines, events = clone(model), 0, Counter[tuple](), [], []
+    model, first, pairs, lines = clone(model), 0, Counter[tuple](), []
     skipped = max(count("warmup", warmup, minimum=0), 1)  # nothing can predict row 0
     for X, y in chunks:
         labels = check_labels(y)
-        proba, found = model._learn(X, labels, None, restart=first == 0)
+        proba, events = model._learn(X, labels, None, restart=first == 0)
         scored = slice(max(skipped - first, 0), None)
         truth, predicted = labels[scored], model.classes_[proba.argmax(axis=1)][scored]
         pairs.update(zip(truth.tolist(), predicted.tolist(), strict=True))
-        lines.append([first, len(truth), np.mean(truth == predicted) if len(truth) else np.nan])
-        found["row"] += first
-        events.append(found)
+        accuracy = np.mean(truth == predicted) if len(truth) else np.nan
+        lines.append([first, len(truth), accuracy, len(events)])
         first += len(labels)
     if not pairs:
         raise ValueError(
@@ -53,7 +51,6 @@ def prequential_chunks(
     return ChunkedResult(
         accuracy=float(np.trace(confusion) / pairs.total()),
         confusion=confusion.rename_axis(index="true", columns="predicted"),
-        chunks=pd.DataFrame(lines, columns=["row", "scored", "accuracy"]),
-        events=pd.DataFrame(np.concatenate(events)),
+        chunks=pd.DataFrame(lines, columns=["row", "scored", "accuracy", "events"]),
         model=model,
     )

@@ -1,6 +1,7 @@
 """What each column is: numbers, categories, or something that must not become a variable."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from statistics import mode
 
@@ -37,6 +38,20 @@ def missing_texts(texts: list[str]) -> frozenset[str]:
     others = set(texts) - MISSING_TEXT
     codes = len(others) > 0 and all(re.fullmatch("[A-Z]{2}", text) for text in others)
     return MISSING_TEXT - {"NA"} if codes else MISSING_TEXT
+
+
+def usual_spellings(codes: Ints, texts: list[str]) -> dict[str, str]:
+    """Words that differ only in case, Unicode form or a final stop, each with its commonest form.
+
+    Short codes, such as the genotypes Aa and AA, keep their case.
+    """
+    usual, rare = dict[str, str](), {}
+    for text in (texts[code] for code in np.argsort(-np.bincount(codes), kind="stable")):
+        word = unicodedata.normalize("NFKC", text).removesuffix(".")
+        word = word.casefold() if len(word) > 2 or word.casefold() == "no" else word
+        if not is_gap(text) and usual.setdefault(word, text) != text:
+            rare[text] = usual[word]
+    return rare
 
 
 def sample_of(cells: Cells) -> list[str]:
@@ -78,9 +93,11 @@ class Categories:
     name: str
     levels: list[str]
     missing: frozenset[str]
+    spellings: dict[str, str]
 
     def variables(self, block: Block) -> dict[str, Floats]:
         codes, texts = distinct(block.columns[self.position])
+        texts = [self.spellings.get(text, text) for text in texts]
         if new := [text for text in texts if text not in self.missing and text not in self.levels]:
             raise ValueError(
                 f"Row {block.rows[np.argmax(codes == texts.index(new[0]))]} has {new[0]!r} in "
@@ -177,11 +194,13 @@ def classify(block: Block, position: int, name: str, usual_mark: str) -> Numbers
     if 2 * sum(bool(_DATE.search(cell)) for cell in sample) > len(sample):
         return "dates"
     codes, texts = distinct(cells)
-    missing = missing_texts(texts)
-    levels = sorted(set(texts) - missing)
+    if len(texts) > 10 * MAX_LEVELS:
+        return "identifiers or free text"
+    missing, spellings = missing_texts(texts), usual_spellings(codes, texts)
+    levels = sorted(set(texts) - missing - set(spellings))
     filled = np.isin(codes, [code for code, text in enumerate(texts) if text not in missing]).sum()
     if len(levels) < 2:
         return "constant"
     if len(levels) > min(MAX_LEVELS, max(filled / 2, min(filled - 1, 5))):
         return "identifiers or free text"
-    return Categories(position, name, levels, missing)
+    return Categories(position, name, levels, missing, spellings)

@@ -96,7 +96,11 @@ def _arff(text: TextIO) -> Iterator[Block]:
 
 
 def _cell_text(cell: Any) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    """A true number gets no three decimals, which text cells may use for thousands."""
+    if not isinstance(cell, float):
+        return str(cell)
+    text = repr(cell).removesuffix(".0")
+    return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
 
 
 def _workbook(path: Path, notes: list[str]) -> Iterator[Block]:
@@ -108,7 +112,7 @@ def _workbook(path: Path, notes: list[str]) -> Iterator[Block]:
     if sum(other.height > 0 for other in sheets) > 1:
         notes.append(f"Only the largest sheet, {sheet.name!r}, was read.")
     grid = enumerate(sheet.to_python(skip_empty_area=False), 1)
-    return find_table(((n, list(map(_cell_text, row))) for n, row in grid), BLOCK_CELLS, ".", notes)
+    return find_table(((n, list(map(_cell_text, row))) for n, row in grid), BLOCK_CELLS, "", notes)
 
 
 def _typed_cells(column: pd.Series, kind: pa.DataType) -> Cells:

@@ -59,7 +59,7 @@ class Reader:
         first = _without_margins(first, self.kept)
         names = _unique([name or f"column {j + 1}" for j, name in enumerate(first.names)])
         position = find_target([a or b for a, b in zip(first.names, names, strict=True)], target)
-        self.target = Target.infer(first, position, names[position], notes)
+        self.target = Target.infer(first, position, names[position])
         first = first.where(self.target.labelled(first))
         if not len(first.rows):
             raise ValueError(f"The target {names[position]!r} is empty: name another column.")
@@ -72,8 +72,11 @@ class Reader:
             else:
                 self.columns.append(column)
         notes += [f"Set aside as {kind}: {listing(own, 30)}." for kind, own in aside.items()]
-        if encoded := [c.name for c in self.columns if isinstance(c, Categories)]:
-            notes.append(f"Categories encoded as 0/1 variables: {listing(encoded, 30)}.")
+        encoded = [column for column in self.columns if isinstance(column, Categories)]
+        if encoded:
+            notes.append(f"Encoded as 0/1 variables: {listing([c.name for c in encoded], 30)}.")
+        for name, spellings in [(c.name, c.spellings) for c in (self.target, *encoded)]:
+            notes += [f"In {name!r}, {a!r} was read as {b!r}." for a, b in spellings.items()]
         if not self.columns:
             raise ValueError(f"No column besides the target holds variables. {' '.join(notes)}")
 

@@ -1,7 +1,6 @@
 """Finding the column of classes, and reading its labels."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from driftmix.arrays import Bools
 from driftmix.tables.blocks import Block, listing
-from driftmix.tables.columns import distinct, missing_texts, sample_of
+from driftmix.tables.columns import distinct, missing_texts, sample_of, usual_spellings
 from driftmix.tables.numbers import is_gap, is_number, marks_that_fit, parse_number
 
 MAX_CLASSES = 200
@@ -53,7 +52,7 @@ class Target:
     spellings: dict[str, str]  # a rare spelling's usual one
 
     @classmethod
-    def infer(cls, block: Block, position: int, name: str, notes: list[str]) -> "Target":
+    def infer(cls, block: Block, position: int, name: str) -> "Target":
         cells = block.columns[position]
         (codes, texts), sample = distinct(cells), sample_of(cells)
         filled = [text for text in texts if not is_gap(text)]
@@ -63,8 +62,7 @@ class Target:
         whole = numeric and all(_value(text).is_integer() for text in filled)
         if numeric and not whole and len(filled) > min(20, len(cells) / 2):
             raise _not_classes(name, len(filled), numeric)
-        spellings = _spellings(Counter(dict(zip(texts, np.bincount(codes), strict=True))))
-        notes += [f"The label {a!r} was read as {b!r}." for a, b in spellings.items()]
+        spellings = {} if numeric else usual_spellings(codes, texts)
         return cls(position, name, numeric, whole, missing_texts(texts), spellings)
 
     def labelled(self, block: Block) -> Bools:
@@ -86,14 +84,6 @@ class Target:
         if self.whole:
             return values.astype(np.int64)[codes]
         return np.array([repr(value) for value in values.tolist()], object)[codes]
-
-
-def _spellings(counts: Counter[str]) -> dict[str, str]:
-    """Words that differ only in case are one label. Short codes such as Aa and AA are not."""
-    usual: dict[str, str] = {}
-    words = [text for text, _ in counts.most_common() if len(text) > 2 or text.casefold() == "no"]
-    pairs = [(text, usual.setdefault(text.casefold(), text)) for text in words if not is_gap(text)]
-    return {text: first for text, first in pairs if text != first}
 
 
 def _not_classes(name: str, n_values: int, numeric: bool) -> ValueError:

@@ -25,7 +25,7 @@ from driftmix.streams.plots import gaussian_ellipse, plot_classes
 from driftmix.streams.study.figures import over_time_panels
 from driftmix.streams.study.results import Results
 
-LABEL_SIDES = {"SAM-kNN": (-1, 0), "SRP": (0, 1), "River ARF": (1, 0), "GMM-VRD": (0, -1)}
+LABEL_SIDES = {"SAM-kNN": (0, 1), "SRP": (1, 0), "River ARF": (-1, 0), "GMM-VRD": (0, -1)}
 
 
 def _ten(contest: Contest) -> pd.DataFrame:

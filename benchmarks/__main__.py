@@ -1,0 +1,61 @@
+"""Runs the benchmarks and prints the headline ratios: `python -m benchmarks [NAME ...]`."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.timing import record
+
+NAMES = ["streams", "selection", "headlong", "one_row", "complexity", "endurance", "first_fit"]
+
+
+def stored(name: str) -> pd.DataFrame:
+    return pd.read_csv(Path(__file__).with_name(f"{name}.csv"))
+
+
+def headlines() -> pd.DataFrame:
+    lines = [
+        [f"{method}, µs a row", "GaussianNB", *own.iloc[:, [2, 3, 4]].median()]
+        for method, own in stored("streams").groupby("method", sort=False)
+    ]
+    lines += [
+        [f"{line.task}, ms", "plain NumPy", line.ms, line.numpy_ms, line.times_faster]
+        for line in stored("selection").itertuples()
+    ]
+    lines += [
+        [
+            f"HeadlongDA on {line.table}, ms",
+            "L1 logistic",
+            line.ms,
+            line.l1_logistic_ms,
+            1 / line.share,
+        ]
+        for line in stored("headlong").itertuples()
+    ]
+    calls = stored("one_row").query("calls == 'River'").set_index("method")["us_per_row"]
+    for peer in ["Hoeffding tree", "Hoeffding adaptive tree"]:
+        ours = calls["DriftMixture"]
+        lines.append(
+            ["DriftMixture by single rows, µs", peer, ours, calls[peer], calls[peer] / ours]
+        )
+    costs = (
+        stored("peers").query("group == 'published'").pivot_table("us_per_row", "stream", "method")
+    )
+    ours, forest = costs["DriftMixture"], costs["ARF"]
+    figures = ours.median(), forest.median(), (forest / ours).median()
+    lines.append(["DriftMixture in `make peers`, µs a row", "100-tree forest", *figures])
+    return pd.DataFrame(lines, columns=["Ours", "Against", "Our cost", "Its cost", "Times faster"])
+
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(NAMES):
+        sys.exit(f"There is no benchmark {unknown.pop()!r}: choose among {NAMES}.")
+    for name in sys.argv[1:] or NAMES:
+        print(f"\n{name}", flush=True)
+        try:
+            record(name, import_module(f"benchmarks.{name}").measure())
+        except FileNotFoundError as error:
+            print(f"Skipped, since {error}. Its earlier results are kept.")
+    print("", headlines().to_string(index=False, float_format="{:.4g}".format), sep="\n")

@@ -1,0 +1,35 @@
+"""Time and memory against rows, variables and classes, up to ten times the GMM-VRD paper's."""
+
+import pickle
+import tracemalloc
+from functools import partial
+
+import pandas as pd
+
+from benchmarks.timing import cpu_seconds
+from benchmarks.workloads import MODELS, drifting
+from driftmix import prequential
+
+BASE = {"n_rows": 5000, "n_features": 3, "n_classes": 3}
+SIZES = {
+    "n_rows": [5000, 15_000, 50_000, 150_000, 500_000],
+    "n_features": [3, 10, 30, 100, 300],
+    "n_classes": [2, 3, 6, 15, 30],
+}
+
+
+def measure() -> pd.DataFrame:
+    lines = []
+    for factor, values in SIZES.items():
+        for value in values:
+            X, y = next(drifting(**BASE | {factor: value}))
+            for method, model in MODELS.items():
+                seconds = cpu_seconds(partial(prequential, model, X, y), 3 if X.size < 2e5 else 1)
+                tracemalloc.start()
+                fitted = prequential(model, X, y).model
+                peak = tracemalloc.get_traced_memory()[1]
+                tracemalloc.stop()
+                sizes = len(pickle.dumps(fitted)) / 1e6, peak / 1e6
+                lines.append([factor, value, method, 1e6 * seconds / len(y), *sizes])
+    columns = ["factor", "value", "method", "us_per_row", "model_mb", "peak_mb"]
+    return pd.DataFrame(lines, columns=columns)

@@ -1,0 +1,29 @@
+"""The wait from import to a first prediction, with an empty compile cache and with a full one."""
+
+import os
+import subprocess
+import sys
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+MODELS = ["DriftMixture", "GMMVRD", "OGMMFVRD", "IGMMCD", "Dynse", "ContaminatedDA", "HeadlongDA"]
+PROGRAM = """
+import sys, time
+import driftmix
+model, (X, y, _) = getattr(driftmix, sys.argv[1])(), driftmix.make_stream("SEA", 0)
+start = time.perf_counter()
+model.fit(X[:300], y[:300]).predict(X[:5])
+print(time.perf_counter() - start)
+"""
+
+
+def measure() -> pd.DataFrame:
+    lines = []
+    for name in MODELS:
+        with TemporaryDirectory() as cache:
+            command = [sys.executable, "-c", PROGRAM, name]
+            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+            waits = [float(subprocess.check_output(command, env=environment)) for _ in range(2)]
+        lines.append([name, *waits])
+    return pd.DataFrame(lines, columns=["model", "cold_seconds", "warm_seconds"])

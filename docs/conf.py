@@ -1,0 +1,59 @@
+"""Sphinx's settings for `make report`. The site's source is the repository itself."""
+
+import re
+import shutil
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+SECTIONS = {
+    "Findings": "analysis/streams analysis/selection analysis/driftmixture analysis/headlong "
+    "analysis/cost figures/README figures/custom/README",
+    "Manual": "docs/own_data docs/driftmixture docs/headlong docs/streams docs/selection "
+    "docs/saving docs/custom docs/pipeline docs/architecture docs/api CHANGELOG",
+}
+
+project = html_title = "driftmix"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+root_doc = "README"
+include_patterns = ["README.md", *(f"{p}.md" for pages in SECTIONS.values() for p in pages.split())]
+html_theme, html_show_copyright, html_copy_source = "furo", False, False
+myst_heading_anchors, default_role = 3, "literal"
+autodoc_typehints, napoleon_use_ivar = "none", True
+
+
+def _downloads(stem: str) -> str:
+    kinds = (
+        {"pdf": "PDF", "png": "PNG"} if stem.endswith(".png") else {"csv": "CSV", "tex": "LaTeX"}
+    )
+    stem = stem.rsplit(".")[0]
+    return " · ".join(f"{{download}}`{name} <{stem}.{suffix}>`" for suffix, name in kinds.items())
+
+
+def _with_items(paragraph: str) -> str:
+    """A caption gets its tables, and every figure and table its downloads."""
+    links = re.findall(r"\]\(((?:streams/|selection/)?\w+\.(?:md|png))\)", paragraph)
+    parts = [re.sub(r"\[([^\]]+)\]\(\w+/\w+\.md\)", r"\1", paragraph)]
+    for link in links:
+        if link.endswith(".md"):
+            parts.append((ROOT / "figures" / link).read_text(encoding="utf-8"))
+        parts.append(_downloads(link))
+    return "\n\n".join(parts)
+
+
+def _prepare(app, name: str, source: list[str]) -> None:
+    if name == "README":
+        for caption, pages in SECTIONS.items():
+            entries = "\n".join(pages.split())
+            source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n"
+    elif name.startswith("figures/"):
+        source[0] = "\n\n".join(map(_with_items, source[0].split("\n\n")))
+
+
+def _add_index(app, error: Exception | None) -> None:
+    if error is None:
+        shutil.copyfile(app.outdir / "README.html", app.outdir / "index.html")
+
+
+def setup(app) -> None:
+    app.connect("source-read", _prepare)
+    app.connect("build-finished", _add_index)

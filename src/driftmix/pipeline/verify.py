@@ -1,0 +1,71 @@
+"""Rebuilds the compendium apart, and compares its tables with the committed ones: `make verify`."""
+
+import subprocess
+import sys
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from driftmix.pipeline.copies import lay_out, run_pipeline
+from driftmix.pipeline.project import cache_folder, root
+
+SUBJECTS = ["streams", "selection"]
+# A number agrees if it is within the absolute tolerance plus the relative one times its size.
+ABSOLUTE, RELATIVE = 0.01, 0.01
+
+
+def differences(committed: pd.DataFrame, rebuilt: pd.DataFrame) -> list[str]:
+    """For each column that differs beyond the tolerances, its worst line."""
+    if committed.shape != rebuilt.shape or list(committed) != list(rebuilt):
+        return ["its rows or columns differ"]
+    found = []
+    for name in committed:
+        old, new = committed[name], rebuilt[name]
+        excess = np.where((old == new) | (old.isna() & new.isna()), 0, np.inf)
+        if old.dtype.kind in "if" and new.dtype.kind in "if":
+            excess = np.fmin(excess, (new - old).abs() / (ABSOLUTE + RELATIVE * old.abs()))
+        if len(old) and excess.max() > 1:
+            line = excess.argmax()
+            found.append(f"{name} is {new[line]} on line {line + 2}, not {old[line]}")
+    return found
+
+
+def _committed(path: Path) -> bytes:
+    """From git's last commit, since `make reproduce` rewrites the file. A ZIP has only the file."""
+    if not (root() / ".git").exists():
+        return (root() / path).read_bytes()
+    return subprocess.run(["git", "show", f"HEAD:{path.as_posix()}"], capture_output=True).stdout
+
+
+def compare(rebuilt: Path) -> bool:
+    """Print each table's outcome, and return whether all agree."""
+    tables = {
+        file.relative_to(folder)
+        for folder in [root(), rebuilt]
+        for subject in SUBJECTS
+        for file in folder.glob(f"figures/{subject}/*.csv")
+    }
+    failures = 0
+    for path in sorted(tables):
+        if not (rebuilt / path).exists():
+            problems = ["not rebuilt; were all the data fetched?"]
+        elif not (root() / path).exists() or not (old := _committed(path)):
+            problems = ["not committed"]
+        elif old == (rebuilt / path).read_bytes():
+            print(f"identical  {path}")
+            continue
+        else:
+            problems = differences(pd.read_csv(BytesIO(old)), pd.read_csv(rebuilt / path))
+        print(f"DIFFERS    {path}: {'; '.join(problems)}" if problems else f"close      {path}")
+        failures += bool(problems)
+    print(f"{len(tables) - failures} of {len(tables)} tables agree.")
+    return bool(tables) and not failures
+
+
+if __name__ == "__main__":
+    folder = cache_folder() / "verify"
+    lay_out(root(), folder, preview=False)
+    status = run_pipeline(folder, root(), DRIFTMIX_CACHE=str(cache_folder()))
+    sys.exit(status or int(not compare(folder)))
