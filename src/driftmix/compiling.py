@@ -32,7 +32,8 @@ def _cache_named_after(module: str) -> Iterator[None]:
 
 def _compiled(function: Function, **options: Any) -> Function:
     with _cache_named_after(function.__module__):
-        compiler = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        options["no_cfunc_wrapper"] = True  # an entry that nothing uses, and slow to compile
+        compiler = numba.njit(cache=True, error_model="numpy", **options)
         return cast(Function, compiler(function))
 
 

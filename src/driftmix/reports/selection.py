@@ -15,7 +15,7 @@ from driftmix.arrays import Floats, Ints
 from driftmix.custom.entries import Method
 from driftmix.custom.preparing import FOLDS, check_table, imputing
 from driftmix.custom.table_methods import check_batch_methods, table_methods
-from driftmix.drawing.style import BLUE, ORANGE, Style, legend_above, plain
+from driftmix.drawing.style import BLUE, Style, legend_above, plain
 from driftmix.parameters import seeded
 from driftmix.reports.report import Part, Report, say
 from driftmix.selection.contest.results import OURS, OURS_SELECTED
@@ -103,9 +103,10 @@ class SelectionAnalysis:
         figure = style.page(0.12 + 0.02 * len(bars))
         ax = figure.subplots()
         for selected, own in bars.groupby("selected", sort=False):
-            look = {"label": "Selected from all rows", "color": BLUE}
-            other = {"label": "Not selected", "color": "white", "edgecolor": ORANGE}
-            ax.barh(own.index, own["frequency"], 0.7, **(look if selected else other))
+            label, fill = (
+                ("Selected from all rows", BLUE) if selected else ("Not selected", "white")
+            )
+            ax.barh(own.index, own["frequency"], 0.7, label=label, color=fill, edgecolor=BLUE)
         ax.set_yticks(bars.index, map(plain, bars["variable"]))
         ax.set(
             xlabel="Share of the resamples that select it",

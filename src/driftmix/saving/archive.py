@@ -22,7 +22,7 @@ FORMAT, VERSION = "driftmix model", 1
 
 
 class Codec(NamedTuple):
-    kind: type
+    kind: Any
     describe: Callable[[Any], dict[str, Any]]
     restore: Callable[[Any, dict[str, Any]], None]
 

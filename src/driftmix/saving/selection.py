@@ -38,7 +38,8 @@ def _describe_contaminated(model: ContaminatedDA) -> dict[str, Any]:
 
 
 def _restore_contaminated(model: ContaminatedDA, stored: dict[str, Any]) -> None:
-    vars(model).update({name: stored[name] for name in _RECORD.split()})
+    for name in _RECORD.split():
+        setattr(model, name, stored[name])
     p = model.used_features_.reshape(model.n_features_in_).sum()
     model._parameters = _parameters(stored["classes"], len(model.classes_), p)
     model.priors_, _, _, model.alpha_, model.eta_ = model._parameters

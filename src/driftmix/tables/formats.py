@@ -66,7 +66,7 @@ def _delimited(text: TextIO, notes: list[str]) -> Iterator[Block]:
 def _arff(text: TextIO) -> Iterator[Block]:
     """liac-arff gets a header of ours, since it refuses dates and repeated names."""
     lines = ((n, line.strip()) for n, line in enumerate(text, 1) if line.strip()[:1] not in "%")
-    names, header, nominal, number = [], ["@relation table"], set(), 0
+    names, header, nominal, number = list[str](), ["@relation table"], set(), 0
     for number, line in lines:  # noqa: B007
         if line.lower().startswith("@data"):
             break

@@ -75,7 +75,8 @@ class Reader:
         encoded = [column for column in self.columns if isinstance(column, Categories)]
         if encoded:
             notes.append(f"Encoded as 0/1 variables: {listing([c.name for c in encoded], 30)}.")
-        for name, spellings in [(c.name, c.spellings) for c in (self.target, *encoded)]:
+        respelt = {self.target.name: self.target.spellings} | {c.name: c.spellings for c in encoded}
+        for name, spellings in respelt.items():
             notes += [f"In {name!r}, {a!r} was read as {b!r}." for a, b in spellings.items()]
         if not self.columns:
             raise ValueError(f"No column besides the target holds variables. {' '.join(notes)}")

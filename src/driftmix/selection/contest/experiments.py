@@ -62,7 +62,7 @@ def simulate(design: ContaminatedDesign, misfit: str, seed: int, replicates: int
                 ("all", range(design.n_features)),
             ]:
                 accuracy = np.mean(design.bayes_rule(fresh[0], variables) == fresh[1])
-                results[f"Bayes rule, {name}"] = accuracy, variables
+                results[f"Bayes rule, {name}"] = accuracy, list(variables)
         lines += [
             [replicate, method, accuracy, len(variables), len(set(variables) - relevant)]
             for method, (accuracy, variables) in results.items()
