@@ -6,11 +6,9 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from papermill import PapermillExecutionError
-
 from driftmix.atomic import write_text
 from driftmix.pipeline.copies import INSTALLED, reproduce_in
-from driftmix.pipeline.stage import execute
+from driftmix.pipeline.stage import NotebookError, execute
 
 REPORTS = {
     "stream": "compare the stream methods on a file whose rows are in time order",
@@ -63,7 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
         if options.command == "reproduce":
             sys.exit(reproduce_in(options.folder.expanduser(), options.preview))
         _report(options)
-    except PapermillExecutionError as error:
+    except NotebookError as error:
         sys.exit(f"driftmix: {error.ename}: {error.evalue}")
     except OSError as error:
         sys.exit(f"driftmix: {error}")

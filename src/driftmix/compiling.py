@@ -4,6 +4,7 @@ numba checks only the file that defines a cached function, so a caller keeps old
 modules that it imports. Here the cache folder is named after a hash of all those modules.
 """
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 from driftmix.sources import PACKAGE, source_digest
@@ -28,6 +30,26 @@ def _cache_named_after(module: str) -> Iterator[None]:
         yield
     finally:
         _config.CACHE_DIR = chosen
+
+
+class _PauseCollector(event.Listener):
+    """Python's garbage collector would take a tenth of the time of compiling our kernels."""
+
+    outermost: Any = None
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if gc.isenabled() and module.startswith("driftmix."):
+            self.outermost = started.data["dispatcher"]
+            gc.disable()
+
+    def on_end(self, ended: Any) -> None:
+        if ended.data["dispatcher"] is self.outermost:
+            self.outermost = None
+            gc.enable()
+
+
+event.register("numba:compile", _PauseCollector())
 
 
 def _compiled(function: Function, **options: Any) -> Function:

@@ -8,9 +8,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import papermill
-
 from driftmix.pipeline.project import read_params, root
+
+# papermill would load this optional checker of web addresses, which takes two seconds a stage.
+sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+import papermill  # noqa: E402
+
+NotebookError = papermill.PapermillExecutionError
 
 
 def execute(notebook: Path, executed: Path, parameters: dict[str, Any], cwd: Path) -> None:
@@ -41,7 +45,7 @@ def run_stage(name: str) -> None:
 if __name__ == "__main__":
     try:
         run_stage(sys.argv[1])
-    except papermill.PapermillExecutionError as error:
+    except NotebookError as error:
         sys.exit(
             f"{error.ename}: {error.evalue}\n"
             f"The traceback is in analysis/notebooks/{sys.argv[1]}.ipynb."

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.arrays import Floats
-from driftmix.compiling import kernel
+from driftmix.compiling import inlined, kernel
 from driftmix.selection.kernels.linalg import cholesky, dot, log_determinant, whiten
 
 IDENTITY, EQUAL, VARIABLE = range(3)
@@ -203,7 +203,7 @@ def _oriented(
     return FITTED
 
 
-@kernel
+@inlined
 def update_factors(
     structure: Structure,
     scatters: Floats,

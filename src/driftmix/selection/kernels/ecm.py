@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel, vector_kernel
+from driftmix.compiling import inlined, kernel, vector_kernel
 from driftmix.selection.kernels.covariances import (
     EQUAL,
     FITTED,
@@ -83,7 +83,7 @@ def _row_weights(z: Floats, bad: Floats, eta: float, out: Floats) -> tuple[float
     return size, bad_size
 
 
-@kernel
+@inlined
 def _e_step_unlabelled(
     model: Parameters, sample: Sample, distance: Floats, z: Floats, bad: Floats
 ) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel
+from driftmix.compiling import inlined, kernel
 from driftmix.streams.kernels.hashing import mix
 from driftmix.streams.kernels.mixture import (
     LOG_UNDERFLOW,
@@ -122,7 +122,7 @@ def _adopt(state: State, k: int) -> None:
         state.limits[position] = state.pool.limits[k, position]
 
 
-@kernel
+@inlined
 def _adopt_best(state: State, rows: Floats, labels: Ints, n_classes: int) -> None:
     """Take the pool's most accurate model on these rows; ties go to the oldest.
 
@@ -130,7 +130,7 @@ def _adopt_best(state: State, rows: Floats, labels: Ints, n_classes: int) -> Non
     but for the ridge, so it knows its own rows by heart; in the authors' program it breaks down.
     """
     trained, size = state.counters[TRAININGS], len(state.pool.sizes)
-    best, fewest = 0, math.inf
+    best, fewest = np.int64(0), math.inf
     for number in range(max(trained - size, 0), trained):
         model = _member(state.pool, number % size)
         singular = False
