@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +56,13 @@ def run_pipeline(folder: Path, modules: Path, **variables: str) -> int:
         environment[name] = os.pathsep.join(filter(None, [str(first), os.environ.get(name)]))
     if data := os.environ.get("DRIFTMIX_DATA"):
         environment["DRIFTMIX_DATA"] = str(Path(data).expanduser().resolve())
-    command = [sys.executable, "-m", "dvc", "repro"]
-    return subprocess.run(command, cwd=folder, env=environment).returncode
+    start = partial(subprocess.Popen, cwd=folder, env=environment)
+    with start([sys.executable, "-m", "driftmix.pipeline.warm_up"]) as compiler:
+        try:
+            with start([sys.executable, "-m", "dvc", "repro"]) as pipeline:
+                return pipeline.wait()
+        finally:
+            compiler.kill()
 
 
 def reproduce_in(folder: Path, preview: bool) -> int:

@@ -25,6 +25,7 @@ def write_figure(folder: Path, name: str, figure: Figure) -> None:
     for kind, metadata in _NO_STAMPS.items():
         with replacing(folder / f"{name}.{kind}") as temporary:
             figure.savefig(temporary, format=kind, metadata=metadata)
+        figure.set_layout_engine("none")  # one layout for all formats, and half the drawing
 
 
 def write_table(folder: Path, name: str, values: pd.DataFrame, shown: pd.DataFrame) -> None:
