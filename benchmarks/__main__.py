@@ -8,7 +8,8 @@ import pandas as pd
 
 from benchmarks.timing import record
 
-NAMES = ["streams", "selection", "headlong", "one_row", "complexity", "endurance", "first_fit"]
+# Endurance comes first: memory left over from another benchmark would hide growth.
+NAMES = ["endurance", "streams", "selection", "headlong", "one_row", "complexity", "first_fit"]
 
 
 def stored(name: str) -> pd.DataFrame:

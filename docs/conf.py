@@ -54,6 +54,12 @@ def _add_index(app, error: Exception | None) -> None:
         shutil.copyfile(app.outdir / "README.html", app.outdir / "index.html")
 
 
+def _skip_member(app, kind: str, name: str, *_) -> bool | None:
+    """scikit-learn adds methods for routing metadata, documented on its own site."""
+    return True if re.fullmatch(r"set_\w+_request|set_output|fit_transform", name) else None
+
+
 def setup(app) -> None:
+    app.connect("autodoc-skip-member", _skip_member)
     app.connect("source-read", _prepare)
     app.connect("build-finished", _add_index)
