@@ -45,6 +45,8 @@ def _prepare(app, name: str, source: list[str]) -> None:
         for caption, pages in SECTIONS.items():
             entries = "\n".join(pages.split())
             source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n"
+    elif name.startswith("analysis/"):  # tables are not pages of their own here
+        source[0] = re.sub(r"(\]\(\.\./figures/\w+/\w+)\.md\)", r"\1.csv)", source[0])
     elif name.startswith("figures/"):
         source[0] = "\n\n".join(map(_with_items, source[0].split("\n\n")))
 
@@ -56,7 +58,11 @@ def _add_index(app, error: Exception | None) -> None:
 
 def _skip_member(app, kind: str, name: str, *_) -> bool | None:
     """scikit-learn adds methods for routing metadata, documented on its own site."""
-    return True if re.fullmatch(r"set_\w+_request|set_output|fit_transform", name) else None
+    return (
+        True
+        if re.fullmatch(r"set_\w+_request|get_metadata_routing|set_output|fit_transform", name)
+        else None
+    )
 
 
 def setup(app) -> None:
