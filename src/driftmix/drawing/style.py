@@ -22,12 +22,17 @@ def plain(text: object) -> str:
     return f" {escaped}" if escaped.startswith("_") else escaped
 
 
+def _paired(index: int, looks: list[Any]) -> Any:
+    """Each further round of the colours gets other partners."""
+    return looks[sum(divmod(index, len(COLOURS))) % len(looks)]
+
+
 def line_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": _paired(index, DASHES)}
 
 
 def marker_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+    return {"color": COLOURS[index % len(COLOURS)], "marker": _paired(index, MARKERS)}
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,9 @@ class Publisher:
 
     def figure(self, name: str, figure: Figure) -> Figure:
         if self.missing:
-            figure.suptitle(self._mark, color="red", wrap=True)
+            figure.text(
+                0.5, 0.5, self._mark, color="red", alpha=0.6, size="x-large", ha="center", wrap=True
+            )
         write_figure(self.folder, name, figure)
         return figure
 
