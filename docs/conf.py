@@ -18,7 +18,8 @@ root_doc = "README"
 include_patterns = ["README.md", *(f"{p}.md" for pages in SECTIONS.values() for p in pages.split())]
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
 myst_heading_anchors, default_role = 3, "literal"
-autodoc_typehints, napoleon_use_ivar = "none", True
+autodoc_typehints = "none"
+html_static_path, html_css_files = ["site.css"], ["site.css"]
 
 
 def _downloads(stem: str) -> str:
@@ -65,7 +66,19 @@ def _skip_member(app, kind: str, name: str, *_) -> bool | None:
     )
 
 
+def _list_attributes(app, kind, name, thing, options, lines: list[str]) -> None:
+    """A docstring's closing section has one-line entries, which napoleon would take for types."""
+    if "Attributes" in lines:
+        start = lines.index("Attributes")
+        entries = [
+            re.sub(r"^(\w.*?) : ", r"- ``\1``: ", line).replace("    ", "  ", 1)
+            for line in lines[start + 2 :]
+        ]
+        lines[start:] = [".. rubric:: Fitted attributes", "", *entries]
+
+
 def setup(app) -> None:
+    app.connect("autodoc-process-docstring", _list_attributes, priority=100)
     app.connect("autodoc-skip-member", _skip_member)
     app.connect("source-read", _prepare)
     app.connect("build-finished", _add_index)

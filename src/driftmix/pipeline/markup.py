@@ -42,4 +42,6 @@ def markdown(table: pd.DataFrame) -> str:
 
 def latex(table: pd.DataFrame) -> str:
     """A booktabs `tabular`, for `\\input` inside the user's own `table`."""
-    return _one_line(table).to_latex(index=False, escape=True).translate(_LATEX)
+    tight = "@{}" + "@{\\enspace}".join("l" * table.shape[1]) + "@{}"  # so that it fits a page
+    options: dict[str, Any] = {"column_format": tight} if table.shape[1] > 8 else {}
+    return _one_line(table).to_latex(index=False, escape=True, **options).translate(_LATEX)
