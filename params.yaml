@@ -67,7 +67,7 @@ stream_detectors: # inside GMM-VRD, beside the paper's own
   Timer: { name: Timer }
 
 contest: # DriftMixture against its peers
-  seed: 2027
+  seed: 2028
   model_seeds: 5
   draws: 20 # of each generator
   label_schedules:

@@ -68,7 +68,9 @@ def run_peer(peer: Peer, cases: list[Case], python: str) -> list[dict]:
     with TemporaryDirectory() as folder:
         paths = [Path(folder, f"{case.group} {case.stream}.npz") for case in cases]
         for case, path in zip(cases, paths, strict=True):
-            X = np.c_[case.X, np.r_[0, case.y[:-1]]] if peer.previous_label else case.X
+            # A 0/1 column for each class but the first, since the peers take columns as numbers.
+            previous = np.eye(case.y.max() + 1)[np.r_[0, case.y[:-1]], 1:]
+            X = np.c_[case.X, previous] if peer.previous_label else case.X
             np.savez(path, X, case.y)
         command = [python, HERE / "worker.py", peer.model, json.dumps(peer.arguments), *paths]
         subprocess.run(command, check=True)

@@ -21,6 +21,7 @@ from driftmix import (
     spoil,
 )
 from driftmix.streams.changes import CHANGES
+from driftmix.streams.contest.cases import calibration_error
 from driftmix.streams.driftmixture.changes import error_rise, mean_shift
 from driftmix.streams.driftmixture.components import Components, expand
 from driftmix.streams.driftmixture.neighbours import vote
@@ -88,7 +89,7 @@ def test_the_neighbours_vote(seed, n):
 def test_the_stack_takes_a_kalman_step_along_the_gradient(seed):
     opinions = np.random.default_rng(seed).dirichlet(np.ones(3), size=4)
     stack, out, start = new_stack(np.ones(4, bool)), np.empty(3), np.full(4, 0.25)
-    stack_step(stack, opinions.copy(), 1, 1.0, np.empty((2, 4)), out)
+    stack_step(stack, opinions.copy(), 1, np.empty((2, 4)), out)
 
     def predict(weights):
         return 0.95 * softmax(weights @ np.log(opinions + 0.05 / 3)) + 0.05 / 3
@@ -170,6 +171,57 @@ def test_events_name_the_variables():
     assert events["kind"].tolist() == ["virtual", "real"]
     assert events["variables"][0] == ("d",)
     assert {"a"} <= set(events["variables"][1]) <= {"a", "b"}
+
+
+def test_a_real_event_names_both_rules_and_relevance_follows():
+    X = np.random.default_rng(0).normal(size=(2400, 5))
+    y = np.r_[X[:2000, 0] + X[:2000, 1], X[2000:, 3] + X[2000:, 4]] > 0
+    result = prequential(MODEL, X, y)
+    assert [set(names) for names in result.events["variables"]] == [{0, 1, 3, 4}]
+    assert result.model.relevance_[3:].min() > result.model.relevance_[:3].max()
+
+
+def test_rows_that_move_towards_the_boundary_are_no_real_drift():
+    real = 0
+    for rng in map(np.random.default_rng, range(10)):
+        X = rng.normal(size=(4000, 5))
+        X[3000:, 0] *= 0.3
+        y = rng.random(4000) < 1 / (1 + np.exp(-5 * X[:, 0]))
+        real += "real" in set(prequential(MODEL, X, y).events["kind"])
+    assert real <= 3
+
+
+@pytest.mark.parametrize(("scale", "shift", "share"), [(1, 8, 0.1), (4, 0, 0.02)])
+def test_a_late_class_of_far_rows_is_learned(scale, shift, share):
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(12_000, 10)), rng.random(12_000) < np.repeat([0, share], [4000, 8000])
+    y = np.where(new, 2, X[:, 0] > 0)
+    X[new] = scale * X[new] + shift
+    assert prequential(MODEL, X, y).recall[2] > 0.7
+
+
+def test_a_real_change_is_followed_although_the_inputs_jump():
+    X = np.random.default_rng(0).normal(size=(3300, 5))
+    y = (X[:, 0] + X[:, 1] > 0) ^ (np.arange(3300) >= 3000)
+    X[3000:] *= 5
+    assert prequential(MODEL, X, y, warmup=3000).accuracy > 0.88
+
+
+def test_a_hundred_weak_variables_add_up():
+    X = np.random.default_rng(0).normal(size=(4000, 100))
+    assert prequential(MODEL, X, X.sum(axis=1) > 0).accuracy > 0.92
+
+
+def test_bad_rows_are_recognised_in_sparse_data():
+    X = 1.0 * (np.random.default_rng(0).random((2000, 10)) < 0.1)
+    model = DriftMixture(random_state=0).fit(X, X[:, 0])
+    assert model.contamination_proba(np.full((1, 10), 1e3)) > 0.99
+    assert model.contamination_proba(X).mean() < 0.05
+
+
+def test_the_calibration_error():
+    proba = np.array([[0.95, 0.05], [0.95, 0.05], [0.35, 0.65], [0.35, 0.65]])
+    assert calibration_error(proba, np.array([0, 1, 1, 1])) == pytest.approx((0.45 + 0.35) / 2)
 
 
 @pytest.mark.parametrize("draw", ["normal", "lognormal", "standard_cauchy", "poisson"])

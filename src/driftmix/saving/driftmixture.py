@@ -80,7 +80,7 @@ def describe_driftmixture(model: DriftMixture) -> Stored:
         "trees": [_describe_tree(state.forest, tree) for tree in range(len(state.forest.left))],
         "label_noise": state.noise[0],
         "evidence": state.evidence,
-        "relevance_at_alarm": state.moved[REAL],
+        "evidence_before_alarm": state.moved[REAL] * (state.clock[layout.UNTIL_VERDICT] > 0),
     }
 
 
@@ -110,5 +110,5 @@ def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) ->
     for name, place in _SCHEDULE.items():
         clock[place] = stored["schedule"][name]
     state.noise[0], state.evidence[:] = stored["label_noise"], stored["evidence"]
-    state.moved[REAL] = stored["relevance_at_alarm"]
+    state.moved[REAL] = stored["evidence_before_alarm"]
     return state._replace(settings=state.settings._replace(seed=stored["seed"]))

@@ -65,6 +65,13 @@ def all_cases() -> list[Case]:
     return cases + [stress_case(name) for name in STRESS_STREAMS]
 
 
+def calibration_error(proba: Floats, y: Ints) -> float:
+    """The mean gap between confidence and accuracy, over ten equal bins of confidence."""
+    confidence = proba.max(axis=1)
+    bins = np.minimum(10 * confidence, 9).astype(int)
+    return float(np.abs(np.bincount(bins, confidence - (proba.argmax(axis=1) == y))).sum() / len(y))
+
+
 def measure(case: Case, probabilities: Floats) -> dict[str, Any]:
     """The scores of a method's class probabilities, over the good rows after the warm-up."""
     y, proba, classes = case.y[case.good], probabilities[case.good], np.unique(case.y)
@@ -79,5 +86,6 @@ def measure(case: Case, probabilities: Floats) -> dict[str, Any]:
         "kappa": result.kappa,
         "kappa_temporal": result.kappa_temporal,
         "log_loss": -np.log(chance.clip(SMALLEST_PROBABILITY)).mean(),
+        "calibration_error": calibration_error(proba[warmup:], y[warmup:]),
         "over_time": " ".join(f"{value:.3f}" for value in result.accuracy_over_time(BLOCK_SIZE)),
     }

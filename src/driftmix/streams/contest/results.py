@@ -14,7 +14,7 @@ PEERS = ["ARF", "ARF, 30 trees", "SRP", "SAM-kNN", "River ARF"]
 PAPERS = ["OGMMF-VRD", "GMM-VRD", "IGMM-CD", "Dynse"]
 BASELINES = ["Majority class", "Previous label"]
 FILES = [*STREAMS, *FURTHER]
-# The generators that were first run after DriftMixture's defaults were frozen.
+# The generators that played no part in any choice of DriftMixture's design or defaults.
 HELD_OUT = ["Loans", "Random tree", "Checkerboard", "LED"]
 
 

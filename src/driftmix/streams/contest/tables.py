@@ -7,7 +7,14 @@ from driftmix.streams.contest.results import HELD_OUT, Contest
 from driftmix.streams.study.results import PUBLISHED, Results, by_stream
 
 Table = tuple[pd.DataFrame, pd.DataFrame]
-MEASURES = ["accuracy", "balanced_accuracy", "kappa", "kappa_temporal", "log_loss"]
+MEASURES = [
+    "accuracy",
+    "balanced_accuracy",
+    "kappa",
+    "kappa_temporal",
+    "log_loss",
+    "calibration_error",
+]
 
 
 def _shown(table: pd.DataFrame, first: str, spec: str = "{:z.3f}") -> pd.DataFrame:
@@ -33,9 +40,9 @@ def measures(contest: Contest) -> Table:
     values = pd.DataFrame({name: table.mean() for name, table in tables.items()})
     for name in ["balanced_accuracy", "kappa", "log_loss"]:
         values[f"pakdd_{name}"] = tables[name].reindex(["PAKDD"]).iloc[0]
-    names = ["Accuracy", "Balanced", "Kappa", "Temporal kappa", "Log-loss"]
-    names += ["PAKDD balanced", "PAKDD kappa", "PAKDD log-loss"]
-    return values.reset_index(names="method"), _shown(values.set_axis(names, axis=1), "Method")
+    names = ["Accuracy", "Balanced", "Kappa", "Temporal kappa", "Log-loss", "ECE"]
+    shown = values.iloc[:, :-1].set_axis([*names, "PAKDD bal.", "PAKDD kappa"], axis=1)
+    return values.reset_index(names="method"), _shown(shown, "Method")
 
 
 def new_draws(contest: Contest) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 from driftmix.arrays import Floats, Ints
 from driftmix.compiling import kernel, row_kernel
 
-MAX_VARIABLES = 32
+MAX_VARIABLES = 128
 SAMPLE, ROUNDS = 200, 3
 WIDTH = 1.5  # the variance, in squared distances between neighbouring centres
 

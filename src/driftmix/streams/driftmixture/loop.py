@@ -25,6 +25,7 @@ from driftmix.streams.driftmixture.state import (
     LASTING,
     LEARNED,
     NEIGHBOURS,
+    REAL,
     SINCE_ALARM,
     STORED,
     TREE_CREDIT,
@@ -113,7 +114,7 @@ def _test_then_train(state: State, scratch: Scratch, label: int, trust: float, o
         memory, own = state.memory, opinions[NEIGHBOURS, :n_classes]
         vote(state.components, memory.scaled, memory.labels, state.clock[STORED], z, distances, own)
     forest_step(state.forest, filled, label, nodes, opinions[TREES, :n_classes])
-    stack_step(state.stack, opinions, known, trust, gradient, out[:n_classes])
+    stack_step(state.stack, opinions, known, gradient, out[:n_classes])
     best, top = 0, -np.inf
     for c in range(n_classes):
         if opinions[TREES, c] + opinions[LASTING, c] > top:
@@ -133,6 +134,7 @@ def _remember(state: State, x: Floats, z: Floats, label: int, trust: float, wron
     for j in range(len(z)):
         raw[j, n], scaled[j, n] = x[j], z[j]
         state.evidence[j] = FADING * state.evidence[j] if state.evidence[j] > 1e-9 else 0.0
+        state.moved[REAL, j] *= FADING if clock[UNTIL_VERDICT] else 0.0
     clock[STORED] += 1
     clock[LEARNED] += 1
     clock[SINCE_ALARM] += 1
@@ -174,7 +176,7 @@ def run(state: State, scratch: Scratch, X: Floats, y: Ints, proba: Floats) -> tu
             best = _test_then_train(state, scratch, label, trust, proba[t])
         if label == UNLABELLED:
             continue
-        wrong, new_class = best != label and trust > 0.5, label >= clock[CLASSES]
+        wrong, new_class = best != label, label >= clock[CLASSES]
         _remember(state, x, scratch.z, label, trust, wrong)
         kinds = _keep_up(state, wrong, new_class) if clock[LEARNED] >= FIRST_FIT else 0
         if kinds:

@@ -84,10 +84,13 @@ def fit_contamination(odds: Floats, squared_lengths: Floats, first: int, last: i
     """
     sample = np.empty(SAMPLE)
     n = _sorted_sample(squared_lengths, first, last, sample)
-    lower, median, upper = sample[n // 4], sample[n // 2], sample[3 * n // 4]
-    if lower == 0:  # many rows sit at the centre: a χ² does not describe them
+    if sample[n // 4] == 0:  # in sparse data many rows sit at the centre: describe the others
+        while n > 0 and sample[0] == 0:
+            sample, n = sample[1:], n - 1
+    if n == 0:
         odds[0], odds[1] = -np.inf, 0.0
         return
+    lower, median, upper = sample[n // 4], sample[n // 2], sample[3 * n // 4]
     # The cube root of a χ² over its k degrees of freedom is nearly N(1 − v, v), with v = 2/(9k).
     spread = (upper ** (1 / 3) - lower ** (1 / 3)) / (1.349 * median ** (1 / 3))
     v = min(max(spread**2, 0.005), 2 / 9)

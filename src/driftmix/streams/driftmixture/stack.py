@@ -30,7 +30,6 @@ def stack_step(
     stack: Stack,
     opinions: Floats,
     label: int,
-    trust: float,
     work: Floats,
     out: Floats,
 ) -> None:
@@ -53,9 +52,9 @@ def stack_step(
 
     if label >= 0:  # a Kalman step whose curvature is the gradient's outer product
         clean = (1 - noise) * out[label] / total
-        credit, spread = trust * clean / (clean + noise / n_classes), 1.0
+        credit, spread = clean / (clean + noise / n_classes), 1.0
         unexplained = noise / n_classes / (clean + noise / n_classes)  # online EM for the hedge
-        hedge[0] = min(max(noise + HEDGE_RATE * trust * (unexplained - noise), 0.002), 0.3)
+        hedge[0] = min(max(noise + HEDGE_RATE * (unexplained - noise), 0.002), 0.3)
         for e in range(n_experts):
             expected = 0.0
             for c in range(n_classes):

@@ -53,7 +53,7 @@ class State(NamedTuple):
     stack: Stack
     noise: Floats  # one value: the share of labels that are taken to be wrong
     evidence: Floats  # of each variable's relevance
-    moved: Floats  # kind × variable: positive for the variables of the latest event
+    moved: Floats  # kind × variable: positive for an event's variables; until then, the old rule's
 
 
 def start(

@@ -38,7 +38,9 @@ from driftmix.streams.kernels.hashing import mix
 LASTING_PRIOR, FLEETING_PRIOR = (30.0, 100.0), (1.0, 1.0)
 FLEETING_DRIFT, FLEETING_NOISE, FLEETING_REPLAY = 0.01, 0.3, 100
 TREE_OVERHEAD = 50  # a tree costs as much as this many rows more than it has
-PRIOR_EVIDENCE = 3.0
+PRIOR_EVIDENCE, CARRIED_EVIDENCE = 3.0, 0.1  # the share that outlives a real change
+FAR_NOISE = 0.25
+NAMED_SHARE = 0.2  # of the strongest evidence, for a variable to be named in an event
 REFERENCE = 640  # rows that a change is tested against
 SHIFT_LEVEL, SUSPECTED_SHIFT_LEVEL, CONFLICT_LEVEL = 8.0, 4.5, 3.0
 VERDICT_ROWS = 96  # the kind of a change is decided on this many new rows
@@ -68,8 +70,8 @@ def _weights(evidence: Floats, by_relevance: bool) -> Floats:
 
 @kernel
 def doubt(noise: float, trust: float) -> float:
-    """A row's label noise: the label of a contaminated row says nothing about where it lies."""
-    return noise + (1 - trust) * (0.5 - noise)
+    """A row's label noise. A far row's label still says something: it may be a rare class."""
+    return noise + (1 - trust) * (FAR_NOISE - noise)
 
 
 @kernel
@@ -165,9 +167,8 @@ def raise_alarm(state: State, lag: int) -> None:
     if clock[UNTIL_VERDICT] == 0:
         clock[SUSPECTED], clock[UNTIL_VERDICT] = clock[STORED] - lag, max(VERDICT_ROWS - lag, 16)
         clock[FORMER] = clock[CONCEPT]
-        strongest = _largest(state.evidence)
         for j in range(len(state.evidence)):
-            state.moved[REAL, j] = relevance(state.evidence[j], strongest)
+            state.moved[REAL, j] = state.evidence[j]
     if state.settings.restarts:
         clock[CONCEPT], clock[UNTIL_FIT] = clock[STORED] - lag, 0
         clock[TREE_CREDIT] = len(state.forest.left) * (lag + TREE_OVERHEAD)
@@ -189,6 +190,21 @@ def inputs_moved(state: State, level: float) -> bool:
     return True
 
 
+@kernel
+def _turn_to_new_rule(evidence: Floats, old: Floats) -> None:
+    """Discount the evidence from before the alarm. `old` then marks either rule's variables."""
+    for j in range(len(old)):
+        evidence[j] = max(evidence[j] - old[j], 0.0)
+    strongest_old, strongest_new = _largest(old), _largest(evidence)
+    for j in range(len(old)):
+        share = max(
+            old[j] / (strongest_old + PRIOR_EVIDENCE),
+            evidence[j] / (strongest_new + PRIOR_EVIDENCE),
+        )
+        evidence[j] += CARRIED_EVIDENCE * old[j]
+        old[j] = share - NAMED_SHARE
+
+
 @inlined
 def verdict(state: State) -> int:
     """The kinds of change behind an alarm, as bits.
@@ -199,13 +215,11 @@ def verdict(state: State) -> int:
     clock, memory, change = state.clock, state.memory, state.clock[SUSPECTED]
     reported = clock[INPUTS] > change - 2 * BLOCK
     kinds = int(not reported and inputs_moved(state, SUSPECTED_SHIFT_LEVEL)) << VIRTUAL
-    if reported or kinds:
+    if clock[INPUTS] > max(change - REFERENCE, 0):
         first, last = max(change - REFERENCE, 0), clock[STORED]
         z = label_conflict(state.components, memory.scaled, memory.labels, first, change, last)
         if z < CONFLICT_LEVEL:  # the old labels still hold, so the restart is undone
             clock[CONCEPT], clock[UNTIL_FIT] = clock[FORMER], 0
             return kinds
-    moved, strongest = state.moved[REAL], _largest(state.evidence)
-    for j in range(len(moved)):  # relevant to the old rule, or to the new
-        moved[j] = max(moved[j], relevance(state.evidence[j], strongest)) - 0.15
+    _turn_to_new_rule(state.evidence, state.moved[REAL])
     return kinds | 1 << REAL
