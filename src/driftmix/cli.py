@@ -24,6 +24,15 @@ def _parser() -> argparse.ArgumentParser:
         add = commands.add_parser(name, help=purpose, description=purpose).add_argument
         add("file", nargs="?", help="CSV, TSV, ARFF, Excel or Parquet (default: an example)")
         add("--target", metavar="NAME", help="the column of classes (default: the last)")
+        add(
+            "--keep",
+            metavar="NAME",
+            action="append",
+            help="a column to use, whatever it looks like",
+        )
+        add("--ignore", metavar="NAME", action="append", help="a column to leave out")
+        add("--header", action=argparse.BooleanOptionalAction, help="whether there is a header")
+        add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
         add("--out", metavar="DIR", help=f"the folder for the results (default: NAME_{name})")
         add("--overwrite", action="store_true", help="replace earlier results in that folder")
         add(
@@ -42,9 +51,11 @@ def _parser() -> argparse.ArgumentParser:
 
 def _report(options: argparse.Namespace) -> None:
     out = Path(options.out or f"{Path(options.file or 'example').stem}_{options.command}")
+    reading = {name: getattr(options, name) for name in ["keep", "ignore", "header", "decimal"]}
     parameters = {
         "file": options.file,
         "target": options.target,
+        "reading": {name: value for name, value in reading.items() if value is not None},
         "methods": options.method,
         "out": str(out),
         "overwrite": options.overwrite,

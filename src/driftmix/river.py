@@ -35,7 +35,7 @@ class RiverAdapter(Classifier):
 
     @property
     def model_(self) -> StreamClassifier:
-        """The model with all that it has learned: for `events_`, or for `save`."""
+        """The model, for `events_` or `save`. Read this anew each time: a row may be waiting."""
         if self._codes[0] != UNLABELLED:
             self._learn_waiting(1)
         return self._model
@@ -54,7 +54,7 @@ class RiverAdapter(Classifier):
                 return values
         except (KeyError, TypeError):
             pass
-        if new := [key for key in x if key not in keys]:
+        if self.features is None and (new := [key for key in x if key not in keys]):
             raise ValueError(f"The variable {new[0]!r} is new: list them all in `features`.")
         row = pd.DataFrame([[np.nan if x.get(key) is None else x[key] for key in keys]], None, keys)
         return check_rows(self._model, row.rename(columns=str), as_fitted=False)[0]

@@ -131,3 +131,8 @@ def test_a_foreign_object_is_refused_by_name_and_the_old_file_stays(path):
     with pytest.raises(NotFittedError):
         save(GMMVRD(), path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+def test_a_selectors_choice_of_output_is_kept(path):
+    save(HeadlongDA().set_output(transform="pandas").fit(X[:100], y[:100]), path)
+    assert isinstance(load(path).transform(X[:5]), pd.DataFrame)

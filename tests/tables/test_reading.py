@@ -55,6 +55,11 @@ FORMS = {
     "empty rows": TEXT.replace("\n", "\n\n,,,\n", 5),
     "title": "Trial 7, final\n\n" + TEXT,
     "padded title": "Trial 7,,,\nExported:,2024-01-01,,\n,,,\n" + TEXT,
+    "preamble": "Instrument,FTIR\nDate,today\n2024\nTrial 3, Glasgow, May, 2024\n" + TEXT,
+    "comments": "# site: x\n# one, two\n" + CLEAN.to_csv(index=False, sep=" "),
+    "commented header": "# " + TEXT,
+    "spaces and decimal commas": CLEAN.to_csv(index=False, sep=" ", decimal=","),
+    "total": TEXT + "Total,700,,30\n",
     "sep line": "sep=;\n" + CLEAN.to_csv(index=False, sep=";"),
     "trailing separators": TEXT.replace("\n", ",\n"),
     "empty first column": "".join(f",{line}\n" for line in TEXT.splitlines()),
@@ -80,9 +85,9 @@ def test_excel_and_parquet_equal_the_clean_file(tmp_path):
 
 
 def test_numbers_stored_as_text_in_a_workbook_follow_their_own_convention(tmp_path):
-    cells = {"a": ["1,5", "2,25", "3,5"], "b": ["1.200", "17", "2.500"], "y": list("pqp")}
+    cells = {"a": ["1,5", "2,25", "3,5"], "b": ["1.200", "170", "2.500"], "y": list("pqp")}
     pd.DataFrame(cells).to_excel(tmp_path / "t.xlsx", index=False)
-    assert read_table(tmp_path / "t.xlsx")[0]["b"].tolist() == [1200, 17, 2500]
+    assert read_table(tmp_path / "t.xlsx")[0]["b"].tolist() == [1200, 170, 2500]
     pd.DataFrame(cells | {"b": [1.234, 17, 2.125]}).to_excel(tmp_path / "t.xlsx", index=False)
     assert read_table(tmp_path / "t.xlsx")[0]["b"].tolist() == [1.234, 17, 2.125]
 
@@ -93,7 +98,16 @@ def test_no_header_loses_no_row(read):
         assert table.y.tolist() == CLEAN["Class Name"].tolist()
 
 
-@pytest.mark.parametrize("names", [[400, 402, 404, "species"], [0, 1, 2, 3]])
+def test_a_rare_label_in_the_first_row_makes_no_header(read):
+    assert (
+        len(read("0.1,20,rare\n" + CLEAN.iloc[:, [0, 1, 3]].to_csv(index=False, header=False)).y)
+        == 31
+    )
+
+
+@pytest.mark.parametrize(
+    "names", [[7157, 672, 1956, "kind"], [400, 402, 404, "species"], [0, 1, 2, 3]]
+)
 def test_numbers_can_be_a_header(read, names):
     frame = pd.DataFrame(rng.normal(size=(30, 3))).assign(y=CLEAN["count"] % 2)
     table = read(frame.set_axis(names, axis=1).to_csv(index=False))
@@ -123,7 +137,7 @@ ARFF = """% a comment
 1.5, ?, 3, 2020-01-01, 'b c'
 % between rows
 {0 2.5, 2 7, 3 2020-01-02}
-3.5,1,2,2020-01-03,a % after a row
+3.5,1,2,2020-01-03,a % it's after a row
 """
 
 
@@ -144,6 +158,12 @@ ASIDE = {
     "sample": rng.permutation(900)[:30],
     "code": [f"{value:05}" for value in rng.permutation(900)[:30]],
     "plate": [f"{value}_{value}" for value in range(30)],
+    "subject": rng.integers(1, 9, 30),
+    "patientid": rng.integers(1, 9, 30),
+    "": rng.integers(1, 9, 30),
+    "time": rng.random(30).cumsum(),
+    "when": 1.7e12 + rng.integers(9999, size=30).cumsum(),
+    "stamp": [20240101120000, 20240102130000] * 15,
     "visit": ["2024-01-05", "2024-02-05"] * 15,
     "day": [20240105, 20240206] * 15,
     "timestamp": 1.7e9 + rng.random(30).cumsum(),
@@ -155,7 +175,31 @@ ASIDE = {
 def test_identifiers_dates_and_text_are_set_aside_by_name(read, name):
     table = read(pd.concat([pd.DataFrame({name: ASIDE[name]}), CLEAN], axis=1).to_csv(index=False))
     is_clean(table)
-    assert any(note.startswith("Set aside") and repr(name) in note for note in table.notes)
+    assert any(
+        note.startswith("Set aside") and repr(name or "column 1") in note for note in table.notes
+    )
+
+
+def test_measurements_with_names_like_identifiers_stay(read):
+    names = ["NO", "sample_weight", "case_count", "id_score", "reaction time"]
+    table = pd.DataFrame({name: [3, 17, 9, 17, 5, 7] for name in names}).assign(y=list("pqpqpq"))
+    assert list(read(table.to_csv(index=False)).X) == names
+
+
+def test_a_counter_is_set_aside_despite_a_missing_label(read):
+    text = "n,a,y\n" + "".join(f"{i},{i % 7},{'' if i == 5 else 'pq'[i % 2]}\n" for i in range(40))
+    assert list(read(text).X) == ["a"]
+
+
+def test_the_user_overrules_the_reader(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("id;doors;x;b;y\n1;2;950;1;Yes\n2;4;1.200;2;yes\n3;more;17;3;Yes\n")
+    X, y = read_table(path, keep=["ID", "doors", "y"], ignore="b", decimal=",")
+    assert list(X) == ["id", "doors=2", "doors=4", "doors=more", "x"]
+    assert (X["x"].tolist(), y.tolist()) == ([950, 1200, 17], ["Yes", "yes", "Yes"])
+    path.write_text("7,3,1\n1,2,0\n4,5,1\n")
+    assert list(read_table(path, header=True)[0]) == ["7", "3"]
+    assert len(read_table(path, header=False)[0]) == 3
 
 
 def test_missing_cells_and_labels_are_reported(tmp_path):
@@ -176,7 +220,13 @@ def test_a_clean_file_gives_no_warning(tmp_path):
     ("cells", "labels"),
     [
         (["1.0", "-1", "1"], [1, -1, 1]),
-        (["0.5", "0.50", "2"], ["0.5", "0.5", "2.0"]),
+        (["1.1", "1.10", "5%"], ["1.1", "1.10", "5%"]),
+        (["1", "1.0", "unknown"], ["1", "1", "unknown"]),
+        (["AaBb", "AABB", "aabb"], ["AaBb", "AABB", "aabb"]),
+        (
+            ["9007199254740992", "9007199254740993", "1"],
+            ["9007199254740992", "9007199254740993", "1"],
+        ),
         (["01", "1", "01"], ["01", "1", "01"]),
         (["Yes", "yes", "Yes"], ["Yes"] * 3),
         (["café", "cafe\u0301", "café."], ["café"] * 3),
@@ -198,6 +248,12 @@ def test_labels_keep_their_meaning(read, cells, labels):
         ("a,b,y\n1,2,p\n3,inf,q\n5,6,p\n", "Row 3 has 'inf' in column 'b'"),
         ("a;y\n1,5;p\n2.5;q\n3,5;p\n", "Row 3 has '2.5'"),
         ('a,y\n"1,234",p\n"2,500",q\n', "decimals or thousands"),
+        ("a;y\n950;p\n1.200;q\n12.500;p\n", "Row 3 has '1.200'.*decimals or thousands"),
+        ("a;b;y\n3,51;3.858;p\n2,5;1.234;q\n", "'3.858'.*decimals or thousands"),
+        ('a,y\n6.38,p\n"5,125",q\n7.5,p\n', "Row 3 has '5,125'.*decimals or thousands"),
+        ('a,b,y\n1,",p\n2,x,q\n3,",p\n4,x,q\n', "Row 2 has a stray quote"),
+        ("a,y\n" + "1.5,q\n2.5,p\n3.5,q\n" + "<LOD,p\n" * 9, "Row 5 has '<LOD'"),
+        ("a,y\n" + "".join(f"{i % 4},{18 + i % 70}\n" for i in range(999)), "looks continuous"),
         ("a,b,y\n1,2,p\n3,q\n5,6,p\n", "Row 3 has 2 cells"),
         ("a,b,y\n1,2,p\n3,4,5,q\n5,6,p\n", "Row 3 has 4 cells"),
         ('a,b,y\n1,2,p\n3,4,"q\n5,6,p\n', "Row 3 has a stray quote"),

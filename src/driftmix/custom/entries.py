@@ -4,8 +4,9 @@ import hashlib
 import inspect
 import pkgutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from ruamel.yaml import YAML, YAMLError
 from sklearn.utils import get_tags
 
 from driftmix.sources import source_digest
+from driftmix.tables.reading import Table, read_with_notes
 
 
 def _resolve(path: str) -> Any:
@@ -93,13 +95,14 @@ def parse_methods(entries: Iterable[Any] | None, taken: Iterable[str]) -> dict[s
 
 def parse_files(
     entries: Iterable[Any] | None, folder: Path, taken: Iterable[str]
-) -> dict[str, tuple[Path, str | None]]:
-    """Each entry's file and target. It has `path`, and perhaps `label` and `target`."""
+) -> dict[str, Callable[[], Table]]:
+    """A reader for each entry. It has `path`, and perhaps `label` and `read_table`'s options."""
     pairs = []
     for entry in entries or []:
-        _check_keys(entry, "path", ["label", "target"])
+        _check_keys(entry, "path", ["label", "target", "keep", "ignore", "header", "decimal"])
         path = folder / Path(entry["path"]).expanduser()
         if not path.is_file():
             raise FileNotFoundError(f"There is no file {path}: correct its entry in params.yaml.")
-        pairs.append((entry.get("label", path.stem), (path, entry.get("target"))))
+        options = {name: entry[name] for name in entry.keys() - {"path", "label"}}
+        pairs.append((entry.get("label", path.stem), partial(read_with_notes, path, **options)))
     return _by_label(pairs, taken)

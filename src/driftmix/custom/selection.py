@@ -18,7 +18,6 @@ from driftmix.selection.contest.results import HELD_OUT, MAIN_TABLES
 from driftmix.selection.generators import ContaminatedDesign
 from driftmix.selection.study.settings import Settings
 from driftmix.selection.study.trials import Protocol, draw_data
-from driftmix.tables.reading import read_with_notes
 
 SETS = {name: f"{name.capitalize()} variables" for name in ["selected", "true", "all"]}
 FOLD_COLUMNS = ["table", "method", "repeat", "fold", "accuracy"]
@@ -73,8 +72,8 @@ class CustomSelection:
         cases: list[tuple[str, Any, Any, dict[str, Any]]] = [
             (name, X, y, self.methods) for name, (X, y) in read_tables().items()
         ]
-        for label, (path, target) in self.files.items():
-            check_table(table := read_with_notes(path, target))
+        for label, read in self.files.items():
+            check_table(table := read())
             models = self.methods | table_methods(table.X, table.notes)
             cases.append((label, table.X, np.unique(table.y, return_inverse=True)[1], models))
             for note in table.notes:

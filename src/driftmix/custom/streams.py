@@ -15,7 +15,6 @@ from driftmix.streams.foreign import as_stream_classifier
 from driftmix.streams.generators import GENERATORS, Stream
 from driftmix.streams.study.files import FILES, read_published
 from driftmix.streams.study.trials import Protocol, evaluate
-from driftmix.tables.reading import read_with_notes
 
 COLUMNS = ["stream", "method", "run", "accuracy", "balanced_accuracy", "kappa", "block_row"]
 COLUMNS += ["block_accuracy"]
@@ -34,7 +33,7 @@ class CustomStreams:
         self.files = parse_files(files, root(), FILES)
 
     def _on_own_file(self, label: str, protocol: Protocol) -> list[Task]:
-        table = read_with_notes(*self.files[label])
+        table = self.files[label]()
         check_stream(table, min_rows=2 * protocol.warmup)
         models = our_methods(table.X, table.notes) | self.methods
         models.pop("OGMMF-VRD", None)  # it is not in Table III

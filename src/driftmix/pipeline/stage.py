@@ -30,7 +30,7 @@ def execute(notebook: Path, executed: Path, parameters: dict[str, Any], cwd: Pat
         request_save_on_cell_execute=False,
         stdout_file=sys.stdout,
         stderr_file=sys.stderr,
-        extra_arguments=["--log-level=ERROR"],
+        extra_arguments=["--log-level=CRITICAL"],
     )
 
 

@@ -33,13 +33,20 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def read_or_generate(file: str | None, target: str | None, example: Table) -> Table:
-    if file is None and target is not None:
-        raise ValueError("A target names a column of a file: give the file too.")
-    table = example if file is None else read_with_notes(file, target)
-    (n, d), classes = table.X.shape, table.y.nunique()
-    size = f"{n:,} rows, {d:,} variables and {classes} classes in {table.y.name!r}."
-    table.notes.insert(0, size)
+def read_or_generate(
+    file: str | None, target: str | None, reading: dict[str, Any], example: Table
+) -> Table:
+    if file is None and (target is not None or reading):
+        raise ValueError("The target and the options for reading need a file: give that too.")
+    table = example if file is None else read_with_notes(file, target, **reading)
+    (n, d), counts = table.X.shape, table.y.value_counts().sort_index()
+    classes = ", ".join(f"{label!r} ({count:,})" for label, count in counts.items())
+    table.notes[:0] = [
+        f"{n:,} rows and {d:,} variables.",
+        f"Classes in {table.y.name!r}: {classes}.",
+    ]
+    if any(note.startswith("Set aside") for note in table.notes):
+        table.notes.append("To use a column that was set aside, name it with --keep.")
     return table
 
 

@@ -124,7 +124,8 @@ class SelectionAnalysis:
         frequency = pd.Series(self.frequency, self.table.X.columns)[self.model.selected_]
         values = frequency.sort_values(ascending=False, kind="stable").rename_axis("variable")
         values = values.reset_index(name="frequency")
-        shown = values.set_axis(["Variable", "Share of resamples"], axis=1).round(2)
+        shown = values.set_axis(["Variable", "Share of resamples"], axis=1)
+        shown["Share of resamples"] = values["frequency"].map("{:.2f}".format)
         caption = f"HeadlongDA selects {len(values)} of the {len(self.frequency):,} variables."
         if self.model.path_["gain"].max() <= 0 or self.model.path_.empty:
             caption += " None earned its place: this is only the least bad."
@@ -139,7 +140,7 @@ class SelectionAnalysis:
         ax.set_yticks(range(len(values)), map(plain, steps))
         ax.set(xlabel="Gain in BIC", ylim=(max(len(values), 1) - 0.5, -0.5))
         ax.grid(axis="x")
-        caption = "The search on all rows, step by step. A gain above 10 is strong evidence."
+        caption = "The search on all rows, step by step. A longer bar is stronger evidence."
         shown = values.round(1).rename(columns=str.capitalize)
         return Part("path", "The search's path", caption, figure, values, shown)
 
@@ -175,13 +176,21 @@ class SelectionAnalysis:
         return pd.concat([pd.DataFrame(columns), self.predictions], axis=1)
 
     def suspects(self) -> Part:
-        values = self._by_row().loc[self.model.contaminated_, ["row", "label", OURS]]
+        X, flagged = self.table.X, self.model.contaminated_
+        offsets = (X - X.groupby(self.table.y).transform("median")).abs()
+        spreads = 1.4826 * offsets.median()  # the standard deviation, if it is normal
+        distances = (offsets[flagged] / spreads.where(spreads > 0, X.std())).fillna(0).to_numpy()
+        values = self._by_row().loc[flagged, ["row", "label", OURS]]
         values = values.rename(columns={OURS: "predicted"})
+        values["variable"] = X.columns[distances.argmax(axis=1)]
+        values["distance"] = distances.max(axis=1)
+        values = values.sort_values("distance", ascending=False, kind="stable")
         caption = (
-            f"{len(values):,} rows lie much further from their class than its other rows do. Check "
-            "them at the source. A wrong label, or one bad cell, need not show here."
+            f"{len(values):,} rows lie much further from their class than its other rows do. Each "
+            "has its furthest variable, and that one's distance from the class's median in robust "
+            "standard deviations. A wrong label, or one bad cell, need not show here."
         )
-        shown = values.rename(columns=str.capitalize)
+        shown = values.round({"distance": 1}).rename(columns=str.capitalize)
         return Part("suspect_rows", "Suspect rows", caption, None, values, shown)
 
     def held_out(self) -> Part:

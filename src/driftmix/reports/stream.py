@@ -119,7 +119,7 @@ class StreamAnalysis:
             at = np.array([0] * len(rows) + [1 + lanes.index(name) for name in own["variables"]])
             look = {"color": colour, "marker": marker, "linestyle": ""}
             bottom.plot([*rows, *own["row"]], at + lift, label=f"{kind.capitalize()} drift", **look)
-        top.set_ylabel("Accuracy")
+        top.set_ylabel(f"{OURS}\naccuracy")
         bottom.set_yticks(range(len(lanes) + 1), ["Every event", *map(plain, lanes)])
         bottom.set(xlabel="Row", xlim=(0, self.table.rows[-1]), ylim=(len(lanes) + 0.6, -0.6))
         bottom.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -129,9 +129,9 @@ class StreamAnalysis:
         shown = events.assign(variables=events["variables"].map(lambda v: "; ".join(v[:NAMED])))
         caption = (
             f"DriftMixture reported {len(events)} changes, each up to about 200 rows late. "
-            "A virtual drift moves the variables named; a real one changes the rule, which uses "
-            f"them. The strongest {NAMED} are shown. Seasons and autocorrelation also count as "
-            "virtual drift."
+            "A virtual drift moves the variables named; a real one changes the rule, and names "
+            f"those of the old and the new one. Each shows up to {NAMED} variables. "
+            "Seasons and autocorrelation also count as virtual drift."
         )
         return Part(
             "drifts", "Drifts", caption, figure, values, shown.rename(columns=str.capitalize)

@@ -37,7 +37,8 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     codec = CODECS.get(type(model).__name__)
     if codec is None or codec.kind is not type(model):
         raise TypeError(
-            f"save takes {', '.join(CODECS)}, not {qualified_name(model)}. Store that with joblib."
+            f"save takes {', '.join(CODECS)}, not {qualified_name(model)}. Call save(model, path), "
+            "with a RiverAdapter's `model_`; store other libraries' models with joblib."
         )
     check_is_fitted(model)
     members: dict[str, bytes] = {}
@@ -55,6 +56,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         "classes": model.classes_,
         "n_features": model.n_features_in_,
         "feature_names": getattr(model, "feature_names_in_", None),
+        "transform_output": getattr(model, "_sklearn_output_config", {}).get("transform"),
         "fitted": codec.describe(model),
     }
     text = json.dumps(encode(content, store), indent=1)
@@ -82,6 +84,8 @@ def _read(archive: ZipFile) -> Any:
     model.classes_, model.n_features_in_ = content["classes"], content["n_features"]
     if content["feature_names"] is not None:
         model.feature_names_in_ = content["feature_names"]
+    if content["transform_output"] is not None:
+        model.set_output(transform=content["transform_output"])
     codec.restore(model, content["fitted"])
     return model
 

@@ -1,7 +1,7 @@
 """What every format is turned into, and the notes that say what was done on the way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,8 +22,9 @@ class Block:
     names: list[str]
     columns: list[Cells]
     rows: Ints  # their numbers in the file
-    decimal_hint: str = ""  # the decimal mark that the format fixes (".") or suggests (",")
-    nominal: frozenset[int] = frozenset()  # the columns that the file declares to be categories
+    decimal: str | None = None  # the decimal mark, if the format or the user fixes it
+    separator: str = ""
+    declared: dict[int, str] = field(default_factory=dict)  # "number", "category", "text", "index"
 
     @classmethod
     def of_text(cls, names: list[str], rows: Sequence[Row], **facts: Any) -> "Block":

@@ -3,25 +3,18 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from statistics import mode
 
 import numpy as np
 import pandas as pd
 
 from driftmix.arrays import Floats, Ints
 from driftmix.tables.blocks import TEXT, Block, Cells
-from driftmix.tables.numbers import MISSING_TEXT, evident_marks, is_gap, is_number, parse_number
+from driftmix.tables.identifiers import named_as_identifier, not_a_measurement, written_as_dates
+from driftmix.tables.marks import ambiguous, decimal_mark, is_grouped
+from driftmix.tables.numbers import MISSING_TEXT, is_gap, is_number, parse_number
 
 MAX_LEVELS = 100
 SAMPLE = 300  # cells from which a column's kind is judged
-
-_IDENTIFIER = re.compile(r"\b(id|uuid|identifier|zip|zipcode|postcode)\b|^unnamed 0$")
-_COUNTER = re.compile(r"^$|^(index|idx|row|no|nr|number|sample|case|subject|patient|record)\b")
-_DATE_NAME = re.compile(r"\b(date|datetime|timestamp)\b")
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE = re.compile(
-    rf"\d+[-/.]\d+[-/.]\d+|\d:\d\d|^\d{{4}}[-/]\d\d$|\d[ -]{_MONTH}\b|\b{_MONTH}[ .-]+\d", re.I
-)
 
 
 def distinct(cells: Cells) -> tuple[Ints, list[str]]:
@@ -43,12 +36,14 @@ def missing_texts(texts: list[str]) -> frozenset[str]:
 def usual_spellings(codes: Ints, texts: list[str]) -> dict[str, str]:
     """Words that differ only in case, Unicode form or a final stop, each with its commonest form.
 
-    Short codes, such as the genotypes Aa and AA, keep their case.
+    Among codes such as the genotypes Aa and AaBb, case matters.
     """
     usual, rare = dict[str, str](), {}
+    coded = {text.casefold() for text in texts if re.search("[a-z][A-Z]", text) or len(text) <= 2}
     for text in (texts[code] for code in np.argsort(-np.bincount(codes), kind="stable")):
         word = unicodedata.normalize("NFKC", text).removesuffix(".")
-        word = word.casefold() if len(word) > 2 or word.casefold() == "no" else word
+        word = re.sub(r"^(-?\d+)\.0$", r"\1", word)
+        word = word if word.casefold() in coded - {"no"} else word.casefold()
         if not is_gap(text) and usual.setdefault(word, text) != text:
             rare[text] = usual[word]
     return rare
@@ -79,7 +74,8 @@ class Numbers:
                     raise ValueError(
                         f"Row {block.rows[np.argmax(codes == code)]} has {texts[code]!r} in column "
                         f"{self.name!r}, which otherwise holds finite numbers written like "
-                        f"1{self.mark}5. Correct the cell, or empty it if the value is missing."
+                        f"1{self.mark}5. Correct the cell, or empty it if the value is missing. "
+                        "To read the column as categories, name it under `keep`."
                     )
             values = parsed[codes]
         return {self.name: values}
@@ -123,84 +119,64 @@ def _plain_floats(cells: Cells) -> Floats | None:
     return None if np.isinf(values).any() else values
 
 
-def file_mark(block: Block) -> str:
-    """The decimal mark that the format fixes, or that the first rows agree on; else none."""
-    if block.decimal_hint == ".":
-        return "."
-    rows = max(20_000 // len(block.columns), 2)
-    marks = set(evident_marks(cell for cells in block.columns for cell in cells[:rows].tolist()))
-    return marks.pop() if len(marks) == 1 else ""
-
-
-def _decimal_mark(block: Block, position: int, name: str, sample: list[str], usual: str) -> str:
-    with_comma = [cell for cell in sample if "," in cell and is_number(cell)]
-    if not with_comma and usual != ",":
-        return "."
-    if marks := evident_marks(sample):
-        return mode(marks)
-    if usual or block.decimal_hint:
-        return usual or block.decimal_hint
-    row = block.rows[np.argmax(block.columns[position] == with_comma[0])]
-    raise ValueError(
-        f"Row {row} has {with_comma[0]!r} in column {name!r}, and nothing in the file says whether "
-        "that comma marks decimals or thousands. Save the numbers with a decimal point, ungrouped."
-    )
-
-
 def _holds_numbers(cells: Cells, sample: list[str]) -> bool:
-    """Mostly numbers, unless they are zero-padded codes or a few levels such as 1, 2, "more"."""
+    """Numbers, perhaps with a few stray words among them, but not zero-padded codes."""
     if all(map(str.isdigit, sample)):
-        return not any(len(cell) > 1 and cell[0] == "0" for cell in sample)
-    if (
-        "," not in "".join(sample)
-        and _plain_floats(cells[:SAMPLE]) is not None
-        and is_number(sample[0])
-    ):
+        padded = len(set(map(len, sample))) == 1 < len(sample[0])
+        return not (padded and sum(cell[0] == "0" for cell in sample) >= len(sample) / 20)
+    if _plain_floats(cells[:SAMPLE]) is not None and is_number(sample[0]):
         return True
-    words = sum(not is_number(cell) for cell in sample)
-    few_levels = len(set(sample)) <= 10 and words >= max(5, len(sample) / 10)
-    return 2 * words <= len(sample) and not few_levels
+    words = [cell for cell in sample if not is_number(cell)]
+    few_words = len(set(words)) <= 3 <= len(set(sample) - set(words))
+    return few_words or 2 * len(words) <= len(sample)
 
 
-def _not_a_measurement(words: str, values: Floats) -> str | None:
-    values = values[~np.isnan(values)]
-    if _DATE_NAME.search(words) and values.min() >= 10_000:
-        return "dates"
-    if (values % 1).any():
-        return None
-    month, day = values // 100 % 100, values % 100
-    calendar = (values > 19e6) & (values < 21e6) & (month % 13 == month) & (day % 32 == day)
-    if (calendar & (month * day > 0)).all():
-        return "dates"
-    counts_rows = len(values) >= 20 and (np.diff(values) == 1).all()
-    if counts_rows or (_COUNTER.search(words) and len(np.unique(values)) == len(values)):
-        return "identifiers"
-    return None
-
-
-def classify(block: Block, position: int, name: str, usual_mark: str) -> Numbers | Categories | str:
-    """How to read a column, or the kind of thing for which it is set aside."""
+def _numbers(block: Block, position: int, name: str, usual: str, notes: list[str]) -> Numbers:
     cells, sample = block.columns[position], sample_of(block.columns[position])
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", block.names[position]).strip().casefold()
-    if not sample:
-        return "empty"
-    fractional = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in sample[:20])
-    if _IDENTIFIER.search(words) and not fractional:
-        return "identifiers"
-    declared = position in block.nominal and not set(sample) <= {"0", "1"}
-    if not declared and _holds_numbers(cells, sample):
-        numbers = Numbers(position, name, _decimal_mark(block, position, name, sample, usual_mark))
-        return _not_a_measurement(words, numbers.variables(block)[name]) or numbers
-    if 2 * sum(bool(_DATE.search(cell)) for cell in sample) > len(sample):
-        return "dates"
+    mark = decimal_mark(block, position, name, sample, usual)
+    if cells.dtype == TEXT and (grouped := is_grouped(cells, mark)).any():
+        values = Numbers(position, name, mark).variables(block)[name]
+        if (grouped := grouped & ~np.isnan(values)).any():
+            row, cell = block.rows[grouped][0], cells[grouped][0]
+            others = np.abs(values[~grouped & ~np.isnan(values)])
+            if not block.decimal and mark not in cell and len(others) and others.max() < 100:
+                raise ambiguous(row, cell, name)
+            notes.append(f"In {name!r}, {cell!r} was read as {values[grouped][0]:.12g}.")
+    return Numbers(position, name, mark)
+
+
+def _categories(cells: Cells, position: int, name: str, kept: bool) -> Categories | str:
     codes, texts = distinct(cells)
     if len(texts) > 10 * MAX_LEVELS:
         return "identifiers or free text"
-    missing, spellings = missing_texts(texts), usual_spellings(codes, texts)
+    missing, spellings = missing_texts(texts), {} if kept else usual_spellings(codes, texts)
     levels = sorted(set(texts) - missing - set(spellings))
     filled = np.isin(codes, [code for code, text in enumerate(texts) if text not in missing]).sum()
     if len(levels) < 2:
         return "constant"
-    if len(levels) > min(MAX_LEVELS, max(filled / 2, min(filled - 1, 5))):
+    if not kept and len(levels) > min(MAX_LEVELS, max(filled / 2, min(filled - 1, 5))):
         return "identifiers or free text"
     return Categories(position, name, levels, missing, spellings)
+
+
+def classify(
+    block: Block, position: int, name: str, usual_mark: str, kept: bool, notes: list[str]
+) -> Numbers | Categories | str:
+    """How to read a column, or the kind of thing for which it is set aside."""
+    cells, sample = block.columns[position], sample_of(block.columns[position])
+    declared, written = block.declared.get(position), block.names[position]
+    if not sample:
+        return "empty"
+    if kept:
+        if declared != "category" and all(is_gap(t) or is_number(t) for t in distinct(cells)[1]):
+            return _numbers(block, position, name, usual_mark, notes)
+        return _categories(cells, position, name, kept)
+    if declared == "index" or named_as_identifier(written, sample):
+        return "identifiers"
+    numeric = declared == "number" or (not declared and _holds_numbers(cells, sample))
+    if numeric or set(sample) == {"0", "1"}:
+        numbers = _numbers(block, position, name, usual_mark, notes)
+        return not_a_measurement(written, numbers.variables(block)[name]) or numbers
+    return (
+        "dates or times" if written_as_dates(sample) else _categories(cells, position, name, kept)
+    )

@@ -11,22 +11,22 @@ from typing import Any, TextIO
 
 import arff
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from bs4 import UnicodeDammit
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from driftmix.tables.blocks import TEXT, Block, Cells, Row
-from driftmix.tables.layout import HEAD, find_table
+from driftmix.tables.layout import BLOCK_CELLS, HEAD, find_table
+from driftmix.tables.options import Options
 
-BLOCK_CELLS = 1_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 SEPARATORS = "\t;|,"  # a tie goes to the earlier: decimal commas can look like separators
 
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+(?:'((?:\\.|[^'])*)'|"((?:\\.|[^"])*)"|([^\s{]+))\s*(.*)""", re.I
 )
+_BEFORE_COMMENT = re.compile(r"""^((?:[^%'"]|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")*)%.*""")
 
 
 def _separator(lines: list[str]) -> str:
@@ -37,12 +37,13 @@ def _separator(lines: list[str]) -> str:
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         return max(widths.values(), default=0) / len(lines)
 
-    lines = [line.strip(" \r\n") for line in lines if line.strip()] or [""]
+    lines = [line.strip(" \r\n") for line in lines if line.strip()[:1] not in "#"] or [""]
     best = max(SEPARATORS, key=agreement)
-    return " " if agreement(best) < min(0.5, agreement(" ")) else best
+    decimals = best == "," and not re.search(r"(?<!\d),|,(?!\d)", "\n".join(lines))
+    return " " if agreement(best) < min(1 if decimals else 0.5, agreement(" ")) else best
 
 
-def _delimited(text: TextIO, notes: list[str]) -> Iterator[Block]:
+def _delimited(text: TextIO, options: Options, notes: list[str]) -> Iterator[Block]:
     head = list(islice(text, HEAD))
     if any("\0" in line for line in head):
         raise ValueError(
@@ -53,28 +54,32 @@ def _delimited(text: TextIO, notes: list[str]) -> Iterator[Block]:
     reader = csv.reader(chain(head, text), delimiter=separator, skipinitialspace=True, strict=True)
 
     def rows() -> Iterator[Row]:
-        number = 0
+        number = line = 0
         try:
-            for number, cells in enumerate(reader, 1):
-                yield number, cells
+            for cells in reader:
+                spans_lines, line = reader.line_num > line + 1, reader.line_num
+                for cell in cells if spans_lines and separator != " " else []:
+                    if "\n" in cell and cell.count(separator) >= len(cells) - 1:
+                        raise csv.Error("it swallows the rows below")
+                yield (number := number + 1), cells
         except csv.Error as error:
             raise ValueError(f"Row {number + 1} has a stray quote ({error}): pair it up.") from None
 
-    return find_table(rows(), BLOCK_CELLS, "," if separator == ";" else "", notes)
+    return find_table(rows(), options, separator, notes)
 
 
 def _arff(text: TextIO) -> Iterator[Block]:
     """liac-arff gets a header of ours, since it refuses dates and repeated names."""
     lines = ((n, line.strip()) for n, line in enumerate(text, 1) if line.strip()[:1] not in "%")
-    names, header, nominal, number = list[str](), ["@relation table"], set(), 0
+    names, header, declared, number = list[str](), ["@relation table"], {}, 0
     for number, line in lines:  # noqa: B007
         if line.lower().startswith("@data"):
             break
         if match := _ATTRIBUTE.match(line):
             *spellings, kind = match.groups()
-            if kind.startswith("{"):
-                nominal.add(len(names))
-            levels = kind[: kind.rfind("}") + 1] if len(names) in nominal else "string"
+            nominal, textual = kind.startswith("{"), kind.lower().startswith(("string", "date"))
+            declared[len(names)] = "category" if nominal else "text" if textual else "number"
+            levels = kind[: kind.rfind("}") + 1] if nominal else "string"
             header.append(f"@attribute a{len(names)} {levels}")
             names.append(re.sub(r"\\(.)", r"\1", "".join(filter(None, spellings))))
     if not names:
@@ -83,16 +88,19 @@ def _arff(text: TextIO) -> Iterator[Block]:
     def body() -> Iterator[str]:
         nonlocal number
         for number, line in lines:  # noqa: B007
-            yield re.sub(r"""\s+%[^'"]*$""", "", line) if "%" in line else line
+            data = _BEFORE_COMMENT.sub(r"\1", line).rstrip() if "%" in line else line
+            yield data if "," in data or data[0] == "{" else data.replace("\t", ",")
 
     try:
         data = arff.load(chain(header, ["@data"], body()), return_type=arff.DENSE_GEN)["data"]
         rows = ((number, ["" if cell is None else cell for cell in cells]) for cells in data)
         while part := list(islice(rows, BLOCK_CELLS // len(names) + 1)):
-            yield Block.of_text(names, part, decimal_hint=".", nominal=frozenset(nominal))
+            yield Block.of_text(names, part, decimal=".", declared=declared)
     except arff.ArffException as error:
         cause = re.sub(r",? (at|in) line -?\d+", "", str(error))
-        raise ValueError(f"Row {number} breaks the ARFF header: {cause} Correct either.") from None
+        raise ValueError(
+            f"Row {number} does not fit the @attribute lines. {cause} Correct the row or those."
+        ) from None
 
 
 def _cell_text(cell: Any) -> str:
@@ -103,22 +111,28 @@ def _cell_text(cell: Any) -> str:
     return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
 
 
-def _workbook(path: Path, notes: list[str]) -> Iterator[Block]:
+def _workbook(path: Path, options: Options, notes: list[str]) -> Iterator[Block]:
     with CalamineWorkbook.from_path(path) as book:
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-        ]
+        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in visible]
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if sum(other.height > 0 for other in sheets) > 1:
         notes.append(f"Only the largest sheet, {sheet.name!r}, was read.")
     grid = enumerate(sheet.to_python(skip_empty_area=False), 1)
-    return find_table(((n, list(map(_cell_text, row))) for n, row in grid), BLOCK_CELLS, "", notes)
+    return find_table(((n, list(map(_cell_text, row))) for n, row in grid), options, "", notes)
 
 
-def _typed_cells(column: pd.Series, kind: pa.DataType) -> Cells:
+def _declared(kind: pa.DataType) -> str:
     if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind):
-        return column.to_numpy(float, na_value=np.nan)
-    return np.strings.strip(np.array(column.astype("string").fillna("").tolist(), TEXT))
+        return "number"
+    return "category" if pa.types.is_dictionary(kind) else "text"
+
+
+def _typed_cells(column: pa.Array) -> Cells:
+    if _declared(column.type) == "number":
+        return column.to_pandas().to_numpy(float, na_value=np.nan)
+    texts = column.to_pandas().astype("string").fillna("").tolist()
+    return np.strings.strip(np.array(texts, TEXT))
 
 
 def _parquet(path: Path) -> Iterator[Block]:
@@ -126,12 +140,13 @@ def _parquet(path: Path) -> Iterator[Block]:
         schema, done = file.schema_arrow, 0
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         # pandas stores its index last, where the target is looked for.
-        order = sorted(range(len(schema)), key=lambda j: schema.names[j] not in index)
-        names = [re.sub(r"__index_level_\d+__", "index", schema.names[j]) for j in order]
-        nominal = {k for k, j in enumerate(order) if pa.types.is_dictionary(schema.types[j])}
+        fields = sorted(enumerate(schema), key=lambda pair: pair[1].name not in index)
+        names = [re.sub(r"__index_level_\d+__", "index", field.name) for _, field in fields]
+        kinds = ["index" if f.name in index else _declared(f.type) for _, f in fields]
         for batch in file.iter_batches(BLOCK_CELLS // len(names) + 1):
-            columns = [_typed_cells(batch.column(j).to_pandas(), schema.types[j]) for j in order]
-            yield Block(names, columns, done + 1 + np.arange(len(batch)), ".", frozenset(nominal))
+            columns = [_typed_cells(batch.column(j)) for j, _ in fields]
+            rows = done + 1 + np.arange(len(batch))
+            yield Block(names, columns, rows, decimal=".", declared=dict(enumerate(kinds)))
             done += len(batch)
 
 
@@ -142,17 +157,17 @@ def _open_text(path: Path, streaming: bool) -> TextIO:
     return io.TextIOWrapper(io.BytesIO((text or "").encode()), "utf-8", newline="")
 
 
-def read_blocks(path: Path, notes: list[str], streaming: bool) -> Iterator[Block]:
+def read_blocks(path: Path, options: Options, notes: list[str], streaming: bool) -> Iterator[Block]:
     """The file's rows in order. Only UTF-8 text can be decoded without reading all of it."""
     suffix = path.suffix.lower()
     try:
         if suffix in WORKBOOKS:
-            yield from _workbook(path, notes)
+            yield from _workbook(path, options, notes)
         elif suffix in (".parquet", ".pq"):
             yield from _parquet(path)
         else:
             with _open_text(path, streaming) as text:
-                yield from _arff(text) if suffix == ".arff" else _delimited(text, notes)
+                yield from _arff(text) if suffix == ".arff" else _delimited(text, options, notes)
     except (CalamineError, pa.ArrowException, csv.Error) as error:
         raise ValueError(f"The file is no valid {suffix} file ({error}): save it again.") from None
     except UnicodeDecodeError:

@@ -1,14 +1,18 @@
 """Finding the table in a grid of text: titles, the header, empty rows and remarks."""
 
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from statistics import median_high, mode
+from typing import Any
 
 import numpy as np
 
 from driftmix.tables.blocks import Block, Row, rows_named
-from driftmix.tables.numbers import is_gap, is_number, marks_that_fit, parse_number
+from driftmix.tables.numbers import any_number, is_gap, is_number
+from driftmix.tables.options import TARGET_NAMES, Options, plain_name
 
+BLOCK_CELLS = 1_000_000
+TOTALS = {"total", "sum", "mean", "average"}
 HEAD = 200  # rows from which the layout is worked out
 
 
@@ -22,23 +26,39 @@ def _extent(cells: list[str]) -> int:
 
 
 def _count_titles(head: list[list[str]]) -> int:
-    """Rows of words that are much narrower than the table, or than the words below them."""
-    usual = median_high(len(_filled(cells)) for cells in head)
-    for position, (cells, below) in enumerate(pairwise(head)):
-        own, next_ = _filled(cells), _filled(below)
-        narrow = len(own) <= usual / 2 or (
-            len(own) < len(next_)
-            and _extent(cells) < _extent(below)
-            and not any(map(is_number, next_))
-            and any(map(is_number, head[-1]))
-        )
-        comment = own[0].startswith("#") and len(cells) != len(below)
-        if not comment and (is_number(own[0]) or not narrow):
+    """The rows above the first full row of words; without one, the narrow rows at the top."""
+    width = median_high(map(_extent, head))
+    numbers = [sum(map(is_number, cells[:25])) for cells in head[:30] + head[-5:]]
+    usual = median_high(numbers[-5:])
+    for position, cells in enumerate(head[:30]):
+        full = _extent(cells) >= width
+        words = [cell for cell in cells if not is_gap(cell)]
+        if numbers[position] == 0 and usual > 0 and full and 2 * len(words) > width:
             return position
-    return len(head) - 1
+        if full and numbers[position] >= usual:  # the data begin
+            break
+    for position, cells in enumerate(head):
+        if _extent(cells) >= width or len(_filled(cells)) > max(width / 2, 1):
+            return position
+    return 0
+
+
+def _names_the_classes(first: list[str], body: list[list[str]]) -> bool:
+    """A word above the classes that is none of them, in a row whose numbers are unlike theirs."""
+    word, classes = first[-1].casefold(), {cells[-1].casefold() for cells in body}
+    if len(classes) > len(body) / 5 or word in classes or is_gap(word) or is_number(word):
+        return False
+    outside = []
+    for j in (j for j, cell in enumerate(first[:25]) if is_number(cell)):
+        own, *below = (any_number(cells[j]) for cells in [first, *body] if j < len(cells))
+        below = [value for value in below if not np.isnan(value)] or [own]
+        outside.append(not min(below) <= own <= max(below))
+    return word in TARGET_NAMES or 2 * sum(outside) >= len(outside) + bool(outside)
 
 
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
+    if body and _names_the_classes(first, body):
+        return True
     numbers, unseen = [], []
     for j, cell in enumerate(first):
         below = [cells[j] for cells in body if j < len(cells) and not is_gap(cells[j])]
@@ -47,7 +67,7 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
         if 2 * sum(map(is_number, below[:25])) >= len(below[:25]):
             if not is_number(cell):
                 return True
-            numbers.append(parse_number(cell, marks_that_fit(cell)[0]))
+            numbers.append(any_number(cell))
         elif len(set(below)) < len(below):
             unseen.append(cell not in below)
         elif not any(map(str.isdigit, cell)) and all(any(map(str.isdigit, c)) for c in below):
@@ -62,52 +82,77 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     return bool(in_order and (unseen or numbers == list(range(len(numbers)))))
 
 
-def _header(head: list[Row], notes: list[str]) -> list[str] | None:
+def _header(head: list[Row], options: Options, notes: list[str]) -> list[str] | None:
     (number, first), body = head[0], [cells for _, cells in head[1:]]
-    if not _is_header(first, body):
-        notes.append("The file has no header, so its columns are numbered from 1.")
+    if options.header is None:
+        named = options.target is not None and plain_name(options.target) in map(plain_name, first)
+        if not named and not _is_header(first, body):
+            notes.append("The file has no header, so its columns are numbered from 1.")
+            return None
+        if 2 * sum(map(is_number, first)) >= len(first):
+            notes.append(f"Row {number} was taken as the header, although it holds numbers.")
+    elif not options.header:
         return None
-    if 2 * sum(map(is_number, first)) >= len(first):
-        notes.append(f"Row {number} was taken as the header, although it holds numbers.")
-    row_names = len({cells[0] for cells in body}) == len(body) > 0
+    distinct = len({cells[0] for cells in body}) == len(body) > 0
+    row_names = distinct and all(cells[0].isdigit() or not is_number(cells[0]) for cells in body)
     if row_names and mode(map(_extent, body)) == len(first) + 1:  # as R's write.table has it
         return ["", *first]
-    return [first[0].removeprefix("# "), *first[1:]]
+    return first
+
+
+def _uncommented(head: list[Row]) -> list[Row]:
+    """Of the lines that open with #, only the last can be a header, as NumPy writes it."""
+    n = next((k for k, (_, cells) in enumerate(head) if not cells[0].startswith("#")), 0)
+    if n == 0 or head[n - 1][1][0].partition(" ")[0] != "#":
+        return head
+    number, (first, *rest) = head[n - 1]
+    last = [first[1:].strip(), *rest] if first != "#" or len(rest) < len(head[n][1]) else rest
+    titles = [(k, [" ".join(cells).strip()]) for k, cells in head[:n]]
+    if len(last) == len(head[n][1]) and any(map(is_number, head[n][1])):
+        titles[-1] = number, last
+    return titles + head[n:]
 
 
 def _data_rows(rows: Iterator[Row], width: int, notes: list[str]) -> Iterator[Row]:
-    remarks = []
+    remarks: list[int] = []
+    total: Any = None  # a row that may close the table; () once one did not
     for number, cells in rows:
-        if len(cells) == width and cells[-1]:
-            yield number, cells
-            continue
-        lone_words = _extent(cells) == 1 and not is_number(cells[0])
-        if lone_words or (cells[0].startswith("#") and len(cells) != width):
+        lone_words = not cells[-1] or len(cells) == 1
+        lone_words = lone_words and _extent(cells) == 1 and not is_number(cells[0])
+        if lone_words or (len(cells) != width and cells[0].startswith("#")):
             remarks.append(number)
-        elif len(cells) < width or _extent(cells) > width:
+            continue
+        if len(cells) < width or (len(cells) > width and _extent(cells) > width):
             raise ValueError(
                 f"Row {number} has {len(cells)} cells where the table has {width} columns. Give "
                 "each column a cell, empty if need be, and quote any cell that holds the separator."
             )
+        if total:  # rows follow it, so it is data
+            yield total
+            total = ()
+        if total is None and cells[0].strip().casefold() in TOTALS:
+            total = number, cells[:width]
         else:
             yield number, cells[:width]
+    remarks += [total[0]] if total else []
     if remarks:
-        notes.append(f"Left out as remarks: {rows_named(remarks)}.")
+        notes.append(f"Left out as remarks or totals: {rows_named(sorted(remarks))}.")
 
 
 def find_table(
-    grid: Iterator[Row], block_cells: int, decimal_hint: str, notes: list[str]
+    grid: Iterator[Row], options: Options, separator: str, notes: list[str]
 ) -> Iterator[Block]:
     rows = (row for row in grid if any(map(str.strip, row[1])))
     head = [(number, [cell.strip() for cell in cells]) for number, cells in islice(rows, HEAD)]
     if not head:
         return
-    if titles := _count_titles([cells for _, cells in head]):
-        notes.append(f"Left out as a title: {rows_named([row[0] for row in head[:titles]])}.")
+    head = _uncommented(head)
+    titles = _count_titles([cells for _, cells in head])
+    for number, cells in head[:titles]:
+        notes.append(f"Left out as a title: row {number}, {' '.join(_filled(cells))[:60]!r}.")
     head = head[titles:]
-    header = _header(head, notes)
-    widths = [_extent(cells) for _, cells in head]
-    width = max(_extent(header or []), median_high(widths))
+    header = _header(head, options, notes)
+    width = max(_extent(header or []), median_high(_extent(cells) for _, cells in head))
     if header and len(header) < width:
         width = len(header)
     if width < 2:
@@ -117,5 +162,5 @@ def find_table(
         )
     names = header[:width] if header else [f"column {j + 1}" for j in range(width)]
     data = _data_rows(chain(head[bool(header) :], rows), width, notes)
-    while part := list(islice(data, max(block_cells // width, 1))):
-        yield Block.of_text(names, part, decimal_hint=decimal_hint)
+    while part := list(islice(data, BLOCK_CELLS // width + 1)):
+        yield Block.of_text(names, part, decimal=options.decimal, separator=separator)

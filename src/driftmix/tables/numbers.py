@@ -41,6 +41,11 @@ def is_number(cell: str) -> bool:
     return bool(marks_that_fit(cell))
 
 
+def any_number(cell: str) -> float:
+    """Under the first mark that fits; NaN if none does."""
+    return parse_number(cell, [*marks_that_fit(cell), "."][0])
+
+
 def evident_marks(cells: Iterable[str]) -> list[str]:
     """The decimal mark of each cell that allows only one: 1,5 does, and 1,500 does not."""
     fits = (marks_that_fit(cell) for cell in cells if "," in cell or "." in cell)

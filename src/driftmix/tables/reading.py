@@ -2,11 +2,12 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,10 @@ import pandas as pd
 from driftmix.arrays import Ints
 from driftmix.parameters import count
 from driftmix.tables.blocks import Block, listing, rows_named
-from driftmix.tables.columns import Categories, Numbers, classify, distinct, file_mark, sample_of
+from driftmix.tables.columns import Categories, Numbers, classify, distinct, sample_of
 from driftmix.tables.formats import read_blocks
+from driftmix.tables.marks import file_mark
+from driftmix.tables.options import Options, find_columns
 from driftmix.tables.target import Target, find_target
 
 MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 10**9, 10**8, 100_000
@@ -45,29 +48,31 @@ def _unique(names: list[str]) -> list[str]:
 
 
 def _without_margins(block: Block, kept: list[int]) -> Block:
-    nominal = frozenset(k for k, j in enumerate(kept) if j in block.nominal)
+    declared = {k: block.declared[j] for k, j in enumerate(kept) if j in block.declared}
     names, columns = [block.names[j] for j in kept], [block.columns[j] for j in kept]
-    return replace(block, names=names, columns=columns, nominal=nominal)
+    return replace(block, names=names, columns=columns, declared=declared)
 
 
 class Reader:
     """Decides on one block what each column is, and then reads any block that way."""
 
-    def __init__(self, first: Block, target: str | int | None, notes: list[str]) -> None:
+    def __init__(self, first: Block, options: Options, notes: list[str]) -> None:
         self.notes, self.rows_read = notes, 0
         self.kept = [j for j, name in enumerate(first.names) if name or sample_of(first.columns[j])]
         first = _without_margins(first, self.kept)
         names = _unique([name or f"column {j + 1}" for j, name in enumerate(first.names)])
-        position = find_target([a or b for a, b in zip(first.names, names, strict=True)], target)
-        self.target = Target.infer(first, position, names[position])
+        written = [own or given for own, given in zip(first.names, names, strict=True)]
+        position = find_target(written, options.target)
+        keep, ignore = find_columns(names, options.keep), find_columns(names, options.ignore)
+        self.target = Target.infer(first, position, names[position], position in keep)
         first = first.where(self.target.labelled(first))
         if not len(first.rows):
             raise ValueError(f"The target {names[position]!r} is empty: name another column.")
 
         self.columns: list[Numbers | Categories] = []
         mark, aside = file_mark(first), defaultdict(list)
-        for j in np.delete(np.arange(len(names)), position).tolist():
-            if isinstance(column := classify(first, j, names[j], mark), str):
+        for j in sorted(set(range(len(names))) - ignore - {position}):
+            if isinstance(column := classify(first, j, names[j], mark, j in keep, notes), str):
                 aside[column].append(names[j])
             else:
                 self.columns.append(column)
@@ -136,13 +141,13 @@ def _groups(blocks: Iterator[Block], n_rows: float) -> Iterator[Block]:
         yield Block.joined(pending)
 
 
-def read_with_notes(path: str | PathLike[str], target: str | int | None = None) -> Table:
-    file, notes = Path(path).expanduser(), list[str]()
+def read_with_notes(path: str | PathLike[str], target: str | None = None, **more: Any) -> Table:
+    file, options, notes = Path(path).expanduser(), Options(target, **more), list[str]()
     with _naming(file):
         if file.stat().st_size > MAX_BYTES:
             raise ValueError(f"The file is larger than {MAX_BYTES / 1e9:g} GB. {_IN_CHUNKS}")
-        (block,) = _groups(read_blocks(file, notes, streaming=False), np.inf)
-        return Reader(block, target, notes).read(block)
+        (block,) = _groups(read_blocks(file, options, notes, streaming=False), np.inf)
+        return Reader(block, options, notes).read(block)
 
 
 def _warn(notes: list[str]) -> None:
@@ -152,31 +157,49 @@ def _warn(notes: list[str]) -> None:
 
 
 def read_table(
-    path: str | PathLike[str], target: str | int | None = None
+    path: str | PathLike[str],
+    target: str | None = None,
+    *,
+    keep: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    header: bool | None = None,
+    decimal: str | None = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
     """A CSV, TSV, ARFF, Excel or Parquet file as numeric variables `X` and labels `y`.
 
     `target` names the column of classes; it defaults to the last. Categories are encoded, and
     identifiers, dates and free text are set aside. Missing cells are NaN, and rows without a label
     are left out, so that the index skips them. A `TableWarning` lists all of this.
+
+    Parameters
+    ----------
+    keep : names of columns
+        Read as they are written, whatever they look like: as numbers, or else as categories.
+    ignore : names of columns
+        Left out.
+    header : bool or None
+        Whether the table's first row holds the names. None judges by the cells.
+    decimal : ".", "," or None
+        The decimal mark. None judges by the cells.
     """
-    table = read_with_notes(path, target)
+    table = read_with_notes(path, target, keep=keep, ignore=ignore, header=header, decimal=decimal)
     _warn(table.notes)
     return table.X, table.y
 
 
 def read_chunks(
-    path: str | PathLike[str], target: str | int | None = None, chunk_size: int = 50_000
+    path: str | PathLike[str], target: str | None = None, chunk_size: int = 50_000, **more: Any
 ) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
-    """Like `read_table`, a chunk of rows at a time, for files of any length.
+    """Like `read_table` and with its options, a chunk of rows at a time, for files of any length.
 
     The first chunk decides what each column is. Text must be UTF-8.
     """
     file, notes, reader = Path(path).expanduser(), list[str](), None
     with _naming(file):
-        blocks = read_blocks(file, notes, streaming=True)
+        options = Options(target, **more)
+        blocks = read_blocks(file, options, notes, streaming=True)
         for block in _groups(blocks, count("chunk_size", chunk_size)):
-            reader = reader or Reader(block, target, notes)
+            reader = reader or Reader(block, options, notes)
             table = reader.read(block)
             _warn(notes)
             if len(table.y):

@@ -1,0 +1,43 @@
+"""What a user can tell the reader, where it would otherwise judge for itself."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from driftmix.tables.blocks import listing
+
+TARGET_NAMES = {"class", "label", "target"}
+
+
+@dataclass(frozen=True)
+class Options:
+    target: str | None = None
+    keep: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    header: bool | None = None
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.header not in (None, True, False):
+            raise ValueError(f"header must be True or False, not {self.header!r}.")
+
+
+def plain_name(name: object) -> str:
+    return re.sub(r"[\s_]", "", str(name)).casefold()
+
+
+def find_column(names: list[str], wanted: object) -> int:
+    """The exact name, or else one that differs only in case, spaces and underscores."""
+    found = [j for j, name in enumerate(names) if name == str(wanted).strip()]
+    found = found or [j for j, name in enumerate(names) if plain_name(name) == plain_name(wanted)]
+    if len(found) > 1:
+        raise ValueError(f"{len(found)} columns are named {wanted!r}: rename all but one.")
+    if not found:
+        raise ValueError(f"No column is named {wanted!r}. Choose among {listing(names, 30)}.")
+    return found[0]
+
+
+def find_columns(names: list[str], wanted: Sequence[str]) -> set[int]:
+    return {find_column(names, name) for name in ([wanted] if isinstance(wanted, str) else wanted)}
