@@ -71,7 +71,7 @@ def _list_attributes(app, kind, name, thing, options, lines: list[str]) -> None:
     if "Attributes" in lines:
         start = lines.index("Attributes")
         entries = [
-            re.sub(r"^(\w.*?) : ", r"- ``\1``: ", line).replace("    ", "  ", 1)
+            re.sub(r"^(\w.*?) : ", r"- ``\1``: ", re.sub("^ +", "  ", line))
             for line in lines[start + 2 :]
         ]
         lines[start:] = [".. rubric:: Fitted attributes", "", *entries]

@@ -130,7 +130,7 @@ def _adopt_best(state: State, rows: Floats, labels: Ints, n_classes: int) -> Non
     but for the ridge, so it knows its own rows by heart; in the authors' program it breaks down.
     """
     trained, size = state.counters[TRAININGS], len(state.pool.sizes)
-    best, fewest = np.int64(0), math.inf
+    best, fewest = 0, math.inf
     for number in range(max(trained - size, 0), trained):
         model = _member(state.pool, number % size)
         singular = False
