@@ -18,7 +18,7 @@ root_doc = "README"
 include_patterns = ["README.md", *(f"{p}.md" for pages in SECTIONS.values() for p in pages.split())]
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
 myst_heading_anchors, default_role = 3, "literal"
-autodoc_typehints = "none"
+autodoc_typehints, napoleon_custom_sections = "none", ["Fitted attributes"]
 html_static_path, html_css_files = ["site.css"], ["site.css"]
 
 
@@ -74,7 +74,7 @@ def _list_attributes(app, kind, name, thing, options, lines: list[str]) -> None:
             re.sub(r"^(\w.*?) : ", r"- ``\1``: ", re.sub("^ +", "  ", line))
             for line in lines[start + 2 :]
         ]
-        lines[start:] = [".. rubric:: Fitted attributes", "", *entries]
+        lines[start:] = ["Fitted attributes", "-----------------", *entries]
 
 
 def setup(app) -> None:

@@ -306,3 +306,8 @@ def test_a_category_that_the_first_chunk_lacks_is_an_error(tmp_path):
     (tmp_path / "t.csv").write_text(TEXT + "1.5,2,pink,tea\n", encoding="utf-8")
     with pytest.raises(ValueError, match=r"Row 32 has 'pink'.*Raise chunk_size"):
         list(read_chunks(tmp_path / "t.csv", chunk_size=15))
+
+
+def test_a_row_may_be_longer_than_pythons_limit_for_a_cell(read):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(4, 8000))).add_prefix("g")
+    assert read(table.assign(y=list("pqpq")).to_csv(index=False)).X.shape == (4, 8000)

@@ -17,7 +17,7 @@ from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from driftmix.tables.blocks import TEXT, Block, Cells, Row
-from driftmix.tables.layout import BLOCK_CELLS, HEAD, find_table
+from driftmix.tables.layout import BLOCK_ROWS, HEAD, find_table
 from driftmix.tables.options import Options
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -34,7 +34,10 @@ def _separator(lines: list[str]) -> str:
 
     def agreement(separator: str) -> float:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        try:
+            widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        except csv.Error:  # a whole wide row as one cell
+            return 0
         return max(widths.values(), default=0) / len(lines)
 
     lines = [line.strip(" \r\n") for line in lines if line.strip()[:1] not in "#"] or [""]
@@ -94,7 +97,7 @@ def _arff(text: TextIO) -> Iterator[Block]:
     try:
         data = arff.load(chain(header, ["@data"], body()), return_type=arff.DENSE_GEN)["data"]
         rows = ((number, ["" if cell is None else cell for cell in cells]) for cells in data)
-        while part := list(islice(rows, BLOCK_CELLS // len(names) + 1)):
+        while part := list(islice(rows, BLOCK_ROWS)):
             yield Block.of_text(names, part, decimal=".", declared=declared)
     except arff.ArffException as error:
         cause = re.sub(r",? (at|in) line -?\d+", "", str(error))
@@ -143,7 +146,7 @@ def _parquet(path: Path) -> Iterator[Block]:
         fields = sorted(enumerate(schema), key=lambda pair: pair[1].name not in index)
         names = [re.sub(r"__index_level_\d+__", "index", field.name) for _, field in fields]
         kinds = ["index" if f.name in index else _declared(f.type) for _, f in fields]
-        for batch in file.iter_batches(BLOCK_CELLS // len(names) + 1):
+        for batch in file.iter_batches(10 * BLOCK_ROWS):
             columns = [_typed_cells(batch.column(j)) for j, _ in fields]
             rows = done + 1 + np.arange(len(batch))
             yield Block(names, columns, rows, decimal=".", declared=dict(enumerate(kinds)))

@@ -11,7 +11,7 @@ from driftmix.tables.blocks import Block, Row, rows_named
 from driftmix.tables.numbers import any_number, is_gap, is_number
 from driftmix.tables.options import TARGET_NAMES, Options, plain_name
 
-BLOCK_CELLS = 1_000_000
+BLOCK_ROWS = 500  # few, or the garbage collector would go through them again and again
 TOTALS = {"total", "sum", "mean", "average"}
 HEAD = 200  # rows from which the layout is worked out
 
@@ -162,5 +162,5 @@ def find_table(
         )
     names = header[:width] if header else [f"column {j + 1}" for j in range(width)]
     data = _data_rows(chain(head[bool(header) :], rows), width, notes)
-    while part := list(islice(data, BLOCK_CELLS // width + 1)):
+    while part := list(islice(data, BLOCK_ROWS)):
         yield Block.of_text(names, part, decimal=options.decimal, separator=separator)
