@@ -53,10 +53,13 @@ def headlines() -> pd.DataFrame:
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):
         sys.exit(f"There is no benchmark {unknown.pop()!r}: choose among {NAMES}.")
-    for name in sys.argv[1:] or NAMES:
+    earlier = ["peers", *NAMES]
+    for name in dict.fromkeys(sys.argv[1:] or NAMES):
         print(f"\n{name}", flush=True)
         try:
             record(name, import_module(f"benchmarks.{name}").measure())
+            earlier.remove(name)
         except FileNotFoundError as error:
             print(f"Skipped, since {error}. Its earlier results are kept.")
     print("", headlines().to_string(index=False, float_format="{:.4g}".format), sep="\n")
+    print(f"Read from earlier runs: {', '.join(earlier)}.")

@@ -11,8 +11,8 @@ MODELS = ["DriftMixture", "GMMVRD", "OGMMFVRD", "IGMMCD", "Dynse", "Contaminated
 PROGRAM = """
 import sys, time
 import driftmix
+start = time.perf_counter()  # names load on first use, so this counts their libraries too
 model, (X, y, _) = getattr(driftmix, sys.argv[1])(), driftmix.make_stream("SEA", 0)
-start = time.perf_counter()
 model.fit(X[:300], y[:300]).predict(X[:5])
 print(time.perf_counter() - start)
 """

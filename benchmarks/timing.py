@@ -7,7 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
+from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_limits
+
+from driftmix.atomic import write_text
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -22,12 +25,9 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def record(name: str, table: pd.DataFrame) -> None:
-    print(
-        table.drop(columns=["over_time", "settings"], errors="ignore").to_string(
-            index=False, float_format="{:.4g}".format
-        )
-    )
+    print(table.to_string(index=False, float_format="{:.4g}".format, max_colwidth=30))
     libraries = ", ".join(f"{lib} {version(lib)}" for lib in ["numba", "numpy", "scikit-learn"])
-    machine = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
+    machine = f"{platform.system()} {get_host_cpu_name()}, Python {platform.python_version()}"
     table = table.assign(environment=f"{machine}, {libraries}")
-    table.to_csv(Path(__file__).with_name(f"{name}.csv"), index=False, float_format="%.4g")
+    text = table.to_csv(index=False, float_format="%.4g", lineterminator="\n")
+    write_text(Path(__file__).with_name(f"{name}.csv"), text)

@@ -62,3 +62,9 @@ def test_the_index_lists_every_item_under_the_stage_that_writes_it():
             listed.add(item[0])
     files = [path for path in CHECKOUT.glob("figures/*/*.*") if path.parent.name in SUBJECTS]
     assert listed == {f"{path.parent.name}/{path.stem}" for path in files}
+
+
+def test_the_committed_findings_are_complete():
+    """A claim whose rule asks for a column that does not exist would show as not tested."""
+    for page in CHECKOUT.glob("analysis/*.md"):
+        assert not re.search("not tested|PARTIAL", page.read_text(encoding="utf-8")), page.name

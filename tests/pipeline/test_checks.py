@@ -26,6 +26,11 @@ def test_the_committed_parameters_pass(project):
         ("balanced:", "balansed:"),
         ("covariance: VVV", "covariance: VVW"),
         ("Shrinkage LDA", "Shrinkage QDA"),
+        ("pooled_alpha: true", "pooled_alpha: ture"),
+        ("model_seeds: 5", "model_seeds: five"),
+        ("fresh_rows: 2000", "fresh_rows: 2OOO"),
+        ("label_share: 0.2", "label_share: 20"),
+        ("train_share: 0.75", "train_share: 75"),
         ("files: []", "flies: []"),
     ],
 )

@@ -1,6 +1,5 @@
 """Builds what each section of `params.yaml` describes, so that a slip fails at once."""
 
-import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,12 +10,13 @@ import driftmix.streams.contest.experiments as stream_contest
 from driftmix.custom.selection import CustomSelection
 from driftmix.custom.streams import CustomStreams
 from driftmix.drawing.style import Style
-from driftmix.parameters import count, one_of
+from driftmix.parameters import between, count, one_of
 from driftmix.pipeline.project import read_yaml, root
 from driftmix.pipeline.runs import Task
 from driftmix.selection.contest.peers import peers
 from driftmix.selection.fitting import NAMES
 from driftmix.selection.study.settings import Settings
+from driftmix.streams.baselines import MajorityClass
 from driftmix.streams.evaluation import prequential
 from driftmix.streams.generators import make_stream
 from driftmix.streams.ogmmfvrd import OGMMFVRD
@@ -29,6 +29,11 @@ def _section(name: str) -> Iterator[None]:
         yield
     except (AttributeError, TypeError, ValueError) as error:
         raise ValueError(f"params.yaml, under {name}: {error}") from None
+
+
+def _counts(holder: object, names: str) -> None:
+    for name in names.split():
+        count(name, getattr(holder, name), minimum=int(name not in ("seed", "warmup")))
 
 
 def _start(models: Iterable[Any]) -> None:
@@ -45,6 +50,7 @@ def _check_streams(params: dict[str, Any]) -> None:
         one_of("the methods", sorted(params["stream_methods"]), [sorted(MODELS)])
         files = {"real": make_stream("SEA", 0)}
         study = Study(params["stream_methods"], params["stream_protocol"], files)
+        _counts(study.protocol, "seed warmup block_size")
         _start(_models(study.comparison()))
     with _section("stream_ablation"):
         _start(_models(study.ablation(params["stream_ablation"])))
@@ -60,18 +66,26 @@ def _check_streams(params: dict[str, Any]) -> None:
     with _section("contest"):
         plan = stream_contest.Plan(**params["contest"])
         _start([*plan.ablation_changes().values(), *plan.sensitivity_changes().values()])
+        _counts(plan, "seed model_seeds draws")
         for options in plan.label_schedules.values():
-            inspect.signature(prequential).bind_partial(**options)
+            prequential(MajorityClass(), [[0], [0]], [0, 1], warmup=0, **options)
 
 
 def _check_selection(params: dict[str, Any]) -> None:
     with _section("selection_protocol"):
         protocol = selection_trials.Protocol(**params["selection_protocol"])
         one_of("covariance", protocol.covariance, NAMES)
+        _counts(protocol, "seed replicates fresh_rows")
+        between("train_share", protocol.train_share)
     with _section("selection_design"):
-        Settings(**params["selection_design"]).tasks(protocol)
+        _counts(settings := Settings(**params["selection_design"]), "rows more_rows")
+        settings.tasks(protocol)
     with _section("selection_contest"):
-        for peer in selection_contest.Plan(**params["selection_contest"]).contamination_peers:
+        plan = selection_contest.Plan(**params["selection_contest"])
+        _counts(plan, "seed replicates misfit_replicates repeats")
+        for rate in plan.contamination_rates:
+            between("contamination_rates", rate)
+        for peer in plan.contamination_peers:
             one_of("contamination_peers", peer, list(peers()))
 
 

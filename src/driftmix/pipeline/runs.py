@@ -17,7 +17,7 @@ from driftmix.atomic import replacing
 from driftmix.pipeline.project import cache_folder, root
 from driftmix.sources import edited_since_import, source_digest
 
-NUMERICAL_LIBRARIES = ["numba", "numpy", "pandas", "scikit-learn", "scipy"]
+NUMERICAL_LIBRARIES = ["numba", "numpy", "pandas", "scikit-learn", "scipy", "statsmodels"]
 
 
 class Task(NamedTuple):

@@ -1,5 +1,6 @@
 """Rebuilds the compendium apart, and compares its tables with the committed ones: `make verify`."""
 
+import re
 import subprocess
 import sys
 from io import BytesIO
@@ -11,9 +12,10 @@ import pandas as pd
 from driftmix.pipeline.copies import lay_out, run_pipeline
 from driftmix.pipeline.project import cache_folder, root
 
-SUBJECTS = ["streams", "selection"]
 # A number agrees if it is within the absolute tolerance plus the relative one times its size.
-ABSOLUTE, RELATIVE = 0.01, 0.01
+ABSOLUTE, RELATIVE = 0.002, 0.01
+TIMINGS = {"complexity", "endurance", "one_row"}  # copies of what `make bench` measured
+_VERDICT = re.compile(rb"(?:partly )?holds|does not hold|not tested|\| (?:met|missed) ")
 
 
 def differences(committed: pd.DataFrame, rebuilt: pd.DataFrame) -> list[str]:
@@ -39,13 +41,20 @@ def _committed(path: Path) -> bytes:
     return subprocess.run(["git", "show", f"HEAD:{path.as_posix()}"], capture_output=True).stdout
 
 
+def _outcome(path: Path, old: bytes, new: bytes) -> list[str]:
+    if path.suffix == ".md":
+        return [] if _VERDICT.findall(old) == _VERDICT.findall(new) else ["a verdict has changed"]
+    return differences(pd.read_csv(BytesIO(old)), pd.read_csv(BytesIO(new)))
+
+
 def compare(rebuilt: Path) -> bool:
-    """Print each table's outcome, and return whether all agree."""
+    """Print the outcome for each table and each page of verdicts, and return whether all agree."""
     tables = {
         file.relative_to(folder)
         for folder in [root(), rebuilt]
-        for subject in SUBJECTS
-        for file in folder.glob(f"figures/{subject}/*.csv")
+        for pattern in ["figures/streams/*.csv", "figures/selection/*.csv", "analysis/*.md"]
+        for file in folder.glob(pattern)
+        if file.stem not in TIMINGS
     }
     failures = 0
     for path in sorted(tables):
@@ -57,10 +66,10 @@ def compare(rebuilt: Path) -> bool:
             print(f"identical  {path}")
             continue
         else:
-            problems = differences(pd.read_csv(BytesIO(old)), pd.read_csv(rebuilt / path))
+            problems = _outcome(path, old, (rebuilt / path).read_bytes())
         print(f"DIFFERS    {path}: {'; '.join(problems)}" if problems else f"close      {path}")
         failures += bool(problems)
-    print(f"{len(tables) - failures} of {len(tables)} tables agree.")
+    print(f"{len(tables) - failures} of {len(tables)} files agree.")
     return bool(tables) and not failures
 
 

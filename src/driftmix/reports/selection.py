@@ -72,7 +72,7 @@ class SelectionAnalysis:
         if X.isna().any(axis=None):
             table.notes.append("A missing cell gets its variable's median in the training rows.")
         report.note(*table.notes)
-        say("The first use compiles HeadlongDA, which takes up to 20 seconds.")
+        say("The first use compiles HeadlongDA, which takes about 20 seconds.")
         splits, predictions, folds = dealt_folds(codes, FOLDS, 0), {}, np.empty_like(codes)
         with tqdm(desc="Fits", total=FOLDS * len(models), ncols=80) as progress:
             for name, model in models.items():

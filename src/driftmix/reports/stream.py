@@ -56,7 +56,7 @@ class StreamAnalysis:
                 "its variable's latest value, or 0 before the first."
             )
         report.note(*table.notes)
-        say("A method's first use compiles it, which takes up to 20 seconds.")
+        say("A method's first use compiles it, which takes about 20 seconds.")
         for name, model in (progress := tqdm(models.items(), "Methods", ncols=80)):
             progress.set_postfix_str(name)
             result = prequential(

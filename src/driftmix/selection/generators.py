@@ -45,6 +45,8 @@ class ContaminatedDesign:
         one_of("distance", self.distance, list(DISTANCES))
         one_of("structure", self.structure, list(PAIRS))
         one_of("n_classes", self.n_classes, list(UNBALANCED))
+        one_of("balanced", self.balanced, [True, False])
+        one_of("pooled_alpha", self.pooled_alpha, [True, False])
         count("n_features", self.n_features, minimum=4)
         if min(len(self.alpha), len(self.eta)) < self.n_classes:
             raise ValueError(f"alpha and eta need a value for each of {self.n_classes} classes.")

@@ -1,5 +1,6 @@
 """The streams on which every method, ours or a peer, is scored, and how."""
 
+import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +66,11 @@ def all_cases() -> list[Case]:
     return cases + [stress_case(name) for name in STRESS_STREAMS]
 
 
+def fingerprint(case: Case) -> str:
+    """Tells whether the peers' committed scores are for this very stream."""
+    return f"{zlib.crc32(case.y[case.good].tobytes()):x}/{np.abs(case.X).mean():.4g}"
+
+
 def calibration_error(proba: Floats, y: Ints) -> float:
     """The mean gap between confidence and accuracy, over ten equal bins of confidence."""
     confidence = proba.max(axis=1)
@@ -81,6 +87,7 @@ def measure(case: Case, probabilities: Floats) -> dict[str, Any]:
     )
     chance = proba[np.arange(len(y)), y][warmup:]
     return {
+        "fingerprint": fingerprint(case),
         "accuracy": result.accuracy,
         "balanced_accuracy": result.balanced_accuracy,
         "kappa": result.kappa,

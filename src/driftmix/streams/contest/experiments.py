@@ -50,7 +50,10 @@ class Plan:
 
 
 def entrants(case: Case) -> dict[str, Any]:
-    """This package's methods. The papers' take their settings for real or synthetic streams."""
+    """This package's methods. The papers' take their printed settings for real or synthetic streams.
+
+    IGMM-CD keeps its small scale on the further streams, whose variables are of order 1.
+    """
     real = case.group in ("published", "further") and case.stream not in GENERATORS
     window = 200 if real else 50
     return {
@@ -118,7 +121,9 @@ def score_new_draws(name: str, seed: int, draws: int) -> pd.DataFrame:
             case = Case("generated", name, X, y, np.ones(len(y), bool))
         else:
             case = stress_case(name, draw_seed)
-        lines.append(score(DriftMixture(), case, [draw], {}).drop(columns="over_time"))
+        lines.append(
+            score(DriftMixture(), case, [draw], {}).drop(columns=["over_time", "fingerprint"])
+        )
     return pd.concat(lines)
 
 

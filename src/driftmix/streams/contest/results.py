@@ -33,6 +33,8 @@ class Contest:
         ours, *others = (read_results("stream_contest", name) for name in names)
         peers = pd.read_csv(root() / "benchmarks/peers.csv", dtype={"stream": str})
         at_hand = peers.dropna(subset="accuracy").merge(ours[["group", "stream"]].drop_duplicates())
+        if stale := at_hand["stream"][~at_hand["fingerprint"].isin(ours["fingerprint"])].tolist():
+            raise ValueError(f"{stale[0]} has changed since the peers ran on it: run `make peers`.")
         return cls(pd.concat([ours, at_hand[ours.columns.drop("seed")]]), peers, *others)
 
     @property
