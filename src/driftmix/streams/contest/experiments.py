@@ -50,7 +50,7 @@ class Plan:
 
 
 def entrants(case: Case) -> dict[str, Any]:
-    """This package's methods. The papers' take their printed settings for real or synthetic streams.
+    """This package's methods. The papers' take their settings for real or synthetic streams.
 
     IGMM-CD keeps its small scale on the further streams, whose variables are of order 1.
     """
