@@ -58,3 +58,10 @@ def test_scaling_a_stream_never_looks_ahead():
         assert_frame_equal(standardised(X[:n], 100), whole[:n])
     assert whole.notna().all(axis=None)
     assert whole[0].std() == pytest.approx(1, abs=0.2)
+
+
+def test_a_module_beside_the_parameters_is_found_from_the_notebooks(project, monkeypatch):
+    (project / "beside.py").write_text("from sklearn.naive_bayes import GaussianNB as Mine\n")
+    (project / "notebooks").mkdir()
+    monkeypatch.chdir("notebooks")
+    assert list(parse_methods(["beside.Mine"], [])) == ["Mine"]

@@ -5,6 +5,7 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,13 +14,16 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 from sklearn.utils import get_tags
 
+from driftmix.pipeline.project import root
 from driftmix.sources import source_digest
 from driftmix.tables.reading import Table, read_with_notes
 
 
 def _resolve(path: str) -> Any:
-    if str(Path.cwd()) not in sys.path:  # the user's own modules
-        sys.path.append(str(Path.cwd()))
+    folders = [Path.cwd()]  # for the user's own modules
+    with suppress(FileNotFoundError):
+        folders.append(root())  # Jupyter works in notebooks/
+    sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
     try:
         return pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:

@@ -154,7 +154,7 @@ def _plot_frame(components: pd.DataFrame, points: pd.DataFrame, row: int, ax: Ax
 
 def following(style: Style, components: pd.DataFrame, points: pd.DataFrame) -> Figure:
     """Stills around V9's sixth concept, which brings a cluster on new ground."""
-    figure = style.page(0.31)
+    figure = style.page(0.36)
     for ax, row in zip(figure.subplots(1, 4), [4900, 5200, 5900, 6900], strict=True):
         _plot_frame(components, points, row, ax)
         ax.set_title(f"Row {row}")
