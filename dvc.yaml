@@ -66,10 +66,10 @@ stages:
       - src/driftmix/streams/study/trials.py
       - src/driftmix/tables
       - src/driftmix/validation.py
-    outs:
-      - data/raw/streams
-      - data/raw/further
-      - data/raw/tables
+    outs: # other people's files stay out of DVC's cache, so that `dvc push` cannot pass them on
+      - data/raw/streams: { cache: false }
+      - data/raw/further: { cache: false }
+      - data/raw/tables: { cache: false }
 
   stream_comparison:
     cmd: python -m driftmix.pipeline.stage stream_comparison

@@ -8,6 +8,7 @@ import driftmix.pipeline.copies
 from driftmix import make_changing_stream
 from driftmix.cli import main
 from driftmix.pipeline.project import read_yaml
+from driftmix.sources import PACKAGE
 
 NAMES, LABELS = ["<b>", r"50%_$x\y$", "=A1", "_d", "e"], np.array(["=SUM(A1)", "<i>"])
 
@@ -45,6 +46,7 @@ def test_stream_writes_a_report_and_never_overwrites_unasked(tmp_path):
     folder = tmp_path / "my data_stream"
     assert len(check_report(folder)) == 8
     assert {"stream_report.ipynb", "drifts.pdf"} <= {path.name for path in folder.iterdir()}
+    assert str(PACKAGE.parents[1]) not in (folder / "stream_report.ipynb").read_text()
     before = {path: path.read_bytes() for path in folder.iterdir()}
     with pytest.raises(SystemExit, match="--overwrite"):
         main(["stream", "--out", str(folder)])
@@ -72,6 +74,16 @@ def test_select_writes_a_report(tmp_path):
     assert pd.read_csv("out/path.csv")["variable"][0] == "'=A1"
     assert 302 in pd.read_csv("out/suspect_rows.csv")["row"].tolist()
     assert (tmp_path / "out/mine.txt").read_text() == "kept"
+
+
+def test_replicates_of_noise_do_not_score_as_signal():
+    rng, sample = np.random.default_rng(0), np.repeat(np.arange(30), 4)
+    X = rng.normal(size=(30, 40))[sample] + 0.1 * rng.normal(size=(120, 40))
+    table = pd.DataFrame(X.round(4)).add_prefix("w").assign(kind=np.where(sample % 2, "oak", "elm"))
+    table.insert(0, "jar", [f"S{i}" for i in sample])
+    table.to_csv("t.csv", index=False)
+    main(["select", "t.csv"])
+    assert pd.read_csv("t_select/accuracy.csv")["accuracy"].max() < 0.75
 
 
 def test_a_failure_names_its_cause_and_leaves_nothing(tmp_path):

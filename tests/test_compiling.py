@@ -3,6 +3,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from driftmix.sources import PACKAGE
 
 HEAD = "from driftmix.compiling import kernel\n"
@@ -17,7 +19,9 @@ def python(code, **options):
     return run.stdout.strip()
 
 
-def test_editing_an_inner_kernel_recompiles_its_callers(tmp_path):
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    """A tiny package with this one's cache, and a kernel that calls another module's."""
     package = tmp_path / "driftmix"
     package.mkdir()
     for name in ["compiling.py", "sources.py"]:
@@ -25,14 +29,42 @@ def test_editing_an_inner_kernel_recompiles_its_callers(tmp_path):
     (package / "__init__.py").touch()
     (package / "outer.py").write_text(OUTER)
     (package / "inner.py").write_text(INNER.format(10))
-    assert [python(CALL, cwd=tmp_path) for _ in range(2)] == ["11 0", "11 1"]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    return package
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_editing_an_inner_kernel_recompiles_its_callers(package, read_only):
+    if read_only:
+        (package / "__pycache__").touch()  # unlike a permission, this also stops root
+    assert [python(CALL) for _ in range(2)] == ["11 0", "11 1"]
     (package / "inner.py").write_text(INNER.format(5000))
-    assert python(CALL, cwd=tmp_path) == "5001 0"
+    assert python(CALL) == "5001 0"
 
 
-def test_importing_loads_no_pipeline_tools():
+def test_kernels_run_without_any_writable_folder(package, tmp_path):
+    (package / "__pycache__").touch()
+    (tmp_path / "home").touch()
+    assert python(CALL) == "11 0"
+
+
+@pytest.mark.parametrize("reloaded", ["inner", "inner, outer"])
+def test_a_reload_leaves_the_cache_sound(package, reloaded):
+    python(
+        "import importlib, pathlib, driftmix.inner as inner, driftmix.outer as outer\n"
+        f"pathlib.Path(inner.__file__).write_text({INNER.format(5000)!r})\n"
+        f"list(map(importlib.reload, [{reloaded}])); assert outer.outer() == 5001"
+    )
+    (package / "inner.py").write_text(INNER.format(10))
+    assert python(CALL) == "11 0"
+
+
+def test_the_public_names_load_no_pipeline_tools():
     tools = {"dvc", "papermill", "IPython", "nbformat"}
-    assert python(f"import sys, driftmix; print({tools} & set(sys.modules))") == "set()"
+    loaded = set(python("import sys; from driftmix import *; print(*sys.modules)").split())
+    assert "numba" in loaded and not tools & loaded
 
 
 def test_kernels_stay_inside_their_arrays():

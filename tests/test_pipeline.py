@@ -7,12 +7,17 @@ import papermill
 import pytest
 
 from driftmix.pipeline.project import read_yaml
-from driftmix.sources import PACKAGE, imported_files
+from driftmix.sources import PACKAGE, modules_behind
 from tests.conftest import CHECKOUT
 
 STAGES = read_yaml(CHECKOUT / "dvc.yaml")["stages"]
 SUBJECTS = ["streams", "selection"]
 NOTEBOOKS = {path.stem: path for path in (CHECKOUT / "notebooks").glob("*.ipynb")}
+
+
+def imported_files(source):
+    modules = modules_behind(*re.findall(r"^\s*(?:from|import) (driftmix\.[\w.]+)", source, re.M))
+    return {PACKAGE.parent / f"{module.replace('.', '/')}.py" for module in modules}
 
 
 def code_of(notebook):
@@ -32,6 +37,12 @@ def test_a_stage_depends_on_exactly_the_code_that_it_uses(name):
 @pytest.mark.parametrize("name", STAGES)
 def test_a_stage_tracks_the_parameters_of_its_notebook(name):
     assert set(papermill.inspect_notebook(NOTEBOOKS[name])) == set(STAGES[name].get("params", []))
+
+
+def test_other_peoples_files_stay_out_of_what_dvc_pushes():
+    assert all(
+        flags == {"cache": False} for out in STAGES["fetch"]["outs"] for flags in out.values()
+    )
 
 
 def test_every_section_of_the_parameters_is_used():

@@ -1,18 +1,26 @@
 """The `driftmix` command."""
 
 import argparse
+import json
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
-from driftmix.atomic import write_text
 from driftmix.pipeline.copies import INSTALLED, reproduce_in
 from driftmix.pipeline.stage import NotebookError, execute
+from driftmix.reports.folder import ReportFolder
 
 REPORTS = {
     "stream": "compare the stream methods on a file whose rows are in time order",
     "select": "select variables in a table, and cross-validate the choice",
+}
+ROLES = {
+    "stream": {"time": "the column that orders the rows (default: the one with dates or times)"},
+    "select": {
+        "group": "the column that marks replicates (default: an identifier that repeats)",
+        "id": "the column that names the rows",
+    },
 }
 
 
@@ -33,6 +41,10 @@ def _parser() -> argparse.ArgumentParser:
         add("--ignore", metavar="NAME", action="append", help="a column to leave out")
         add("--header", action=argparse.BooleanOptionalAction, help="whether there is a header")
         add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+        add("--encoding", metavar="NAME", help="that of a text file, such as cp1252 or gbk")
+        add("--like", metavar="FILE", help="an earlier file, whose variables and coding to use")
+        for option, meaning in ROLES[name].items():
+            add(f"--{option}", metavar="NAME", help=meaning)
         add("--out", metavar="DIR", help=f"the folder for the results (default: NAME_{name})")
         add("--overwrite", action="store_true", help="replace earlier results in that folder")
         add(
@@ -49,9 +61,19 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _shareable(notebook: Any) -> bytes:
+    """Without papermill's records, progress bars and warnings, which name this machine's paths."""
+    del notebook.metadata["papermill"]
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return json.dumps(notebook, indent=1).encode()
+
+
 def _report(options: argparse.Namespace) -> None:
     out = Path(options.out or f"{Path(options.file or 'example').stem}_{options.command}")
-    reading = {name: getattr(options, name) for name in ["keep", "ignore", "header", "decimal"]}
+    names = ["keep", "ignore", "header", "decimal", "encoding", "like", *ROLES[options.command]]
+    reading = {name: getattr(options, name) for name in names}
     parameters = {
         "file": options.file,
         "target": options.target,
@@ -61,9 +83,11 @@ def _report(options: argparse.Namespace) -> None:
         "overwrite": options.overwrite,
     }
     name = f"{options.command}_report.ipynb"
-    with TemporaryDirectory() as folder:  # a run that fails leaves nothing in the way of the next
-        execute(INSTALLED / "notebooks" / name, Path(folder, name), parameters, Path.cwd())
-        write_text(out.expanduser() / name, Path(folder, name).read_text(encoding="utf-8"))
+    folder = ReportFolder(out.expanduser(), source=None)
+    if options.overwrite:
+        folder.check_free([name, "report.html", "accuracy.csv", "predictions.csv"])
+    executed = execute(INSTALLED / "notebooks" / name, None, parameters, Path.cwd())
+    folder.write({name: _shareable(executed)}, drop_earlier=False)
 
 
 def main(arguments: list[str] | None = None) -> None:

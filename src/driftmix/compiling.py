@@ -1,62 +1,53 @@
 """Compiling kernels with a disk cache that cannot go stale.
 
 numba checks only the file that defines a cached function, so a caller keeps old code from the
-modules that it imports. Here the cache folder is named after a hash of all those modules.
+modules that it imports. numba names a cache file after the function, so here that name gets a hash
+of all those modules. It then holds in whichever folder numba can write to.
 """
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
+from uuid import uuid4
 
 import numba
-from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import is_jitted, register_jitable
 
-from driftmix.sources import PACKAGE, source_digest
+from driftmix.sources import edited_since_import, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _config: Any = numba.config  # its settings are created at run time
+_THIS_PROCESS = uuid4().hex[:16]
 
 
-@contextmanager
-def _cache_named_after(module: str) -> Iterator[None]:
-    chosen = _config.CACHE_DIR
-    _config.CACHE_DIR = str(Path(chosen or PACKAGE / "__pycache__", source_digest(module)))
-    try:
-        yield
-    finally:
-        _config.CACHE_DIR = chosen
+def _cache_as(compiled: Any, function: Callable[..., Any], digest: str) -> None:
+    function.__qualname__ = f"{function.__name__}_{digest}"
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled.enable_caching()
 
 
-class _PauseCollector(event.Listener):
-    """Python's garbage collector would take a tenth of the time of compiling our kernels."""
-
-    outermost: Any = None
-
-    def on_start(self, started: Any) -> None:
-        module = started.data["dispatcher"].py_func.__module__ or ""
-        if gc.isenabled() and module.startswith("driftmix."):
-            self.outermost = started.data["dispatcher"]
-            gc.disable()
-
-    def on_end(self, ended: Any) -> None:
-        if ended.data["dispatcher"] is self.outermost:
-            self.outermost = None
-            gc.enable()
-
-
-event.register("numba:compile", _PauseCollector())
+def _loaded_kernels() -> list[Any]:
+    modules = [
+        module for name, module in sys.modules.copy().items() if name.startswith("driftmix.")
+    ]
+    return [thing for module in modules for thing in vars(module).values() if is_jitted(thing)]
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    with _cache_named_after(function.__module__):
-        options["no_cfunc_wrapper"] = True  # an entry that nothing uses, and slow to compile
-        compiler = numba.njit(cache=True, error_model="numpy", **options)
-        return cast(Function, compiler(function))
+    if _config.DISABLE_JIT:
+        return function
+    options["no_cfunc_wrapper"] = True  # an entry that nothing uses, and slow to compile
+    compiled = numba.njit(error_model="numpy", **options)(function)
+    if edited_since_import(function.__module__):
+        # After a reload, older kernels see the new globals too. No other process may get them.
+        for other in [compiled, *_loaded_kernels()]:
+            _cache_as(other, other.py_func, _THIS_PROCESS)
+    else:
+        _cache_as(compiled, function, source_digest(function.__module__))
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
@@ -108,8 +99,9 @@ def callback(function: Callable[[Any, Any], int], signature: str) -> Any:
     """
     if _config.DISABLE_JIT:
         return function
-    if function.__module__.startswith("driftmix."):
-        with _cache_named_after(function.__module__):
+    if function.__module__.startswith("driftmix.") and not edited_since_import(function.__module__):
+        function.__qualname__ += f"_{source_digest(function.__module__)}"
+        with suppress(RuntimeError):  # no folder is writable
             return _typed(numba.cfunc(signature, cache=True, error_model="numpy")(function))
     checked = numba.njit(boundscheck=True)(function)  # uncached: nothing tells when it goes stale
 

@@ -2,36 +2,65 @@
 
 import hashlib
 import re
+import sys
+import sysconfig
+import time
 from functools import cache
+from importlib.util import find_spec
+from inspect import getmodule
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 
 # The package imports itself by full module names only; a test enforces it.
 _IMPORT = re.compile(r"^\s*(?:from|import) (driftmix\.[\w.]+)", re.MULTILINE)
-# Read once, on import: a file that is edited later is not the code that this process runs.
-_SOURCES = {file: file.read_text(encoding="utf-8") for file in PACKAGE.rglob("[a-z]*.py")}
+_LIBRARIES = [sysconfig.get_path(name) for name in ["stdlib", "purelib", "platlib"]]
+_STARTED: float = globals().get("_STARTED", time.time())  # a reload must not move it
 
 
-def imported_files(source: str) -> set[Path]:
-    """The package's files that `source` imports, directly or through each other."""
-    found: set[Path] = set()
-    pending = _IMPORT.findall(source)
+def _file_of(module: str) -> Path | None:
+    if module in sys.modules:
+        file = getattr(sys.modules[module], "__file__", None)
+    else:
+        file = getattr(find_spec(module), "origin", None)
+    return Path(file) if file and Path(file).is_file() else None
+
+
+@cache
+def _imports(module: str) -> set[str]:
+    """The modules that `module` uses. A library's are left out: its version stands for them."""
+    if (file := _file_of(module)) is None:
+        return set()
+    if file.is_relative_to(PACKAGE):
+        return set(_IMPORT.findall(file.read_text(encoding="utf-8")))
+    if any(map(file.is_relative_to, _LIBRARIES)):
+        return set()
+    return {used.__name__ for used in map(getmodule, vars(sys.modules[module]).values()) if used}
+
+
+def modules_behind(*modules: str) -> list[str]:
+    """These modules and all that they use, directly or through each other."""
+    found, pending = set(), list(modules)
     while pending:
-        file = PACKAGE.joinpath(*pending.pop().split(".")[1:]).with_suffix(".py")
-        if file not in found:
-            found.add(file)
-            pending += _IMPORT.findall(_SOURCES[file])
-    return found
+        if (module := pending.pop()) not in found:
+            found.add(module)
+            pending += _imports(module)
+    return sorted(found)
 
 
 @cache
 def source_digest(module: str) -> str:
-    """A hash of `module` and of all that it imports from this package."""
-    text = "".join(_SOURCES[file] for file in sorted(imported_files(f"import {module}")))
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    """A hash of the code behind `module`."""
+    digest = hashlib.sha256()
+    for name in modules_behind(module):
+        release = getattr(sys.modules.get(name.split(".")[0]), "__version__", "")
+        digest.update(
+            str(release).encode() + (file.read_bytes() if (file := _file_of(name)) else b"")
+        )
+    return digest.hexdigest()[:16]
 
 
 def edited_since_import(module: str) -> bool:
-    files = imported_files(f"import {module}")
-    return any(file.read_text(encoding="utf-8") != _SOURCES[file] for file in files)
+    """If so, this process may run old code, new code or a mix, and no hash describes that."""
+    files = filter(None, map(_file_of, modules_behind(module)))
+    return any(_STARTED < file.stat().st_mtime <= time.time() for file in files)

@@ -36,15 +36,6 @@ def test_a_bad_entry_names_its_cause(entry, message):
         parse_methods([entry], ["Dynse"])
 
 
-def test_editing_the_users_module_changes_the_method(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    source = "from sklearn.naive_bayes import GaussianNB\ndef make():\n    return GaussianNB()\n"
-    (tmp_path / "my_method.py").write_text(source)
-    before = parse_methods(["my_method.make"], [])
-    (tmp_path / "my_method.py").write_text(source.replace("NB()", "NB(priors=None)"))
-    assert parse_methods(["my_method.make"], []) != before
-
-
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"gone\.csv"):
         parse_files([{"path": "gone.csv"}], tmp_path, [])

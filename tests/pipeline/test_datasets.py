@@ -26,6 +26,7 @@ def served(project, monkeypatch):
     url = f"http://127.0.0.1:{server.server_port}/a.csv"
     manifest.write_text(f"group,file,sha256,url\nstreams,a.csv,{digest},{url}\n")
     monkeypatch.delenv("DRIFTMIX_DATA", raising=False)
+    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     yield folder, manifest, requests
     server.shutdown()
@@ -40,16 +41,22 @@ def test_a_missing_file_is_reported_then_picked_up_and_downloaded_once(served, c
     assert fetch(manifest)["available"].all()
     assert fetch(manifest)["available"].all()
     assert (raw_folder("streams") / "a.csv").read_bytes() == CONTENT
-    assert len(requests) == 2
+    assert len(requests) == 3 + 1
 
 
-@pytest.mark.parametrize("local", [False, True])
-def test_a_wrong_checksum_is_an_error(served, monkeypatch, local):
+def test_a_login_page_is_tried_again_and_then_counts_as_missing(served, capsys):
+    folder, manifest, requests = served
+    (folder / "a.csv").write_bytes(b"<html>Sign in</html>")
+    assert not fetch(manifest)["available"].any()
+    assert len(requests) == 3 and "login page" in capsys.readouterr().out
+    assert not (raw_folder("streams") / "a.csv").exists()
+
+
+def test_a_wrong_checksum_in_the_users_folder_is_an_error(served, monkeypatch):
     folder, manifest, _ = served
     (folder / "a.csv").write_bytes(b"other")
-    if local:
-        monkeypatch.setenv("DRIFTMIX_DATA", str(folder))
-    with pytest.raises(ValueError, match=r"SHA-?256"):
+    monkeypatch.setenv("DRIFTMIX_DATA", str(folder))
+    with pytest.raises(ValueError, match="SHA-256"):
         fetch(manifest)
     assert not (raw_folder("streams") / "a.csv").exists()
 

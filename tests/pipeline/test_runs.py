@@ -7,24 +7,27 @@ import driftmix.sources
 from driftmix import GMMVRD
 from driftmix.pipeline.runs import Task, run_all
 from driftmix.streams.study.trials import Protocol, evaluate
+from tests.test_compiling import python
+
+CALLS = []
+
+
+def square(value, model=None):
+    """An experiment that records its calls and fails on a negative number."""
+    CALLS.append(value)
+    if value < 0:
+        raise RuntimeError("interrupted")
+    return pd.DataFrame({"square": [value**2]})
 
 
 @pytest.fixture
 def counted(project):
-    """An experiment that records its calls and fails on a negative number."""
-    calls = []
-
-    def square(value, model=None):
-        calls.append(value)
-        if value < 0:
-            raise RuntimeError("interrupted")
-        return pd.DataFrame({"square": [value**2]})
-
     def run(*values, model=None):
         return run_all(square, [Task({"value": v}, (v, model)) for v in values], "Squares")
 
+    CALLS.clear()
     with joblib.parallel_config("sequential"):
-        yield run, calls
+        yield run, CALLS
 
 
 def test_an_interrupted_stage_resumes(counted):
@@ -54,10 +57,33 @@ def test_workers_give_the_same_results_as_a_plain_call(project):
     assert parallel["accuracy"].tolist() == [x for a in arguments for x in evaluate(*a)["accuracy"]]
 
 
-def test_nothing_is_cached_from_code_that_was_edited_after_import(counted, monkeypatch):
+def test_nothing_is_cached_from_code_that_was_edited_after_import(counted, project, monkeypatch):
     run, calls = counted
-    file = driftmix.sources.PACKAGE / "streams/kernels/mixture.py"
-    monkeypatch.setitem(driftmix.sources._SOURCES, file, "# what was imported")
-    with pytest.raises(RuntimeError, match="restart the kernel"):
-        run(1, model=GMMVRD())
-    assert not calls
+    monkeypatch.setattr(driftmix.sources, "_STARTED", 0)
+    assert run(2, model=GMMVRD())["square"].tolist() == [4]
+    assert calls == [2] and not (project / ".cache").exists()
+
+
+def test_a_function_of_a_notebook_is_keyed_by_its_code_and_its_globals(project):
+    def run(helper):
+        cell = {"__name__": "__main__", "pd": pd}
+        exec(f"def helper(): return {helper}\ndef trial(): return pd.DataFrame([helper()])", cell)
+        with joblib.parallel_config("sequential"):
+            return run_all(cell["trial"], [Task({}, ())], "Cell").iloc[0, 0]
+
+    assert [run(1), run(2), run(1)] == [1, 2, 1]
+    assert len(list(project.glob(".cache/runs/*"))) == 2
+
+
+def test_editing_a_helper_of_the_users_module_runs_it_again(project):
+    (project / "mine.py").write_text(
+        "import pandas, helper\ndef trial(): return pandas.DataFrame([helper.VALUE])"
+    )
+    code = (
+        "import joblib, mine; from driftmix.pipeline.runs import Task, run_all\n"
+        "with joblib.parallel_config('sequential'):\n"
+        "    print(run_all(mine.trial, [Task({}, ())], '').iloc[0, 0])"
+    )
+    for value in ["1", "22"]:
+        (project / "helper.py").write_text(f"VALUE = {value}")
+        assert python(code) == value

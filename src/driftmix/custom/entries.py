@@ -1,12 +1,10 @@
 """A user's method or file, as an entry in `params.yaml` or on the command line."""
 
-import hashlib
-import inspect
 import pkgutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +13,7 @@ from ruamel.yaml import YAML, YAMLError
 from sklearn.utils import get_tags
 
 from driftmix.pipeline.project import root
-from driftmix.sources import source_digest
+from driftmix.tables.options import Options
 from driftmix.tables.reading import Table, read_with_notes
 
 
@@ -33,27 +31,17 @@ def _resolve(path: str) -> Any:
         ) from error
 
 
-def _digest(thing: Any) -> str:
-    module = inspect.getmodule(thing)
-    name = getattr(module, "__name__", "")
-    if name.startswith("driftmix."):
-        return source_digest(name)
-    file = getattr(module, "__file__", None)
-    release = getattr(sys.modules.get(name.split(".")[0]), "__version__", "")
-    return f"{release} {hashlib.sha256(Path(file).read_bytes() if file else b'').hexdigest()}"
-
-
 @dataclass(frozen=True)
 class Method:
     """A recipe, so that runs are cached by what the user wrote and by the code behind it."""
 
     path: str
     arguments: dict[str, Any]
-    digest: str
+    factory: Any
 
     def build(self) -> Any:
         try:
-            model = _resolve(self.path)(**self.arguments)
+            model = self.factory(**self.arguments)
         except TypeError as error:
             raise ValueError(
                 f"{self.path} cannot be built from {self.arguments}: {error}"
@@ -91,7 +79,7 @@ def parse_methods(entries: Iterable[Any] | None, taken: Iterable[str]) -> dict[s
                 raise ValueError(f"The entry {entry!r} is no valid YAML: {error}") from None
         _check_keys(entry, "import", ["label", "arguments"])
         path = str(entry["import"])
-        method = Method(path, entry.get("arguments") or {}, _digest(_resolve(path)))
+        method = Method(path, entry.get("arguments") or {}, _resolve(path))
         method.build()
         pairs.append((entry.get("label", path.split(".")[-1]), method))
     return _by_label(pairs, taken)
@@ -99,11 +87,11 @@ def parse_methods(entries: Iterable[Any] | None, taken: Iterable[str]) -> dict[s
 
 def parse_files(
     entries: Iterable[Any] | None, folder: Path, taken: Iterable[str]
-) -> dict[str, Callable[[], Table]]:
+) -> dict[str, partial[Table]]:
     """A reader for each entry. It has `path`, and perhaps `label` and `read_table`'s options."""
     pairs = []
     for entry in entries or []:
-        _check_keys(entry, "path", ["label", "target", "keep", "ignore", "header", "decimal"])
+        _check_keys(entry, "path", ["label", *(field.name for field in fields(Options))])
         path = folder / Path(entry["path"]).expanduser()
         if not path.is_file():
             raise FileNotFoundError(f"There is no file {path}: correct its entry in params.yaml.")

@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
+from driftmix.arrays import Ints
 from driftmix.tables.reading import Table
 
 MAX_STREAM_ROWS, MAX_STREAM_VARIABLES, MAX_FULL_COVARIANCE = 5_000_000, 5_000, 100
@@ -60,7 +63,16 @@ def standardised(X: pd.DataFrame, warmup: int) -> pd.DataFrame:
     return filled(X.apply(column))
 
 
-def imputing(model: Any, X: pd.DataFrame) -> Any:
-    """If `X` has gaps, the model behind a step that fills them with its training rows' medians."""
-    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
-    return make_pipeline(imputer, model) if X.isna().any(axis=None) else model
+def grouped_folds(codes: Ints, groups: Ints, seed: int) -> list[tuple[Ints, Ints]]:
+    splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed)
+    return [split for split in splitter.split(codes, codes, groups) if len(split[1])]
+
+
+def fit_on(rows: Ints, model: Any, X: pd.DataFrame, codes: Ints, groups: Ints | None) -> Any:
+    """The model fitted to those rows, behind a step that fills gaps with their medians."""
+    steps = [("model", model)]
+    if X.isna().any(axis=None):
+        steps.insert(0, ("gaps", SimpleImputer(strategy="median", keep_empty_features=True)))
+    grouped = groups is not None and has_fit_parameter(model, "groups")
+    more = {"model__groups": groups[rows]} if groups is not None and grouped else {}
+    return Pipeline(steps).fit(X.iloc[rows], codes[rows], **more)

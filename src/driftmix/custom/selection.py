@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import StratifiedKFold
 
 from driftmix.arrays import Ints
 from driftmix.custom.entries import Method, parse_files, parse_methods
-from driftmix.custom.preparing import check_table, imputing
+from driftmix.custom.preparing import FOLDS, check_table, fit_on, grouped_folds
+from driftmix.custom.rows import find_groups
 from driftmix.custom.table_methods import NAMES, check_batch_methods, table_methods
 from driftmix.parameters import seeded
 from driftmix.pipeline.project import read_results, root
 from driftmix.pipeline.runs import Task, run_all
-from driftmix.selection.contest.experiments import cross_validate
 from driftmix.selection.contest.files import read_tables
 from driftmix.selection.contest.results import HELD_OUT, MAIN_TABLES
 from driftmix.selection.generators import ContaminatedDesign
@@ -35,10 +36,18 @@ def simulate_entry(
     return pd.DataFrame({"replicate": range(protocol.replicates), "accuracy": accuracies})
 
 
-def cross_validate_entry(model: Any, X: pd.DataFrame, y: Ints, repeat: int) -> pd.DataFrame:
-    built = seeded(model.build(), repeat) if isinstance(model, Method) else model
-    folds = cross_validate(imputing(built, X), X.to_numpy(), y, repeat, "none", 0.0)
-    return folds[["fold", "accuracy"]]
+def cross_validate_entry(
+    model: Any, X: pd.DataFrame, y: Ints, groups: Ints | None, repeat: int
+) -> pd.DataFrame:
+    built = model.build() if isinstance(model, Method) else model
+    plain = StratifiedKFold(FOLDS, shuffle=True, random_state=repeat)
+    accuracies = [
+        fit_on(train, seeded(built, repeat), X, y, groups).score(X.iloc[test], y[test])
+        for train, test in (
+            plain.split(X, y) if groups is None else grouped_folds(y, groups, repeat)
+        )
+    ]
+    return pd.DataFrame({"fold": range(len(accuracies)), "accuracy": accuracies})
 
 
 class CustomSelection:
@@ -69,18 +78,21 @@ class CustomSelection:
         """The same on the real tables and the user's own."""
         if not self.methods and not self.files:
             return pd.DataFrame(columns=FOLD_COLUMNS)
-        cases: list[tuple[str, Any, Any, dict[str, Any]]] = [
-            (name, X, y, self.methods) for name, (X, y) in read_tables().items()
+        cases: list[tuple[str, Any, Any, Any, dict[str, Any]]] = [
+            (name, X, y, None, self.methods) for name, (X, y) in read_tables().items()
         ]
         for label, read in self.files.items():
             check_table(table := read())
             models = self.methods | table_methods(table.X, table.notes)
-            cases.append((label, table.X, np.unique(table.y, return_inverse=True)[1], models))
+            groups = find_groups(table, read.keywords.get("group"))
+            cases.append(
+                (label, table.X, np.unique(table.y, return_inverse=True)[1], groups, models)
+            )
             for note in table.notes:
                 print(f"{label}: {note}")
         tasks = [
-            Task({"table": name, "method": method, "repeat": repeat}, (model, X, y, repeat))
-            for name, X, y, models in cases
+            Task({"table": name, "method": method, "repeat": repeat}, (model, X, y, groups, repeat))
+            for name, X, y, groups, models in cases
             for method, model in models.items()
             for repeat in range(repeats)
         ]

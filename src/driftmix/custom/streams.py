@@ -7,6 +7,7 @@ import pandas as pd
 
 from driftmix.custom.entries import Method, parse_files, parse_methods
 from driftmix.custom.preparing import check_stream
+from driftmix.custom.rows import in_time_order
 from driftmix.custom.stream_methods import NAMES, OURS, inputs_for, our_methods
 from driftmix.pipeline.project import read_results, root
 from driftmix.pipeline.runs import Task, run_all
@@ -33,7 +34,8 @@ class CustomStreams:
         self.files = parse_files(files, root(), FILES)
 
     def _on_own_file(self, label: str, protocol: Protocol) -> list[Task]:
-        table = self.files[label]()
+        read = self.files[label]
+        table = in_time_order(read(), read.keywords.get("time"))
         check_stream(table, min_rows=2 * protocol.warmup)
         models = our_methods(table.X, table.notes) | self.methods
         models.pop("OGMMF-VRD", None)  # it is not in Table III

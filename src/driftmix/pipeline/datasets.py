@@ -17,12 +17,22 @@ def raw_folder(group: str) -> Path:
     return root() / "data/raw" / group
 
 
+def _download(file: str, sha256: str, url: str) -> Path:
+    cache = cache_folder() / "downloads"
+    source = pooch.create(cache, "", registry={file: sha256}, urls={file: url}, retry_if_failed=2)
+    try:
+        return Path(source.fetch(file, downloader=pooch.HTTPDownloader()))
+    except ValueError:
+        raise OSError(
+            f"{url} answered with something else, such as a login page: its SHA-256 differs."
+        ) from None
+
+
 def _obtain(file: str, sha256: str, url: str) -> Path:
-    """A checked copy of the file. Raises OSError if there is none, ValueError if it differs."""
+    """A checked copy. Raises OSError if there is none, and ValueError if the user's own differs."""
     local = os.environ.get("DRIFTMIX_DATA")
     if not local:
-        cache = cache_folder() / "downloads"
-        return Path(pooch.retrieve(url, sha256, file, cache, downloader=pooch.HTTPDownloader()))
+        return _download(file, sha256, url)
     path = root() / Path(local).expanduser() / file
     if pooch.file_hash(str(path)) != sha256:
         raise ValueError(f"{path} does not have the SHA-256 {sha256}. Replace it with {url}")

@@ -6,8 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
+from inspect import getmodule
+from io import BytesIO
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+import cloudpickle
 import joblib
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -35,10 +39,25 @@ def seed_for(*identity: str | int) -> int:
     return int.from_bytes(hashlib.sha256(repr(identity).encode()).digest()[:4])
 
 
-def _code_digests(things: Sequence[Any]) -> dict[str, str]:
-    """Hashes of this package's code behind the functions and objects in `things`."""
-    modules = [getattr(thing, "__module__", "") for thing in things]
-    return {module: source_digest(module) for module in modules if module.startswith("driftmix.")}
+class _Fingerprint(cloudpickle.Pickler):
+    """A `hash` of an object, and the `modules` of all functions and classes in it, at any depth.
+
+    Those that cannot be imported, such as a notebook's, count with their code and their globals.
+    """
+
+    def __init__(self, thing: Any) -> None:
+        super().__init__(pickled := BytesIO())
+        self.modules, self.holds_code = set[str](), False
+        self.dump(thing)
+        self.hash = joblib.hash(pickled.getvalue() if self.holds_code else thing)
+
+    def reducer_override(self, thing: Any) -> Any:
+        reduced = super().reducer_override(thing)
+        if isinstance(thing, type | FunctionType) and reduced is not NotImplemented:
+            self.holds_code = True
+        elif isinstance(thing, type | FunctionType | ModuleType) and (module := getmodule(thing)):
+            self.modules.add(module.__name__)
+        return reduced
 
 
 @cache
@@ -46,22 +65,19 @@ def _versions() -> dict[str, str]:
     return {library: version(library) for library in NUMERICAL_LIBRARIES}
 
 
-def _compute(
-    key: str,
-    code: dict[str, str],
-    versions: dict[str, str],
-    experiment: Callable[..., pd.DataFrame],
-    task: Task,
+def _compute(experiment: Callable[..., pd.DataFrame], task: Task) -> pd.DataFrame:
+    with threadpool_limits(1):  # the last digits of BLAS depend on its number of threads
+        return experiment(*task.arguments)
+
+
+def _compute_on_worker(
+    key: str, code: dict[str, str], versions: dict[str, str], *call: Any
 ) -> tuple[str, pd.DataFrame]:
-    if any(source_digest(name) != code[name] or edited_since_import(name) for name in code):
-        raise RuntimeError(
-            "A worker has another driftmix, or it was edited after it was imported: restart the "
-            "kernel, and install the same code on any cluster."
-        )
     if _versions() != versions:
         raise RuntimeError(f"A worker has {_versions()}, not {versions}: install the same pins.")
-    with threadpool_limits(1):  # the last digits of BLAS depend on its number of threads
-        return key, experiment(*task.arguments)
+    if other := [module for module, digest in code.items() if source_digest(module) != digest]:
+        raise RuntimeError(f"A worker has another {other[0]}: install the same code everywhere.")
+    return key, _compute(*call)
 
 
 @contextmanager
@@ -85,21 +101,29 @@ def run_all(
     The cache key covers the code, the pins, the installed versions and the arguments, which
     hold the data and the seed. Set `LOKY_MAX_CPU_COUNT` to use fewer cores.
     """
+    things = {id(thing): thing for task in tasks for thing in [experiment, *task.arguments]}
+    prints = {address: _Fingerprint(thing) for address, thing in things.items()}
+    if any(map(edited_since_import, {m for one in prints.values() for m in one.modules})):
+        # Only this process knows which code it holds, so neither cache nor workers can serve.
+        results = [_compute(experiment, t).assign(**t.labels) for t in tqdm(tasks, title, ncols=80)]
+        return pd.concat(results, ignore_index=True)
     pins = (root() / "requirements.txt").read_text(encoding="utf-8")
-    context = joblib.hash([experiment.__name__, pins, _versions()])
-    codes = [_code_digests([experiment, *task.arguments]) for task in tasks]
-    keys = [joblib.hash([context, c, task.arguments]) for c, task in zip(codes, tasks, strict=True)]
+    keys, codes = [], []
+    for task in tasks:
+        own = [prints[id(thing)] for thing in [experiment, *task.arguments]]
+        codes.append({m: source_digest(m) for one in own for m in one.modules})
+        keys.append(joblib.hash([pins, _versions(), codes[-1], [one.hash for one in own]]))
     paths = {key: cache_folder() / "runs" / f"{key}.parquet" for key in keys}
     pending = {
-        key: joblib.delayed(_compute)(key, code, _versions(), experiment, task)
+        key: joblib.delayed(_compute_on_worker)(key, code, _versions(), experiment, task)
         for key, code, task in zip(keys, codes, tasks, strict=True)
         if not paths[key].exists()
     }
     if pending:
         with _workers():
             parallel = joblib.Parallel(n_jobs=-1, batch_size=1, return_as="generator_unordered")
-            results, cached = parallel(pending.values()), len(paths) - len(pending)
-            for key, result in tqdm(results, title, len(paths), initial=cached, ncols=80):
+            finished, cached = parallel(pending.values()), len(paths) - len(pending)
+            for key, result in tqdm(finished, title, len(paths), initial=cached, ncols=80):
                 with replacing(paths[key]) as temporary:
                     result.to_parquet(temporary)
 

@@ -17,10 +17,10 @@ import papermill  # noqa: E402
 NotebookError = papermill.PapermillExecutionError
 
 
-def execute(notebook: Path, executed: Path, parameters: dict[str, Any], cwd: Path) -> None:
+def execute(notebook: Path, executed: Path | None, parameters: dict[str, Any], cwd: Path) -> Any:
     """Run a notebook in this interpreter, with what it prints going to the terminal."""
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this interpreter, not a user-level kernel
-    papermill.execute_notebook(
+    return papermill.execute_notebook(
         notebook,
         executed,
         parameters=parameters,

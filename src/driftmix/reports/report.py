@@ -5,6 +5,7 @@ from base64 import b64encode
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import jinja2
@@ -14,6 +15,7 @@ from matplotlib.figure import Figure
 from driftmix.atomic import write_text
 from driftmix.pipeline.markup import csv
 from driftmix.pipeline.publishing import write_figure, write_table
+from driftmix.reports.folder import ReportFolder
 from driftmix.tables.reading import Table, read_with_notes
 
 SHOWN_ROWS = 40
@@ -38,7 +40,11 @@ def read_or_generate(
 ) -> Table:
     if file is None and (target is not None or reading):
         raise ValueError("The target and the options for reading need a file: give that too.")
+    if earlier := reading.get("like"):
+        reading = reading | {"like": read_with_notes(earlier, target, **reading | {"like": None}).X}
     table = example if file is None else read_with_notes(file, target, **reading)
+    if table.y is None:
+        raise ValueError(f"{file} has no column of classes: name it with --target.")
     (n, d), counts = table.X.shape, table.y.value_counts().sort_index()
     classes = ", ".join(f"{label!r} ({count:,})" for label, count in counts.items())
     table.notes[:0] = [
@@ -55,16 +61,17 @@ class Report:
 
     def __init__(self, title: str, file: str | None, out: str | None, overwrite: bool) -> None:
         self.title = f"{title}: {Path(file).name if file else 'a generated example'}"
-        self.folder = None if out is None else Path(out).expanduser()
+        source = Path(file).expanduser() if file else None
+        self.folder = None if out is None else ReportFolder(Path(out).expanduser(), source)
         self.overwrite, self.notes, self.parts = overwrite, list[str](), list[Part]()
         self._check_folder()
 
     def _check_folder(self) -> None:
-        if self.folder is None or not self.folder.exists():
+        if self.folder is None or not (path := self.folder.path).exists():
             return
-        if any(self.folder.iterdir()) and not self.overwrite:
+        if any(path.iterdir()) and not self.overwrite:
             raise FileExistsError(
-                f"{self.folder} is not empty. Name another folder with --out, or pass --overwrite."
+                f"{path} is not empty. Name another folder with --out, or pass --overwrite."
             )
 
     def note(self, *notes: str) -> None:
@@ -79,10 +86,17 @@ class Report:
         return part.figure or (part.values if part.shown is None else part.shown)
 
     def save(self) -> None:
-        if (folder := self.folder) is None:
+        if self.folder is None:
             say("Nothing was written: set `out` to a folder to keep the results.")
             return
         self._check_folder()
+        with TemporaryDirectory() as draft:
+            self._write(Path(draft))
+            files = {file.name: file.read_bytes() for file in Path(draft).iterdir()}
+        self.folder.write(files, drop_earlier=True)
+        say(f"The report is {self.folder.path / 'report.html'}")
+
+    def _write(self, folder: Path) -> None:
         images = {}
         for part in self.parts:
             if part.figure is not None:
@@ -97,4 +111,3 @@ class Report:
             report=self, images=images, most=SHOWN_ROWS, version=version("driftmix")
         )
         write_text(folder / "report.html", page)
-        say(f"The report is {folder / 'report.html'}")

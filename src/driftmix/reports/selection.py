@@ -13,7 +13,8 @@ from tqdm import tqdm
 
 from driftmix.arrays import Floats, Ints
 from driftmix.custom.entries import Method
-from driftmix.custom.preparing import FOLDS, check_table, imputing
+from driftmix.custom.preparing import FOLDS, check_table, fit_on, grouped_folds
+from driftmix.custom.rows import find_groups
 from driftmix.custom.table_methods import check_batch_methods, table_methods
 from driftmix.drawing.style import BLUE, Style, legend_above, plain
 from driftmix.parameters import seeded
@@ -35,14 +36,19 @@ def example() -> Table:
 
 
 def _held_out(
-    model: Any, X: pd.DataFrame, codes: Ints, splits: list[Split], progress: tqdm
+    model: Any,
+    X: pd.DataFrame,
+    codes: Ints,
+    groups: Ints | None,
+    splits: list[Split],
+    progress: tqdm,
 ) -> tuple[Ints, list[Any]]:
     """Each row's class as predicted by a model that never saw it, and those models."""
     predicted, fitted = np.empty_like(codes), []
     for train, test in splits:
         # The peers warn at the corners of their grids.
         with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-            fitted.append(seeded(imputing(model, X), 0).fit(X.iloc[train], codes[train]))
+            fitted.append(fit_on(train, seeded(model, 0), X, codes, groups))
         predicted[test] = fitted[-1].predict(X.iloc[test])
         progress.update()
     return predicted, fitted
@@ -61,8 +67,11 @@ class SelectionAnalysis:
     frequency: Floats
 
     @classmethod
-    def run(cls, table: Table, methods: dict[str, Method], report: Report) -> "SelectionAnalysis":
+    def run(
+        cls, table: Table, methods: dict[str, Method], report: Report, group: str | None
+    ) -> "SelectionAnalysis":
         check_table(table)
+        groups = find_groups(table, group)
         X, (classes, codes) = table.X, np.unique(table.y, return_inverse=True)
         models = {name: method.build() for name, method in check_batch_methods(methods).items()}
         models |= {OURS_SELECTED: HeadlongDA(predict_from="selected")} | table_methods(
@@ -73,11 +82,12 @@ class SelectionAnalysis:
             table.notes.append("A missing cell gets its variable's median in the training rows.")
         report.note(*table.notes)
         say("The first use compiles HeadlongDA, which takes about 20 seconds.")
-        splits, predictions, folds = dealt_folds(codes, FOLDS, 0), {}, np.empty_like(codes)
+        splits = dealt_folds(codes, FOLDS, 0) if groups is None else grouped_folds(codes, groups, 0)
+        predictions, folds = {}, np.empty_like(codes)
         with tqdm(desc="Fits", total=FOLDS * len(models), ncols=80) as progress:
             for name, model in models.items():
                 try:
-                    predicted, fitted = _held_out(model, X, codes, splits, progress)
+                    predicted, fitted = _held_out(model, X, codes, groups, splits, progress)
                 except ValueError as error:
                     if name in [OURS, OURS_SELECTED, *methods]:
                         raise
@@ -91,7 +101,7 @@ class SelectionAnalysis:
                     )
         for fold, (_, test) in enumerate(splits):
             folds[test] = fold + 1
-        whole = HeadlongDA().fit(X.fillna(X.median()), table.y)
+        whole = HeadlongDA().fit(X.fillna(X.median()).fillna(0), table.y, groups)
         return cls(table, whole, pd.DataFrame(predictions), folds, frequency)
 
     def stability(self, style: Style) -> Part:
@@ -157,8 +167,8 @@ class SelectionAnalysis:
         caption = (
             f"Nested {FOLDS}-fold cross-validation: imputing, selection and tuning happen inside "
             "each training fold. HeadlongDA predicts from all variables; “selected only” is for "
-            "someone who will measure just those. Rows count as independent, so replicates of a "
-            "sample make these figures too high."
+            "someone who will measure just those. Replicates that the file does not mark as such "
+            "make these figures too high."
         )
         return Part(
             "accuracy", "Accuracy", caption, None, values.reset_index(names="method"), shown

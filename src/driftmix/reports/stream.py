@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from driftmix.custom.entries import Method
 from driftmix.custom.preparing import check_stream
+from driftmix.custom.rows import in_time_order
 from driftmix.custom.stream_methods import BASELINES, OURS, inputs_for, our_methods
 from driftmix.drawing.style import BLUE, RED, Style, legend_above, plain
 from driftmix.parameters import seeded
@@ -45,8 +46,11 @@ class StreamAnalysis:
     results: dict[str, PrequentialResult]
 
     @classmethod
-    def run(cls, table: Table, methods: dict[str, Method], report: Report) -> "StreamAnalysis":
+    def run(
+        cls, table: Table, methods: dict[str, Method], report: Report, time: str | None
+    ) -> "StreamAnalysis":
         check_stream(table, min_rows=100)
+        table = in_time_order(table, time)
         warmup, results = min(200, len(table.y) // 5), {}
         models: dict[str, Any] = {n: as_stream_classifier(m.build()) for n, m in methods.items()}
         models |= our_methods(table.X, table.notes)
@@ -71,7 +75,7 @@ class StreamAnalysis:
         values = values.sort_values("accuracy", ascending=False, kind="stable")
         shown = values.map("{:z.3f}".format).rename(columns=MEASURES).reset_index(names="Method")
         caption = (
-            "Each method predicts a row and then learns it, in the file's order. The first "
+            "Each method predicts a row and then learns it, in time order. The first "
             f"{self.results[OURS].warmup} rows are not scored; the papers' methods get variables "
             "standardised on them. A method has learned something only if it beats both baselines. "
             "Temporal kappa is negative where repeating the previous label does better."
@@ -82,7 +86,7 @@ class StreamAnalysis:
 
     def _curve(self, name: str) -> pd.Series:
         curve = self.results[name].accuracy_over_time(self._block_size)
-        return curve.set_axis(self.table.rows[curve.index])
+        return curve.set_axis(np.sort(self.table.rows)[curve.index])
 
     @property
     def _block_size(self) -> int:
@@ -102,7 +106,7 @@ class StreamAnalysis:
 
     def drifts(self, style: Style) -> Part:
         events = self.results[OURS].events
-        events = events.assign(row=self.table.rows[events["row"]])
+        events = events.assign(row=np.sort(self.table.rows)[events["row"]])
         marks = (
             events.assign(variables=events["variables"].map(lambda v: v[:NAMED]))
             .explode("variables")
@@ -121,7 +125,7 @@ class StreamAnalysis:
             bottom.plot([*rows, *own["row"]], at + lift, label=f"{kind.capitalize()} drift", **look)
         top.set_ylabel(f"{OURS}\naccuracy")
         bottom.set_yticks(range(len(lanes) + 1), ["Every event", *map(plain, lanes)])
-        bottom.set(xlabel="Row", xlim=(0, self.table.rows[-1]), ylim=(len(lanes) + 0.6, -0.6))
+        bottom.set(xlabel="Row", xlim=(0, self.table.rows.max()), ylim=(len(lanes) + 0.6, -0.6))
         bottom.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         bottom.grid(axis="y")
         legend_above(figure)
