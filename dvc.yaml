@@ -52,7 +52,7 @@ stages:
       - src/driftmix/streams/dynse.py
       - src/driftmix/streams/evaluation.py
       - src/driftmix/streams/events.py
-      - src/driftmix/streams/foreign.py
+      - src/driftmix/streams/wrappers.py
       - src/driftmix/streams/gaussians.py
       - src/driftmix/streams/generators.py
       - src/driftmix/streams/gmmvrd.py
@@ -462,7 +462,7 @@ stages:
       - src/driftmix/streams/dynse.py
       - src/driftmix/streams/evaluation.py
       - src/driftmix/streams/events.py
-      - src/driftmix/streams/foreign.py
+      - src/driftmix/streams/wrappers.py
       - src/driftmix/streams/gaussians.py
       - src/driftmix/streams/generators.py
       - src/driftmix/streams/gmmvrd.py

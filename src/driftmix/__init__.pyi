@@ -13,13 +13,13 @@ from .streams.detectors import ADWIN, DDM, ECDD, EDDM, Detector, Timer
 from .streams.driftmixture.estimator import DriftMixture
 from .streams.dynse import Dynse
 from .streams.evaluation import PrequentialResult, prequential
-from .streams.foreign import as_stream_classifier
 from .streams.generators import Stream, make_stream
 from .streams.gmmvrd import GMMVRD
 from .streams.igmmcd import IGMMCD
 from .streams.ogmmfvrd import OGMMFVRD
 from .streams.plots import plot_accuracy_over_time, plot_classes, plot_gaussians
 from .streams.stress import make_stress_stream, spoil
+from .streams.wrappers import as_stream_classifier
 from .tables.reading import TableWarning, read_chunks, read_table
 
 __all__ = [

@@ -12,10 +12,10 @@ from driftmix.custom.stream_methods import NAMES, OURS, inputs_for, our_methods
 from driftmix.pipeline.project import read_results, root
 from driftmix.pipeline.runs import Task, run_all
 from driftmix.streams.driftmixture.estimator import DriftMixture
-from driftmix.streams.foreign import as_stream_classifier
 from driftmix.streams.generators import GENERATORS, Stream
 from driftmix.streams.study.files import FILES, read_published
 from driftmix.streams.study.trials import Protocol, evaluate
+from driftmix.streams.wrappers import as_stream_classifier
 
 COLUMNS = ["stream", "method", "run", "accuracy", "balanced_accuracy", "kappa", "block_row"]
 COLUMNS += ["block_accuracy"]

@@ -18,8 +18,8 @@ from driftmix.parameters import seeded
 from driftmix.reports.report import Part, Report, say
 from driftmix.streams.changes import make_changing_stream
 from driftmix.streams.evaluation import PrequentialResult, prequential
-from driftmix.streams.foreign import as_stream_classifier
 from driftmix.streams.plots import plot_accuracy_over_time
+from driftmix.streams.wrappers import as_stream_classifier
 from driftmix.tables.reading import Table
 
 MEASURES = {
