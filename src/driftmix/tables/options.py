@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from driftmix.tables.blocks import listing
 
 TARGET_NAMES = {"class", "label", "target"}
@@ -16,6 +18,11 @@ class Options:
     ignore: Sequence[str] = ()
     header: bool | None = None
     decimal: str | None = None
+    encoding: str | None = None
+    like: pd.DataFrame | None = None
+    time: str | None = None
+    id: str | None = None
+    group: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

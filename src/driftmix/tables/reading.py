@@ -4,7 +4,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,8 @@ class Table:
     y: pd.Series
     rows: Ints  # each row's number in the file
     notes: list[str]
+    identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    times: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def _unique(names: list[str]) -> list[str]:
@@ -71,11 +73,17 @@ class Reader:
 
         self.columns: list[Numbers | Categories] = []
         mark, aside = file_mark(first), defaultdict(list)
-        for j in sorted(set(range(len(names))) - ignore - {position}):
+        ids = find_columns(names, [name for name in (options.id, options.group) if name])
+        times = find_columns(names, [options.time] if options.time else [])
+        for j in sorted(set(range(len(names))) - ignore - ids - times - {position}):
             if isinstance(column := classify(first, j, names[j], mark, j in keep, notes), str):
                 aside[column].append(names[j])
             else:
                 self.columns.append(column)
+        ids |= find_columns(names, aside.get("identifiers", []))
+        ids |= find_columns(names, aside.get("identifiers or free text", []))
+        times |= find_columns(names, aside.get("dates or times", []))
+        self.ids, self.times = ({names[j]: j for j in sorted(own)} for own in (ids, times))
         notes += [f"Set aside as {kind}: {listing(own, 30)}." for kind, own in aside.items()]
         encoded = [column for column in self.columns if isinstance(column, Categories)]
         if encoded:
@@ -105,7 +113,23 @@ class Reader:
             where = listing(X.columns[gaps > 0].tolist())
             self.notes.append(f"Missing cells, read as NaN: {gaps.sum():,}, in {where}.")
         y = pd.Series(self.target.labels(block), index, name=self.target.name)
-        return Table(X, y, block.rows, self.notes)
+        ids = {name: _written(block.columns[j]) for name, j in self.ids.items()}
+        times = {name: _times(_written(block.columns[j])) for name, j in self.times.items()}
+        aside = (pd.DataFrame(own, range(len(index))).set_axis(index) for own in (ids, times))
+        return Table(X, y, block.rows, self.notes, *aside)
+
+
+def _written(cells: Any) -> pd.Series:
+    codes, texts = distinct(cells)
+    return pd.Series([text or None for text in texts]).iloc[codes].reset_index(drop=True)
+
+
+def _times(texts: pd.Series) -> pd.Series:
+    try:
+        return pd.to_datetime(texts, format="ISO8601", utc=True).dt.tz_localize(None)
+    except ValueError:
+        numbers = pd.to_numeric(texts, errors="coerce")
+        return numbers if numbers.count() == texts.count() else texts
 
 
 @contextmanager
