@@ -20,6 +20,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy, for every type of label that `fit` takes."""
         predicted = self.predict(X)
-        correct = predicted == check_labels(y, len(predicted))
+        correct = predicted == check_labels(y, len(predicted), X)
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
         return float(np.average(correct, weights=weights))

@@ -10,13 +10,13 @@ from river.base import Classifier
 
 from driftmix.streams.base import StreamClassifier
 from driftmix.streams.kernels.rows import UNLABELLED
-from driftmix.validation import LARGEST_VALUE, check_rows
+from driftmix.validation import LARGEST_VALUE, check_rows, fitted_names
 
 
 class RiverAdapter(Classifier):
     """Runs a copy of `model`, which goes on from where it is if it has been fitted.
 
-    The variables are `features`, or else the fitted model's, or the keys of the first row learned.
+    The variables are the fitted model's, or else `features`, or the keys of the first row learned.
     A key that a row lacks is a missing value, which only `DriftMixture` accepts.
     """
 
@@ -25,7 +25,9 @@ class RiverAdapter(Classifier):
             raise TypeError(f"RiverAdapter takes a stream model of driftmix, not {model!r}.")
         self.model, self.features = model, features
         self._model = deepcopy(model)
-        self._keys = list(getattr(model, "feature_names_in_", []) if features is None else features)
+        self._keys = fitted_names(model) or list([] if features is None else features)
+        if features is not None and set(features) != set(self._keys):
+            raise ValueError(f"features must be the names that the model has, {self._keys}.")
         # A row to learn waits here for the next row to predict, so that one call does both.
         self._rows, self._codes = np.empty((2, 0)), np.array([UNLABELLED, UNLABELLED])
 
@@ -76,8 +78,7 @@ class RiverAdapter(Classifier):
             self._codes[0] = code
             return
         keys, row = self._keys or list(x), np.array([self._values(x)], float)
-        fresh = not hasattr(model, "classes_") and all(isinstance(key, str) for key in keys)
-        names = keys if fresh else getattr(model, "feature_names_in_", None)
+        names = fitted_names(model) if hasattr(model, "classes_") else keys
         model.partial_fit(row if names is None else pd.DataFrame(row, columns=names), [y])
         self._keys = keys
 

@@ -99,7 +99,7 @@ class ContaminatedDA(Classifier):
     def fit(self, X: ArrayLike, y: ArrayLike, X_unlabelled: ArrayLike | None = None) -> Self:
         """Fit to labelled rows and, if given, to rows whose class is unknown."""
         rows = check_rows(self, X, as_fitted=False)
-        classes, codes = np.unique(check_labels(y, len(rows)), return_inverse=True)
+        classes, codes = np.unique(check_labels(y, len(rows), X), return_inverse=True)
         unlabelled = None
         if X_unlabelled is not None and np.shape(X_unlabelled)[0]:
             unlabelled = check_same_columns(X, X_unlabelled)[1]
@@ -212,7 +212,7 @@ class ContaminatedDA(Classifier):
         joint, bad = self._evaluate(X)
         if y is None:
             return bad[np.arange(len(bad)), joint.argmax(axis=1)]
-        labels = check_labels(y, len(bad))
+        labels = check_labels(y, len(bad), X)
         codes = pd.Index(self.classes_).get_indexer(labels)
         if (codes < 0).any():
             raise ValueError(

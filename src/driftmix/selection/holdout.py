@@ -33,10 +33,12 @@ class HoldoutAccuracy:
         covariance: str = "VVV",
     ) -> None:
         rows, held_out = check_same_columns(X, X_held_out)
-        classes, codes = np.unique(check_labels(y, len(rows)), return_inverse=True)
+        classes, codes = np.unique(check_labels(y, len(rows), X), return_inverse=True)
         self._covariance = one_of("covariance", covariance, NAMES)
         self._sample, self._columns = arrange(rows, codes), by_column(held_out)
-        self._truth = pd.Index(classes).get_indexer(check_labels(y_held_out, len(held_out)))
+        self._truth = pd.Index(classes).get_indexer(
+            check_labels(y_held_out, len(held_out), X_held_out)
+        )
         if (self._truth < 0).all():
             raise ValueError(f"No held-out label is among {classes.tolist()}: code both alike.")
         self.scores: dict[tuple[int, ...], float] = {}

@@ -43,7 +43,7 @@ def f_statistics(X: Floats, codes: Ints) -> Floats:
 def rank_variables(X: ArrayLike, y: ArrayLike) -> Ints:
     """The columns by their F statistic, largest first."""
     rows = check_rows(TrainingTable(), X, as_fitted=False)
-    codes = np.unique(check_labels(y, len(rows)), return_inverse=True)[1]
+    codes = np.unique(check_labels(y, len(rows), X), return_inverse=True)[1]
     return np.argsort(-f_statistics(rows, codes), kind="stable")
 
 

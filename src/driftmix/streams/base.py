@@ -84,7 +84,7 @@ class StreamClassifier(Classifier, ABC):
         self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, restart: bool
     ) -> tuple[Floats, Events]:
         rows = check_rows(self, X, as_fitted=not restart)
-        labels = check_labels(y, len(rows))
+        labels = check_labels(y, len(rows), X)
         if restart:
             known, declared = sorted_classes(labels), False
         else:

@@ -33,7 +33,7 @@ def prequential_chunks(
     model, first, pairs, lines = clone(model), 0, Counter[tuple](), []
     skipped = max(count("warmup", warmup, minimum=0), 1)  # nothing can predict row 0
     for X, y in chunks:
-        labels = check_labels(y)
+        labels = check_labels(y, X=X)
         proba, events = model._learn(X, labels, None, restart=first == 0)
         scored = slice(max(skipped - first, 0), None)
         truth, predicted = labels[scored], model.classes_[proba.argmax(axis=1)][scored]

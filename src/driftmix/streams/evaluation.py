@@ -106,7 +106,7 @@ def prequential(
         raise TypeError(f"{model!r} has no partial_fit, so it cannot learn from a stream.")
     (X,) = indexable(X)
     n_rows = np.shape(X)[0]
-    labels = check_labels(y, n_rows).copy()
+    labels = check_labels(y, n_rows, X).copy()
     if count("warmup", warmup, minimum=0) >= n_rows:
         raise ValueError(f"warmup={warmup} leaves none of the {n_rows} rows to score: lower it.")
     # The row that is learned after each prediction, or UNLABELLED.

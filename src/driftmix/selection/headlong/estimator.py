@@ -22,7 +22,15 @@ from driftmix.selection.headlong.blend import MEMBERS
 from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
 from driftmix.selection.headlong.selected import SelectedModel, evaluate_selected, selected_proba
 from driftmix.selection.headlong.splits import group_codes, make_splits
-from driftmix.validation import check_labels, check_rows, remember_columns
+from driftmix.validation import (
+    check_columns,
+    check_labels,
+    check_row_order,
+    check_rows,
+    column_names,
+    for_scikit_learn,
+    remember_columns,
+)
 
 _thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
@@ -97,10 +105,10 @@ class HeadlongDA(SelectorMixin, Classifier):
         y_val: ArrayLike | None = None,
     ) -> Self:
         rows = check_rows(self, X, as_fitted=False)
-        classes, codes = np.unique(check_labels(y, len(rows)), return_inverse=True)
+        classes, codes = np.unique(check_labels(y, len(rows), X), return_inverse=True)
         if len(classes) < 2:
             raise ValueError("y has only one class, so no variable can separate: give two or more.")
-        columns = list(X.columns) if isinstance(X, pd.DataFrame) else list(range(rows.shape[1]))
+        columns = column_names(X) or list(range(rows.shape[1]))
         use_all = one_of("predict_from", self.predict_from, ["all", "selected"]) == "all"
         procedure = Procedure(
             criterion=one_of("criterion", self.criterion, CRITERIA),
@@ -110,6 +118,7 @@ class HeadlongDA(SelectorMixin, Classifier):
             removal=one_of("removal", self.removal, [True, False]),
             validation=self._validation(X, X_val, y_val, classes),
         )
+        check_row_order(X, groups, "groups")
         numbers = group_codes(groups, codes)
         splits = make_splits(self.cv, rows, codes, numbers, self.random_state)
         with _thread_pools().limit(limits=1):  # on matrices this small, more threads only spin
@@ -121,12 +130,13 @@ class HeadlongDA(SelectorMixin, Classifier):
             )
 
         remember_columns(self, X)
-        self._adopt(fitted, classes, columns if isinstance(X, pd.DataFrame) else None, use_all)
+        self._adopt(fitted, classes, column_names(X), use_all)
         return self
 
     def _adopt(self, fitted: Fitted, classes: Any, names: list[Any] | None, use_all: bool) -> None:
         """Set the public attributes from what was fitted."""
         self.classes_, self._fitted, self._names = classes, fitted, names
+        self._column_names = names
         columns = names or list(range(self.n_features_in_))
         self.selected_ = [columns[j] for j in fitted.columns]
         self.path_ = fitted.search.path.assign(
@@ -143,6 +153,7 @@ class HeadlongDA(SelectorMixin, Classifier):
         model.scaling_, model.parameters_ = fitted.scaling.of(fitted.columns), fitted.model
         model.sharpness_ = fitted.sharpness
         model.columns_ = self.selected_ if names else None
+        model._levels = getattr(self, "_levels", {})
 
     def _forced(self, columns: list[Any]) -> list[int]:
         positions = {name: j for j, name in enumerate(columns)}
@@ -163,7 +174,12 @@ class HeadlongDA(SelectorMixin, Classifier):
         if X_val is None:
             return None
         rows = check_same_columns(X, X_val)[1]
-        return rows, pd.Index(classes).get_indexer(check_labels(y_val, len(rows)))
+        return rows, pd.Index(classes).get_indexer(check_labels(y_val, len(rows), X_val))
+
+    def transform(self, X: ArrayLike) -> Any:
+        """The selected columns of `X`."""
+        check_columns(self, X)
+        return super().transform(for_scikit_learn(X))
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

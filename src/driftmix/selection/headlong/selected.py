@@ -1,5 +1,7 @@
 """The classifier on the selected variables alone."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -10,7 +12,7 @@ from driftmix.classifier import Classifier
 from driftmix.selection.fitting import SEARCH, arrange, by_column, fit_model
 from driftmix.selection.headlong.scaling import Scaling, class_means
 from driftmix.selection.kernels.densities import Parameters, evaluate
-from driftmix.validation import check_rows
+from driftmix.validation import as_pandas, check_levels, check_rows
 
 SOFT_FLOOR = 5.0  # log probabilities below minus this are compressed: no model is ever certain
 CONTAMINATED = SEARCH._replace(tol=1e-2, max_iter=50)
@@ -56,6 +58,13 @@ def selected_proba(model: Parameters, sharpness: float, Z: Floats) -> Floats:
     return softmax(sharpness * soften(evaluate_selected(model, Z)[0]), axis=1)
 
 
+def _pick(X: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
+    texts = X.set_axis([str(name) for name in X.columns], axis=1)
+    if lacking := [name for name in names if str(name) not in texts]:
+        raise ValueError(f"X lacks the selected columns {lacking}: give them their fitted names.")
+    return texts[[str(name) for name in names]]
+
+
 class SelectedModel(Classifier):
     """A fitted `HeadlongDA`'s model of its selected variables. It takes only those columns.
 
@@ -68,12 +77,21 @@ class SelectedModel(Classifier):
     sharpness_: float
     columns_: list[str] | None
 
+    @property
+    def _column_names(self) -> list[Any] | None:
+        return self.columns_
+
+    @_column_names.setter
+    def _column_names(self, names: list[Any] | None) -> None:
+        self.columns_ = names
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> "SelectedModel":
         raise TypeError('This model comes fitted: refit HeadlongDA(predict_from="selected").')
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Class probabilities, in the order of `classes_`."""
-        if isinstance(X, pd.DataFrame):
-            X = X[self.columns_ or X.columns].to_numpy()
+        if isinstance(frame := as_pandas(X), pd.DataFrame):
+            check_levels(self, frame)
+            X = _pick(frame, self.columns_) if self.columns_ else frame.to_numpy()
         Z = self.scaling_.apply(check_rows(self, X, as_fitted=True))
         return selected_proba(self.parameters_, self.sharpness_, Z)
