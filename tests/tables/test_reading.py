@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal, assert_series_equal
 
-import driftmix.tables.reading
 from driftmix import TableWarning, read_chunks, read_table
 from driftmix.tables.numbers import parse_number
 from driftmix.tables.reading import read_with_notes
@@ -232,6 +231,9 @@ def test_a_clean_file_gives_no_warning(tmp_path):
         (["café", "cafe\u0301", "café."], ["café"] * 3),
         (["Aa", "AA", "aa"], ["Aa", "AA", "aa"]),
         (["NA", "EU", "AS"], ["NA", "EU", "AS"]),
+        (["OK", "ok", "OK"], ["OK"] * 3),
+        (["AAA", "AAa", "aaa"], ["AAA", "AAa", "aaa"]),
+        (["Co", "CO", "Ni"], ["Co", "CO", "Ni"]),
         (["+", "-", "+"], ["+", "-", "+"]),
         (["<b>", "50%_$x", "=A1"], ["<b>", "50%_$x", "=A1"]),
     ],
@@ -250,6 +252,9 @@ def test_labels_keep_their_meaning(read, cells, labels):
         ('a,y\n"1,234",p\n"2,500",q\n', "decimals or thousands"),
         ("a;y\n950;p\n1.200;q\n12.500;p\n", "Row 3 has '1.200'.*decimals or thousands"),
         ("a;b;y\n3,51;3.858;p\n2,5;1.234;q\n", "'3.858'.*decimals or thousands"),
+        ("a\ty\n950\tp\n1.200\tq\n875\tp\n", "'1.200'.*decimals or thousands"),
+        ("a,b,y\n950,0.5,p\n1.200,1.5,q\n875,2.5,p\n", "'1.200'.*decimals or thousands"),
+        ("a,y\n" + "1.5,NA\n2.5,EMEA\n3.5,APAC\n" * 4, "'NA' among other codes"),
         ('a,y\n6.38,p\n"5,125",q\n7.5,p\n', "Row 3 has '5,125'.*decimals or thousands"),
         ('a,b,y\n1,",p\n2,x,q\n3,",p\n4,x,q\n', "Row 2 has a stray quote"),
         ("a,y\n" + "1.5,q\n2.5,p\n3.5,q\n" + "<LOD,p\n" * 9, "Row 5 has '<LOD'"),
@@ -279,9 +284,9 @@ def test_a_wrong_name_or_a_broken_file_names_its_cause(read):
             read(TEXT, name=name)
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS", "MAX_COLUMNS"])
+@pytest.mark.parametrize("limit", ["files.MAX_BYTES", "blocks.MAX_CELLS", "blocks.MAX_COLUMNS"])
 def test_limits_refuse(read, monkeypatch, limit):
-    monkeypatch.setattr(driftmix.tables.reading, limit, 3)
+    monkeypatch.setattr(f"driftmix.tables.{limit}", 3)
     with pytest.raises(ValueError, match=r"larger than|more than 3 cells|the limit is 3"):
         read(TEXT)
 
@@ -300,12 +305,6 @@ def test_chunks_add_up_to_the_table(tmp_path, size):
     X, y = map(pd.concat, zip(*read_chunks(tmp_path / "t.csv", chunk_size=size), strict=True))
     assert_frame_equal(X, X_CLEAN)
     assert_series_equal(y, CLEAN["Class Name"])
-
-
-def test_a_category_that_the_first_chunk_lacks_is_an_error(tmp_path):
-    (tmp_path / "t.csv").write_text(TEXT + "1.5,2,pink,tea\n", encoding="utf-8")
-    with pytest.raises(ValueError, match=r"Row 32 has 'pink'.*Raise chunk_size"):
-        list(read_chunks(tmp_path / "t.csv", chunk_size=15))
 
 
 def test_a_row_may_be_longer_than_pythons_limit_for_a_cell(read):

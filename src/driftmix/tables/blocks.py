@@ -1,14 +1,19 @@
-"""What every format is turned into, and the notes that say what was done on the way."""
+"""What every format is turned into, how large it may be, and how messages list things."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from driftmix.arrays import Bools, Ints
 
+MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 10**9, 10**8, 100_000
+GROUP_CELLS = 4_000_000  # held as text at a time
+IN_CHUNKS = "Take a part of it, or go through it with read_chunks and prequential_chunks."
 TEXT = np.dtypes.StringDType()
 
 Cells: TypeAlias = NDArray[Any]  # floats, or text without surrounding spaces
@@ -22,22 +27,20 @@ class Block:
     names: list[str]
     columns: list[Cells]
     rows: Ints  # their numbers in the file
-    decimal: str | None = None  # the decimal mark, if the format or the user fixes it
     separator: str = ""
-    declared: dict[int, str] = field(default_factory=dict)  # "number", "category", "text", "index"
+    declared: dict[int, str] = field(default_factory=dict)  # "number", "category" or "index"
 
     @classmethod
     def of_text(cls, names: list[str], rows: Sequence[Row], **facts: Any) -> "Block":
         numbers, cells = zip(*rows, strict=True)
-        return cls(
-            names, list(np.strings.strip(np.array(cells, TEXT)).T), np.array(numbers), **facts
-        )
+        columns = list(np.strings.strip(np.array(cells, TEXT)).T)
+        return cls(names, columns, np.array(numbers), **facts)
 
     @classmethod
     def joined(cls, blocks: list["Block"]) -> "Block":
-        columns = [
-            np.concatenate(parts) for parts in zip(*(b.columns for b in blocks), strict=True)
-        ]
+        if len(blocks) == 1:
+            return blocks[0]
+        columns = list(map(np.concatenate, zip(*(b.columns for b in blocks), strict=True)))
         return replace(blocks[0], columns=columns, rows=np.concatenate([b.rows for b in blocks]))
 
     def where(self, kept: Bools | slice) -> "Block":
@@ -46,12 +49,50 @@ class Block:
         return replace(self, columns=[cells[kept] for cells in self.columns], rows=self.rows[kept])
 
 
+def check_size(n_rows: int, n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(
+            f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Keep fewer, or transpose it if its rows are the variables."
+        )
+    if n_rows * n_columns > MAX_CELLS:
+        raise ValueError(f"The table has more than {MAX_CELLS:,} cells. {IN_CHUNKS}")
+
+
+def batches(rows: Iterator[Any], width: int) -> Iterator[list[Any]]:
+    """Few rows at a time, or the garbage collector would go through them again and again."""
+    return iter(lambda: list(islice(rows, min(500, GROUP_CELLS // width + 1))), [])
+
+
+def regrouped(blocks: Iterator[Block], n_rows: int = 0) -> Iterator[Block]:
+    """The blocks, joined or cut to `n_rows` each, or else to about GROUP_CELLS."""
+    pending, size = [], 0
+    for block in blocks:
+        pending.append(block)
+        size, cut = size + len(block.rows), n_rows or GROUP_CELLS // len(block.names) + 1
+        check_size(min(size, cut), len(block.names))
+        while size >= cut:
+            whole, size = Block.joined(pending), size - cut
+            pending = [whole.where(slice(cut, None))] if size else []
+            yield whole.where(slice(cut))
+    if size:
+        yield Block.joined(pending)
+
+
+def distinct(cells: Cells) -> tuple[Ints, list[str]]:
+    """Each cell's position among the different texts, and those texts."""
+    if cells.dtype != TEXT:
+        codes, values = pd.factorize(cells, use_na_sentinel=False)
+        return codes, ["" if np.isnan(v) else repr(v).removesuffix(".0") for v in values.tolist()]
+    codes, texts = pd.factorize(cells.astype(object))
+    return codes, texts.tolist()
+
+
 def listing(things: Sequence[Any], most: int = 10) -> str:
     shown = ", ".join(map(repr, things[:most]))
     return shown if len(things) <= most else f"{shown} and {len(things) - most:,} more"
 
 
 def rows_named(numbers: Sequence[int]) -> str:
-    return (
-        f"row {numbers[0]}" if len(numbers) == 1 else f"{len(numbers):,} rows ({listing(numbers)})"
-    )
+    many = f"{len(numbers):,} rows ({listing(numbers)})"
+    return f"row {numbers[0]}" if len(numbers) == 1 else many

@@ -1,182 +1,160 @@
-"""What each column is: numbers, categories, or something that must not become a variable."""
+"""What each column is, and how its cells become variables."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from driftmix.arrays import Floats, Ints
-from driftmix.tables.blocks import TEXT, Block, Cells
-from driftmix.tables.identifiers import named_as_identifier, not_a_measurement, written_as_dates
-from driftmix.tables.marks import ambiguous, decimal_mark, is_grouped
-from driftmix.tables.numbers import MISSING_TEXT, is_gap, is_number, parse_number
+from driftmix.tables.blocks import TEXT, Block, Cells, distinct, listing
+from driftmix.tables.identifiers import (
+    IDENTIFIERS,
+    TIMES,
+    named_as_identifier,
+    names_replicates,
+    not_a_measurement,
+)
+from driftmix.tables.numbers import (
+    MISSING_TEXT,
+    holds_numbers,
+    is_gap,
+    is_number,
+    parse_number,
+    plain_floats,
+    rough_floats,
+    sample_of,
+)
+from driftmix.tables.times import parse_times, written_as_times
 
-MAX_LEVELS = 100
-SAMPLE = 300  # cells from which a column's kind is judged
+MAX_LEVELS, MAX_KEPT_LEVELS = 100, 1000
+NUMBERS, CATEGORIES, FREE_TEXT = "numbers", "categories", "identifiers or free text"
+_ANSWERS = {"YES", "NO", "OK", "TRUE", "FALSE", "PASS", "FAIL", "POS", "NEG", "LOW", "HIGH", "MALE"}
+# Case has a meaning in single letters, genotypes (Aa, AAa, AaBb) and symbols (Co beside CO).
+_CASED = re.compile(r".|(?i:(?:(.)\1+)+)|.*([a-z][A-Z]|[A-Z]{2}[a-z]).*|(?!No|Ok|On|Up)[A-Z][a-z]")
 
 
-def distinct(cells: Cells) -> tuple[Ints, list[str]]:
-    """Each cell's position among the different texts, and those texts."""
-    if cells.dtype != TEXT:
-        codes, values = pd.factorize(cells, use_na_sentinel=False)
-        return codes, ["" if np.isnan(v) else repr(v).removesuffix(".0") for v in values.tolist()]
-    codes, texts = pd.factorize(cells.astype(object))
-    return codes, texts.tolist()
+def written(cells: Cells) -> pd.Series:
+    """The cells as text, with NaN for the gaps."""
+    codes, texts = distinct(cells)
+    return pd.Series([None if text in MISSING_TEXT else text for text in texts], dtype="str").take(
+        codes
+    )
 
 
-def missing_texts(texts: list[str]) -> frozenset[str]:
-    """Among other two-letter codes, NA is North America or Namibia."""
-    others = set(texts) - MISSING_TEXT
-    codes = len(others) > 0 and all(re.fullmatch("[A-Z]{2}", text) for text in others)
-    return MISSING_TEXT - {"NA"} if codes else MISSING_TEXT
-
-
-def usual_spellings(codes: Ints, texts: list[str]) -> dict[str, str]:
-    """Words that differ only in case, Unicode form or a final stop, each with its commonest form.
-
-    Among codes such as the genotypes Aa and AaBb, case matters.
-    """
-    usual, rare = dict[str, str](), {}
-    coded = {text.casefold() for text in texts if re.search("[a-z][A-Z]", text) or len(text) <= 2}
-    for text in (texts[code] for code in np.argsort(-np.bincount(codes), kind="stable")):
-        word = unicodedata.normalize("NFKC", text).removesuffix(".")
+def levels_of(cells: Cells, exact: bool, known: Sequence[str] = ()) -> dict[str, str]:
+    """The level of each text that is no gap: its `known` or else its commonest spelling."""
+    codes, texts = distinct(cells)
+    texts = [*known, *(texts[code] for code in np.argsort(-np.bincount(codes), kind="stable"))]
+    filled = [text for text in texts if text not in MISSING_TEXT or text in known]
+    if "NA" in texts and filled and not known:  # among codes, it is North America or Namibia
+        coded = all(re.fullmatch("[A-Z]{2,5}", text) for text in filled)
+        filled += ["NA"] if coded and len(_ANSWERS.intersection(filled)) < len(filled) / 2 else []
+    cased = {text.casefold() for text in filled if _CASED.fullmatch(text[:20])}
+    usual, levels = dict[str, str](), {text: text for text in filled}
+    for text in [] if exact else filled:
+        word = " ".join(unicodedata.normalize("NFKC", text).removesuffix(".").split())
         word = re.sub(r"^(-?\d+)\.0$", r"\1", word)
-        word = word if word.casefold() in coded - {"no"} else word.casefold()
-        if not is_gap(text) and usual.setdefault(word, text) != text:
-            rare[text] = usual[word]
-    return rare
-
-
-def sample_of(cells: Cells) -> list[str]:
-    spread = cells[:: len(cells) // (10 * SAMPLE) + 1].astype(TEXT).tolist()
-    filled = [cell for cell in spread if not is_gap(cell)]
-    if not filled:  # a column that is nearly empty
-        filled = [text for text in distinct(cells)[1] if not is_gap(text)]
-    return filled[:: len(filled) // SAMPLE + 1]
+        spelling = usual.setdefault(word if word.casefold() in cased else word.casefold(), text)
+        levels[text] = text if text in known else spelling
+    return levels
 
 
 @dataclass(frozen=True)
 class Numbers:
-    position: int
     name: str
     mark: str
 
-    def variables(self, block: Block) -> dict[str, Floats]:
-        cells = block.columns[self.position]
-        values = _plain_floats(cells) if self.mark == "." or cells.dtype != TEXT else None
-        if values is None:
-            codes, texts = distinct(cells)
-            parsed = np.array([parse_number(text, self.mark) for text in texts])
-            for code in np.flatnonzero(~np.isfinite(parsed)):
-                if not is_gap(texts[code]):
-                    raise ValueError(
-                        f"Row {block.rows[np.argmax(codes == code)]} has {texts[code]!r} in column "
-                        f"{self.name!r}, which otherwise holds finite numbers written like "
-                        f"1{self.mark}5. Correct the cell, or empty it if the value is missing. "
-                        "To read the column as categories, name it under `keep`."
-                    )
-            values = parsed[codes]
-        return {self.name: values}
+    def values(self, cells: Cells, rows: Ints) -> Floats:
+        values = plain_floats(cells) if self.mark == "." or cells.dtype != TEXT else None
+        if values is not None:
+            return values
+        codes, texts = distinct(cells)
+        parsed = np.array([parse_number(text, self.mark) for text in texts])
+        for code in np.flatnonzero(~np.isfinite(parsed)):
+            if not is_gap(texts[code]):
+                raise ValueError(
+                    f"Row {rows[np.argmax(codes == code)]} has {texts[code]!r} in column "
+                    f"{self.name!r}, which otherwise holds finite numbers written like "
+                    f"1{self.mark}5. Correct the cell, or empty it if the value is missing. "
+                    "To read the column as categories, name it under `keep`."
+                )
+        return parsed[codes]
+
+
+@dataclass(frozen=True)
+class Seconds:
+    """Dates and times, as the seconds since 1970 or since midnight."""
+
+    name: str
+    day_first: bool | None
+
+    def values(self, cells: Cells, rows: Ints) -> Floats:
+        times = parse_times(written(cells), self.day_first)
+        if times.dtype.kind == "M":
+            return (times - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+        if times.count():
+            raise ValueError(
+                f"The times in {self.name!r} cannot all be read, or do not show whether the day "
+                "or the month comes first. Write them like 2024-01-31 14:00."
+            )
+        return np.full(len(rows), np.nan)
 
 
 @dataclass(frozen=True)
 class Categories:
-    """One 0/1 variable for each level; two levels need only the second's."""
-
-    position: int
     name: str
     levels: list[str]
-    missing: frozenset[str]
-    spellings: dict[str, str]
+    spellings: dict[str, str]  # the level of each text that is no gap
 
-    def variables(self, block: Block) -> dict[str, Floats]:
-        codes, texts = distinct(block.columns[self.position])
-        texts = [self.spellings.get(text, text) for text in texts]
-        if new := [text for text in texts if text not in self.missing and text not in self.levels]:
+    def values(self, cells: Cells, rows: Ints) -> Floats:
+        """Each cell's position among the levels."""
+        codes, texts = distinct(cells)
+        positions = {level: k for k, level in enumerate(self.levels)}
+        levels = [self.spellings.get(text) for text in texts]
+        if new := [level for level in levels if level and level not in positions]:
             raise ValueError(
-                f"Row {block.rows[np.argmax(codes == texts.index(new[0]))]} has {new[0]!r} in "
-                f"column {self.name!r}, a category that the first chunk lacks. Raise chunk_size."
+                f"Row {rows[np.argmax(codes == levels.index(new[0]))]} has {new[0]!r} in column "
+                f"{self.name!r}, a category that the earlier file lacks. Make it one of "
+                f"{listing(self.levels)}, or empty the cell."
             )
-        gaps = np.array([np.nan if text in self.missing else 0.0 for text in texts])
-        return {
-            f"{self.name}={level}": (gaps + [text == level for text in texts])[codes]
-            for level in self.levels[len(self.levels) == 2 :]
-        }
+        return np.array([positions[level] if level else np.nan for level in levels])[codes]
 
 
-def _plain_floats(cells: Cells) -> Floats | None:
-    """The quick way, for columns that need no interpreting."""
-    try:
-        if cells.dtype == TEXT and (np.strings.find(cells, "_") >= 0).any():  # Python reads 1_2
-            return None
-        values = (np.where(cells == "", "nan", cells) if cells.dtype == TEXT else cells).astype(
-            float
-        )
-    except ValueError:
-        return None
-    return None if np.isinf(values).any() else values
+def indicators(name: str, levels: list[str]) -> dict[str, int]:
+    """One 0/1 variable for each level, with its position; two levels need only the second's."""
+    return {f"{name}={level}": k for k, level in enumerate(levels) if k or len(levels) != 2}
 
 
-def _holds_numbers(cells: Cells, sample: list[str]) -> bool:
-    """Numbers, perhaps with a few stray words among them, but not zero-padded codes."""
-    if all(map(str.isdigit, sample)):
-        padded = len(set(map(len, sample))) == 1 < len(sample[0])
-        return not (padded and sum(cell[0] == "0" for cell in sample) >= len(sample) / 20)
-    if _plain_floats(cells[:SAMPLE]) is not None and is_number(sample[0]):
-        return True
-    words = [cell for cell in sample if not is_number(cell)]
-    few_words = len(set(words)) <= 3 <= len(set(sample) - set(words))
-    return few_words or 2 * len(words) <= len(sample)
-
-
-def _numbers(block: Block, position: int, name: str, usual: str, notes: list[str]) -> Numbers:
-    cells, sample = block.columns[position], sample_of(block.columns[position])
-    mark = decimal_mark(block, position, name, sample, usual)
-    if cells.dtype == TEXT and (grouped := is_grouped(cells, mark)).any():
-        values = Numbers(position, name, mark).variables(block)[name]
-        if (grouped := grouped & ~np.isnan(values)).any():
-            row, cell = block.rows[grouped][0], cells[grouped][0]
-            others = np.abs(values[~grouped & ~np.isnan(values)])
-            if not block.decimal and mark not in cell and len(others) and others.max() < 100:
-                raise ambiguous(row, cell, name)
-            notes.append(f"In {name!r}, {cell!r} was read as {values[grouped][0]:.12g}.")
-    return Numbers(position, name, mark)
-
-
-def _categories(cells: Cells, position: int, name: str, kept: bool) -> Categories | str:
-    codes, texts = distinct(cells)
-    if len(texts) > 10 * MAX_LEVELS:
-        return "identifiers or free text"
-    missing, spellings = missing_texts(texts), {} if kept else usual_spellings(codes, texts)
-    levels = sorted(set(texts) - missing - set(spellings))
-    filled = np.isin(codes, [code for code, text in enumerate(texts) if text not in missing]).sum()
-    if len(levels) < 2:
-        return "constant"
-    if not kept and len(levels) > min(MAX_LEVELS, max(filled / 2, min(filled - 1, 5))):
-        return "identifiers or free text"
-    return Categories(position, name, levels, missing, spellings)
-
-
-def classify(
-    block: Block, position: int, name: str, usual_mark: str, kept: bool, notes: list[str]
-) -> Numbers | Categories | str:
-    """How to read a column, or the kind of thing for which it is set aside."""
-    cells, sample = block.columns[position], sample_of(block.columns[position])
-    declared, written = block.declared.get(position), block.names[position]
-    if not sample:
+def kind_of(block: Block, position: int, kept: bool, classes: Ints) -> str:
+    """NUMBERS, CATEGORIES, TIMES, or another kind of thing, for which a column is set aside."""
+    cells, declared = block.columns[position], block.declared.get(position)
+    if not (sample := sample_of(cells)):
         return "empty"
     if kept:
         if declared != "category" and all(is_gap(t) or is_number(t) for t in distinct(cells)[1]):
-            return _numbers(block, position, name, usual_mark, notes)
-        return _categories(cells, position, name, kept)
-    if declared == "index" or named_as_identifier(written, sample):
-        return "identifiers"
-    numeric = declared == "number" or (not declared and _holds_numbers(cells, sample))
-    if numeric or set(sample) == {"0", "1"}:
-        numbers = _numbers(block, position, name, usual_mark, notes)
-        return not_a_measurement(written, numbers.variables(block)[name]) or numbers
-    return (
-        "dates or times" if written_as_dates(sample) else _categories(cells, position, name, kept)
-    )
+            return NUMBERS
+    elif declared == "index" and written_as_times(sample):
+        return TIMES
+    elif declared == "index" or named_as_identifier(block.names[position], sample):
+        return IDENTIFIERS
+    elif holds_numbers(block, position, sample) or set(sample) == {"0", "1"}:
+        return not_a_measurement(block.names[position], rough_floats(cells), classes) or NUMBERS
+    if written_as_times(sample):
+        return TIMES
+    codes, texts = distinct(cells)
+    if len(texts) > MAX_KEPT_LEVELS:
+        return FREE_TEXT
+    spellings = levels_of(cells, kept)
+    numbers, levels = pd.factorize(np.array([spellings.get(text) for text in texts], object))
+    filled = numbers[codes] >= 0
+    if len(levels) < 2:
+        return "constant"
+    if kept:
+        return CATEGORIES
+    if len(levels) > min(MAX_LEVELS, max(filled.sum() / 2, min(filled.sum() - 1, 5))):
+        return FREE_TEXT
+    replicates = names_replicates(numbers[codes][filled], list(levels), classes[filled])
+    return IDENTIFIERS if replicates else CATEGORIES

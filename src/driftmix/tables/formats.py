@@ -2,57 +2,54 @@
 
 import csv
 import io
+import lzma
 import re
-from collections import Counter
+import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import BinaryIO
+from zipfile import BadZipFile
 
 import arff
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from bs4 import UnicodeDammit
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
+from python_calamine import CalamineError
 
-from driftmix.tables.blocks import TEXT, Block, Cells, Row
-from driftmix.tables.layout import BLOCK_ROWS, HEAD, find_table
+from driftmix.tables.blocks import GROUP_CELLS, TEXT, Block, Cells, Row, batches, check_size
+from driftmix.tables.files import check_bytes, measure, unpacked
+from driftmix.tables.layout import HEAD, find_table
 from driftmix.tables.options import Options
+from driftmix.tables.workbooks import sheet_rows
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-SEPARATORS = "\t;|,"  # a tie goes to the earlier: decimal commas can look like separators
+SEPARATORS = "\t;|, "  # a tie goes to the earlier: decimal commas can look like separators
 
+_DAMAGE = (CalamineError, pa.ArrowException, BadZipFile, lzma.LZMAError, zlib.error, EOFError)
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+(?:'((?:\\.|[^'])*)'|"((?:\\.|[^"])*)"|([^\s{]+))\s*(.*)""", re.I
 )
 _BEFORE_COMMENT = re.compile(r"""^((?:[^%'"]|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")*)%.*""")
 
 
-def _separator(lines: list[str]) -> str:
-    """The one that cuts the most lines into the same number of cells."""
-
-    def agreement(separator: str) -> float:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        try:
-            widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        except csv.Error:  # a whole wide row as one cell
-            return 0
-        return max(widths.values(), default=0) / len(lines)
-
-    lines = [line.strip(" \r\n") for line in lines if line.strip()[:1] not in "#"] or [""]
-    best = max(SEPARATORS, key=agreement)
-    decimals = best == "," and not re.search(r"(?<!\d),|,(?!\d)", "\n".join(lines))
-    return " " if agreement(best) < min(1 if decimals else 0.5, agreement(" ")) else best
+def _separator(head: list[str]) -> str:
+    """CleverCSV's choice among ours, from lines without remarks or padding."""
+    lines = [line[:20_000].strip(" \r\n") for line in head if line.strip()[:1] not in "#"]
+    lines = lines[-max(3, 20_000 // max(map(len, ["-", *lines]))) :]
+    sample = re.sub(r" *([\t;|, ]) *", r"\1", "\n".join(lines))
+    dialects = [SimpleDialect(mark, '"', "") for mark in SEPARATORS if mark in sample]
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, dialects)
+    best = max(dialects, key=lambda d: scores[d].P * (0.1 + (scores[d].T or 0)), default=None)
+    return str(best.delimiter) if best else ","
 
 
-def _delimited(text: TextIO, options: Options, notes: list[str]) -> Iterator[Block]:
+def _delimited(text: Iterator[str], options: Options, notes: list[str]) -> Iterator[Block]:
     head = list(islice(text, HEAD))
     if any("\0" in line for line in head):
-        raise ValueError(
-            "The file is not text. Unpack it if it is compressed, or give it the suffix of its "
-            "format, such as .xlsx or .parquet."
-        )
+        raise UnicodeError
     separator = _separator(head)
     reader = csv.reader(chain(head, text), delimiter=separator, skipinitialspace=True, strict=True)
 
@@ -64,6 +61,7 @@ def _delimited(text: TextIO, options: Options, notes: list[str]) -> Iterator[Blo
                 for cell in cells if spans_lines and separator != " " else []:
                     if "\n" in cell and cell.count(separator) >= len(cells) - 1:
                         raise csv.Error("it swallows the rows below")
+                check_size(1, len(cells))
                 yield (number := number + 1), cells
         except csv.Error as error:
             raise ValueError(f"Row {number + 1} has a stray quote ({error}): pair it up.") from None
@@ -71,34 +69,36 @@ def _delimited(text: TextIO, options: Options, notes: list[str]) -> Iterator[Blo
     return find_table(rows(), options, separator, notes)
 
 
-def _arff(text: TextIO) -> Iterator[Block]:
+def _arff(text: Iterator[str]) -> Iterator[Block]:
     """liac-arff gets a header of ours, since it refuses dates and repeated names."""
     lines = ((n, line.strip()) for n, line in enumerate(text, 1) if line.strip()[:1] not in "%")
     names, header, declared, number = list[str](), ["@relation table"], {}, 0
-    for number, line in lines:  # noqa: B007
+    for _, line in lines:
         if line.lower().startswith("@data"):
             break
         if match := _ATTRIBUTE.match(line):
             *spellings, kind = match.groups()
             nominal, textual = kind.startswith("{"), kind.lower().startswith(("string", "date"))
-            declared[len(names)] = "category" if nominal else "text" if textual else "number"
-            levels = kind[: kind.rfind("}") + 1] if nominal else "string"
+            declared[len(names)] = "category" if nominal else "" if textual else "number"
+            levels = re.sub(r",\s*}$", "}", kind[: kind.rfind("}") + 1]) if nominal else "string"
             header.append(f"@attribute a{len(names)} {levels}")
             names.append(re.sub(r"\\(.)", r"\1", "".join(filter(None, spellings))))
     if not names:
         raise ValueError("The file declares no @attribute. If it is plain text, name it .csv.")
+    check_size(1, len(names))
 
     def body() -> Iterator[str]:
         nonlocal number
         for number, line in lines:  # noqa: B007
             data = _BEFORE_COMMENT.sub(r"\1", line).rstrip() if "%" in line else line
-            yield data if "," in data or data[0] == "{" else data.replace("\t", ",")
+            data = data if "," in data or data[0] == "{" else data.replace("\t", ",")
+            yield data.removesuffix(",") if data.count(",") >= len(names) else data  # as in MOA
 
     try:
         data = arff.load(chain(header, ["@data"], body()), return_type=arff.DENSE_GEN)["data"]
         rows = ((number, ["" if cell is None else cell for cell in cells]) for cells in data)
-        while part := list(islice(rows, BLOCK_ROWS)):
-            yield Block.of_text(names, part, decimal=".", declared=declared)
+        for part in batches(rows, len(names)):
+            yield Block.of_text(names, part, declared=declared)
     except arff.ArffException as error:
         cause = re.sub(r",? (at|in) line -?\d+", "", str(error))
         raise ValueError(
@@ -106,72 +106,62 @@ def _arff(text: TextIO) -> Iterator[Block]:
         ) from None
 
 
-def _cell_text(cell: Any) -> str:
-    """A true number gets no three decimals, which text cells may use for thousands."""
-    if not isinstance(cell, float):
-        return str(cell)
-    text = repr(cell).removesuffix(".0")
-    return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
-
-
-def _workbook(path: Path, options: Options, notes: list[str]) -> Iterator[Block]:
-    with CalamineWorkbook.from_path(path) as book:
-        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in visible]
-    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    if sum(other.height > 0 for other in sheets) > 1:
-        notes.append(f"Only the largest sheet, {sheet.name!r}, was read.")
-    grid = enumerate(sheet.to_python(skip_empty_area=False), 1)
-    return find_table(((n, list(map(_cell_text, row))) for n, row in grid), options, "", notes)
-
-
 def _declared(kind: pa.DataType) -> str:
     if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind):
         return "number"
-    return "category" if pa.types.is_dictionary(kind) else "text"
+    return "category" if pa.types.is_dictionary(kind) else ""
 
 
 def _typed_cells(column: pa.Array) -> Cells:
-    if _declared(column.type) == "number":
+    if pa.types.is_floating(column.type):
         return column.to_pandas().to_numpy(float, na_value=np.nan)
-    texts = column.to_pandas().astype("string").fillna("").tolist()
+    texts = column.to_pandas(integer_object_nulls=True).astype("string").fillna("").tolist()
     return np.strings.strip(np.array(texts, TEXT))
 
 
-def _parquet(path: Path) -> Iterator[Block]:
-    with pq.ParquetFile(path) as file:
+def _parquet(stream: BinaryIO, whole: bool) -> Iterator[Block]:
+    with pq.ParquetFile(stream) as file:
         schema, done = file.schema_arrow, 0
+        check_size(file.metadata.num_rows if whole else 1, len(schema))
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         # pandas stores its index last, where the target is looked for.
         fields = sorted(enumerate(schema), key=lambda pair: pair[1].name not in index)
         names = [re.sub(r"__index_level_\d+__", "index", field.name) for _, field in fields]
         kinds = ["index" if f.name in index else _declared(f.type) for _, f in fields]
-        for batch in file.iter_batches(10 * BLOCK_ROWS):
+        for batch in file.iter_batches(min(5000, GROUP_CELLS // len(names) + 1)):
             columns = [_typed_cells(batch.column(j)) for j, _ in fields]
             rows = done + 1 + np.arange(len(batch))
-            yield Block(names, columns, rows, decimal=".", declared=dict(enumerate(kinds)))
+            yield Block(names, columns, rows, declared=dict(enumerate(kinds)))
             done += len(batch)
 
 
-def _open_text(path: Path, streaming: bool) -> TextIO:
-    if streaming:
-        return path.open(encoding="utf-8-sig", newline="")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    return io.TextIOWrapper(io.BytesIO((text or "").encode()), "utf-8", newline="")
-
-
-def read_blocks(path: Path, options: Options, notes: list[str], streaming: bool) -> Iterator[Block]:
-    """The file's rows in order. Only UTF-8 text can be decoded without reading all of it."""
-    suffix = path.suffix.lower()
+def read_blocks(path: Path, options: Options, notes: list[str], whole: bool) -> Iterator[Block]:
+    """The file's rows in order. If the `whole` table is to be held, the limits are checked."""
+    check_bytes(path.stat().st_size, path, whole)
     try:
-        if suffix in WORKBOOKS:
-            yield from _workbook(path, options, notes)
-        elif suffix in (".parquet", ".pq"):
-            yield from _parquet(path)
-        else:
-            with _open_text(path, streaming) as text:
-                yield from _arff(text) if suffix == ".arff" else _delimited(text, options, notes)
-    except (CalamineError, pa.ArrowException, csv.Error) as error:
-        raise ValueError(f"The file is no valid {suffix} file ({error}): save it again.") from None
-    except UnicodeDecodeError:
-        raise ValueError("A file that is read in chunks must be UTF-8: save it as that.") from None
+        stream, suffix = unpacked(path)
+        with stream:
+            n_lines, usual = measure(stream, path, whole)
+            if suffix in WORKBOOKS:
+                yield from find_table(sheet_rows(stream, path, notes), options, "", notes)
+                return
+            if suffix in (".parquet", ".pq"):
+                yield from _parquet(stream, whole)
+                return
+            if usual == "cp1252" and not options.encoding:
+                notes.append("Read as Windows-1252. If letters look wrong, name the `encoding`.")
+            text = io.TextIOWrapper(stream, options.encoding or usual, newline="")
+            lines = chain([text.readline().removeprefix("\ufeff")], text)
+            for block in _arff(lines) if suffix == ".arff" else _delimited(lines, options, notes):
+                check_size(n_lines - block.rows[0] if whole else 1, len(block.names))
+                yield block
+    except UnicodeError:
+        raise ValueError(
+            f"The file is not text in {options.encoding or usual} throughout. Save it as UTF-8, "
+            "name its `encoding`, such as 'cp1252' (Western Windows), 'cp1251' or 'gbk', or give "
+            "it the suffix of its format, such as .xlsx or .csv.gz."
+        ) from None
+    except (*_DAMAGE, OSError, SyntaxError, RuntimeError) as error:
+        if isinstance(error, PermissionError):
+            raise
+        raise ValueError(f"It is no valid {path.suffix} file ({error}): save it again.") from None

@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 from statistics import median_high, mode
-from typing import Any
 
 import numpy as np
 
-from driftmix.tables.blocks import Block, Row, rows_named
+from driftmix.tables.blocks import Block, Row, batches, rows_named
 from driftmix.tables.numbers import any_number, is_gap, is_number
 from driftmix.tables.options import TARGET_NAMES, Options, plain_name
 
-BLOCK_ROWS = 500  # few, or the garbage collector would go through them again and again
-TOTALS = {"total", "sum", "mean", "average"}
 HEAD = 200  # rows from which the layout is worked out
 
 
@@ -79,13 +76,15 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     # Numbers can be names too: wavelengths, years, or the positions that pandas writes.
     steps = np.diff(numbers)
     in_order = len(numbers) >= 3 and ((steps > 0).all() or (steps < 0).all())
-    return bool(in_order and (unseen or numbers == list(range(len(numbers)))))
+    evenly = len(numbers) >= 5 and np.ptp(steps) <= 0.1 * abs(steps[0])
+    return bool(in_order and (unseen or evenly or not first[0] or numbers[:3] == [0, 1, 2]))
 
 
 def _header(head: list[Row], options: Options, notes: list[str]) -> list[str] | None:
     (number, first), body = head[0], [cells for _, cells in head[1:]]
     if options.header is None:
-        named = options.target is not None and plain_name(options.target) in map(plain_name, first)
+        known = [options.target] if options.like is None else [*options.like, options.target]
+        named = set(map(plain_name, filter(None, known))) & set(map(plain_name, first))
         if not named and not _is_header(first, body):
             notes.append("The file has no header, so its columns are numbered from 1.")
             return None
@@ -115,11 +114,11 @@ def _uncommented(head: list[Row]) -> list[Row]:
 
 def _data_rows(rows: Iterator[Row], width: int, notes: list[str]) -> Iterator[Row]:
     remarks: list[int] = []
-    total: Any = None  # a row that may close the table; () once one did not
     for number, cells in rows:
-        lone_words = not cells[-1] or len(cells) == 1
-        lone_words = lone_words and _extent(cells) == 1 and not is_number(cells[0])
-        if lone_words or (len(cells) != width and cells[0].startswith("#")):
+        lone = width > 1 and (not cells[-1] or len(cells) == 1) and _extent(cells) == 1
+        beside = len(cells) > width and not _filled(cells[:width])
+        commented = len(cells) != width and cells[0].startswith("#")
+        if (lone and not is_number(cells[0])) or beside or commented:
             remarks.append(number)
             continue
         if len(cells) < width or (len(cells) > width and _extent(cells) > width):
@@ -127,16 +126,9 @@ def _data_rows(rows: Iterator[Row], width: int, notes: list[str]) -> Iterator[Ro
                 f"Row {number} has {len(cells)} cells where the table has {width} columns. Give "
                 "each column a cell, empty if need be, and quote any cell that holds the separator."
             )
-        if total:  # rows follow it, so it is data
-            yield total
-            total = ()
-        if total is None and cells[0].strip().casefold() in TOTALS:
-            total = number, cells[:width]
-        else:
-            yield number, cells[:width]
-    remarks += [total[0]] if total else []
+        yield number, cells[:width]
     if remarks:
-        notes.append(f"Left out as remarks or totals: {rows_named(sorted(remarks))}.")
+        notes.append(f"Left out as remarks: {rows_named(remarks)}.")
 
 
 def find_table(
@@ -155,12 +147,12 @@ def find_table(
     width = max(_extent(header or []), median_high(_extent(cells) for _, cells in head))
     if header and len(header) < width:
         width = len(header)
-    if width < 2:
+    if width < 2 and options.like is None:
         raise ValueError(
             "The file has a single column, and needs variables and a target. Separate them by "
             "commas, semicolons, tabs, spaces or |."
         )
     names = header[:width] if header else [f"column {j + 1}" for j in range(width)]
     data = _data_rows(chain(head[bool(header) :], rows), width, notes)
-    while part := list(islice(data, BLOCK_ROWS)):
-        yield Block.of_text(names, part, decimal=options.decimal, separator=separator)
+    for part in batches(data, width):
+        yield Block.of_text(names, part, separator=separator)

@@ -1,5 +1,6 @@
 """What a user can tell the reader, where it would otherwise judge for itself."""
 
+import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,6 +30,12 @@ class Options:
             raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
         if self.header not in (None, True, False):
             raise ValueError(f"header must be True or False, not {self.header!r}.")
+        if not isinstance(self.like, pd.DataFrame | None):
+            raise ValueError("like must be the X that read_table gave for an earlier file.")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"There is no encoding {self.encoding!r}: try 'cp1252'.") from None
 
 
 def plain_name(name: object) -> str:
@@ -46,5 +53,6 @@ def find_column(names: list[str], wanted: object) -> int:
     return found[0]
 
 
-def find_columns(names: list[str], wanted: Sequence[str]) -> set[int]:
-    return {find_column(names, name) for name in ([wanted] if isinstance(wanted, str) else wanted)}
+def find_columns(names: list[str], wanted: Sequence[str | None]) -> list[str]:
+    wanted = [wanted] if isinstance(wanted, str) else wanted
+    return [names[find_column(names, name)] for name in wanted if name is not None]

@@ -1,10 +1,8 @@
 """A user's file as variables and labels, with notes on all that was changed or left out."""
 
 import warnings
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,15 +12,14 @@ import pandas as pd
 
 from driftmix.arrays import Ints
 from driftmix.parameters import count
-from driftmix.tables.blocks import Block, listing, rows_named
-from driftmix.tables.columns import Categories, Numbers, classify, distinct, sample_of
+from driftmix.tables.blocks import MAX_CELLS, Block, distinct, listing, regrouped, rows_named
+from driftmix.tables.coding import Coding, unique
+from driftmix.tables.columns import FREE_TEXT, indicators, written
 from driftmix.tables.formats import read_blocks
-from driftmix.tables.marks import file_mark
-from driftmix.tables.options import Options, find_columns
-from driftmix.tables.target import Target, find_target
-
-MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 10**9, 10**8, 100_000
-_IN_CHUNKS = "Take a part of it, or go through it with read_chunks and prequential_chunks."
+from driftmix.tables.identifiers import IDENTIFIERS, TIMES
+from driftmix.tables.options import Options
+from driftmix.tables.survey import check_orientation, survey, without_summaries
+from driftmix.tables.times import times_frame
 
 
 class TableWarning(UserWarning):
@@ -32,146 +29,100 @@ class TableWarning(UserWarning):
 @dataclass(frozen=True)
 class Table:
     X: pd.DataFrame
-    y: pd.Series
+    y: pd.Series  # None for a file without labels, which needs `like`
     rows: Ints  # each row's number in the file
     notes: list[str]
-    identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)
-    times: pd.DataFrame = field(default_factory=pd.DataFrame)
+    identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)  # as they are written
+    times: pd.DataFrame = field(default_factory=pd.DataFrame)  # datetimes, numbers, or else text
 
 
-def _unique(names: list[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for name in names:
-        candidate, copy = name, 1
-        while candidate in taken:
-            candidate = f"{name} ({(copy := copy + 1)})"
-        taken[candidate] = None
-    return list(taken)
-
-
-def _without_margins(block: Block, kept: list[int]) -> Block:
-    declared = {k: block.declared[j] for k, j in enumerate(kept) if j in block.declared}
-    names, columns = [block.names[j] for j in kept], [block.columns[j] for j in kept]
-    return replace(block, names=names, columns=columns, declared=declared)
-
-
-class Reader:
-    """Decides on one block what each column is, and then reads any block that way."""
-
-    def __init__(self, first: Block, options: Options, notes: list[str]) -> None:
-        self.notes, self.rows_read = notes, 0
-        self.kept = [j for j, name in enumerate(first.names) if name or sample_of(first.columns[j])]
-        first = _without_margins(first, self.kept)
-        names = _unique([name or f"column {j + 1}" for j, name in enumerate(first.names)])
-        written = [own or given for own, given in zip(first.names, names, strict=True)]
-        position = find_target(written, options.target)
-        keep, ignore = find_columns(names, options.keep), find_columns(names, options.ignore)
-        self.target = Target.infer(first, position, names[position], position in keep)
-        first = first.where(self.target.labelled(first))
-        if not len(first.rows):
-            raise ValueError(f"The target {names[position]!r} is empty: name another column.")
-
-        self.columns: list[Numbers | Categories] = []
-        mark, aside = file_mark(first), defaultdict(list)
-        ids = find_columns(names, [name for name in (options.id, options.group) if name])
-        times = find_columns(names, [options.time] if options.time else [])
-        for j in sorted(set(range(len(names))) - ignore - ids - times - {position}):
-            if isinstance(column := classify(first, j, names[j], mark, j in keep, notes), str):
-                aside[column].append(names[j])
-            else:
-                self.columns.append(column)
-        ids |= find_columns(names, aside.get("identifiers", []))
-        ids |= find_columns(names, aside.get("identifiers or free text", []))
-        times |= find_columns(names, aside.get("dates or times", []))
-        self.ids, self.times = ({names[j]: j for j in sorted(own)} for own in (ids, times))
-        notes += [f"Set aside as {kind}: {listing(own, 30)}." for kind, own in aside.items()]
-        encoded = [column for column in self.columns if isinstance(column, Categories)]
-        if encoded:
-            notes.append(f"Encoded as 0/1 variables: {listing([c.name for c in encoded], 30)}.")
-        respelt = {self.target.name: self.target.spellings} | {c.name: c.spellings for c in encoded}
-        for name, spellings in respelt.items():
-            notes += [f"In {name!r}, {a!r} was read as {b!r}." for a, b in spellings.items()]
-        if not self.columns:
-            raise ValueError(f"No column besides the target holds variables. {' '.join(notes)}")
-
-    def read(self, block: Block) -> Table:
-        block = _without_margins(block, self.kept)
-        labelled = self.target.labelled(block)
-        index = pd.RangeIndex(self.rows_read, self.rows_read + len(labelled))
-        self.rows_read += len(labelled)
-        if not labelled.all():
-            lost = block.where(~labelled)
-            spellings = listing(distinct(lost.columns[self.target.position])[1])
-            self.notes.append(
-                f"Left out for a missing label ({spellings}): {rows_named(lost.rows.tolist())}."
-            )
-            block, index = block.where(labelled), index[labelled]
-        variables = [pair for column in self.columns for pair in column.variables(block).items()]
-        names, values = zip(*variables, strict=True)
-        X = pd.DataFrame(np.column_stack(values), index, _unique(list(names)), copy=False)
-        if (gaps := X.isna().sum()).any():
-            where = listing(X.columns[gaps > 0].tolist())
-            self.notes.append(f"Missing cells, read as NaN: {gaps.sum():,}, in {where}.")
-        y = pd.Series(self.target.labels(block), index, name=self.target.name)
-        ids = {name: _written(block.columns[j]) for name, j in self.ids.items()}
-        times = {name: _times(_written(block.columns[j])) for name, j in self.times.items()}
-        aside = (pd.DataFrame(own, range(len(index))).set_axis(index) for own in (ids, times))
-        return Table(X, y, block.rows, self.notes, *aside)
-
-
-def _written(cells: Any) -> pd.Series:
-    codes, texts = distinct(cells)
-    return pd.Series([text or None for text in texts]).iloc[codes].reset_index(drop=True)
-
-
-def _times(texts: pd.Series) -> pd.Series:
-    try:
-        return pd.to_datetime(texts, format="ISO8601", utc=True).dt.tz_localize(None)
-    except ValueError:
-        numbers = pd.to_numeric(texts, errors="coerce")
-        return numbers if numbers.count() == texts.count() else texts
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no file {path}: check its name and folder.")
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from None
-
-
-def _groups(blocks: Iterator[Block], n_rows: float) -> Iterator[Block]:
-    """The blocks, joined or cut to `n_rows` each."""
-    pending, size, seen = [], 0, False
+def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, aside: bool) -> Table:
+    """Blocks with at most `n_rows`, of which the first is row `start` of the table."""
+    variables = [
+        indicators(c.name, coding.levels[c.name]) if c.name in coding.levels else {c.name: 0}
+        for c in coding.columns
+    ]
+    names, notes = unique([name for own in variables for name in own]), coding.notes
+    if n_rows * len(names) > MAX_CELLS:
+        raise ValueError(
+            f"With a variable for each category, the table has more than {MAX_CELLS:,} cells. "
+            "Leave columns out with `ignore`, or go through it with read_chunks."
+        )
+    values, done, gaps = np.empty((n_rows, len(names))), 0, dict[str, int]()
+    texts = {name: list[Any]() for name in coding.set_aside(IDENTIFIERS, FREE_TEXT, TIMES) if aside}
+    labels, rows, blanks = [], [], set[str]()
     for block in blocks:
-        if len(block.names) > MAX_COLUMNS:
-            raise ValueError(
-                f"The table has {len(block.names):,} columns, and the limit is {MAX_COLUMNS:,}. "
-                "Keep fewer, or transpose it if its rows are the variables."
-            )
-        pending.append(block)
-        size, seen = size + len(block.rows), True
-        if min(size, n_rows) * len(block.names) > MAX_CELLS:
-            raise ValueError(f"The table has more than {MAX_CELLS:,} cells. {_IN_CHUNKS}")
-        while size >= n_rows:
-            whole, cut = Block.joined(pending), int(n_rows)
-            yield whole.where(slice(cut))
-            pending, size = [whole.where(slice(cut, None))], size - cut
-    if not seen:
-        raise ValueError("The file has no rows of data.")
-    if size:
-        yield Block.joined(pending)
+        labels.append(coding.labels_in(block))
+        rows.append(block.rows)
+        if (lost := pd.isna(labels[-1])).any() and coding.target:
+            blanks.update(distinct(block.columns[coding.positions[coding.target]][lost])[1])
+        block, left = block.where(~lost), 0
+        part, done = values[done : done + len(block.rows)], done + len(block.rows)
+        for column, own in zip(coding.columns, variables, strict=True):
+            read = column.values(block.columns[coding.positions[column.name]], block.rows)[:, None]
+            if n_gaps := np.isnan(read).sum():
+                gaps[column.name] = gaps.get(column.name, 0) + n_gaps
+            if column.name in coding.levels:
+                read = np.where(np.isnan(read), np.nan, read == list(own.values()))
+            part[:, left : (left := left + len(own))] = read
+        for name, parts in texts.items():
+            parts.append(written(block.columns[coding.positions[name]]))
+    numbers, labelled = np.concatenate(rows), pd.notna(np.concatenate(labels))
+    if blanks:
+        where = rows_named(numbers[~labelled].tolist())
+        notes.append(f"Left out for a missing label ({listing(sorted(blanks))}): {where}.")
+    if gaps:
+        notes.append(
+            f"Missing cells, read as NaN: {sum(gaps.values()):,}, in {listing(list(gaps))}."
+        )
+    index = pd.RangeIndex(start, start + len(labelled))
+    index = index if labelled.all() else index[labelled]
+    X, like = pd.DataFrame(values[:done], index, names, copy=False), coding.options.like
+    if like is not None and names != list(like):  # it has a choice of the earlier variables
+        X = X[list(map(str, like))].set_axis(like.columns, axis=1)
+    X.attrs = coding.attrs()
+    y = pd.Series(np.concatenate(labels)[labelled], index, name=coding.target).infer_objects()
+    frame = pd.DataFrame(
+        {name: pd.concat(parts).set_axis(index) for name, parts in texts.items()}, index
+    )
+    times = [name for name in texts if coding.aside[name] == TIMES]
+    parsed = times_frame(frame[times], list(coding.named))
+    return Table(
+        X, y if coding.labels else None, numbers[labelled], notes, frame.drop(columns=times), parsed
+    )
+
+
+def _tables(
+    path: str | PathLike[str], options: Options, chunk_size: int = 0, aside: bool = False
+) -> Iterator[Table]:
+    """The table in chunks, or whole. Both rest on the same survey, and so agree."""
+    file, notes, whole = Path(path).expanduser(), list[str](), not chunk_size
+    if not file.is_file():
+        raise FileNotFoundError(f"There is no file {file}: check its name and folder.")
+    try:
+        surveyed, n_rows = survey(read_blocks(file, options, notes, whole))
+        check_orientation(surveyed, options.target)
+        data = without_summaries(surveyed, notes)
+        coding, start = Coding(data, options, notes), 0
+        blocks: Iterator[Block] = iter([data])
+        if len(surveyed.rows) < n_rows:
+            end = np.append(surveyed.rows, np.inf)[len(data.rows)]
+            blocks = (b.where(b.rows < end) for b in read_blocks(file, options, [], whole))
+            del surveyed, data
+        if whole:
+            yield _table(coding, regrouped(blocks), n_rows, 0, aside)
+            return
+        for block in regrouped(blocks, chunk_size):
+            yield _table(coding, [block], len(block.rows), start, aside)
+            start += len(block.rows)
+    except ValueError as error:
+        raise ValueError(f"{file.name}: {error}") from None
 
 
 def read_with_notes(path: str | PathLike[str], target: str | None = None, **more: Any) -> Table:
-    file, options, notes = Path(path).expanduser(), Options(target, **more), list[str]()
-    with _naming(file):
-        if file.stat().st_size > MAX_BYTES:
-            raise ValueError(f"The file is larger than {MAX_BYTES / 1e9:g} GB. {_IN_CHUNKS}")
-        (block,) = _groups(read_blocks(file, options, notes, streaming=False), np.inf)
-        return Reader(block, options, notes).read(block)
+    """`read_table` with all that was set aside. `time`, `id` and `group` name such columns."""
+    (table,) = _tables(path, Options(target, **more), aside=True)
+    return table
 
 
 def _warn(notes: list[str]) -> None:
@@ -188,6 +139,8 @@ def read_table(
     ignore: Sequence[str] = (),
     header: bool | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
+    like: pd.DataFrame | None = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
     """A CSV, TSV, ARFF, Excel or Parquet file as numeric variables `X` and labels `y`.
 
@@ -198,15 +151,19 @@ def read_table(
     Parameters
     ----------
     keep : names of columns
-        Read as they are written, whatever they look like: as numbers, or else as categories.
+        Read whatever they look like: as numbers, times as seconds, or else as categories.
     ignore : names of columns
         Left out.
     header : bool or None
         Whether the table's first row holds the names. None judges by the cells.
     decimal : ".", "," or None
         The decimal mark. None judges by the cells.
+    encoding : str or None
+        Of a text file, such as "gbk". None reads UTF-8, UTF-16 and plain Western Windows-1252.
+    like : DataFrame or None
+        An earlier `X`, whose columns and coding the file gets. Without labels, `y` is then None.
     """
-    table = read_with_notes(path, target, keep=keep, ignore=ignore, header=header, decimal=decimal)
+    (table,) = _tables(path, Options(target, keep, ignore, header, decimal, encoding, like))
     _warn(table.notes)
     return table.X, table.y
 
@@ -216,16 +173,9 @@ def read_chunks(
 ) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
     """Like `read_table` and with its options, a chunk of rows at a time, for files of any length.
 
-    The first chunk decides what each column is. Text must be UTF-8.
+    The file is gone through once before the first chunk, so that all chunks are coded alike.
     """
-    file, notes, reader = Path(path).expanduser(), list[str](), None
-    with _naming(file):
-        options = Options(target, **more)
-        blocks = read_blocks(file, options, notes, streaming=True)
-        for block in _groups(blocks, count("chunk_size", chunk_size)):
-            reader = reader or Reader(block, options, notes)
-            table = reader.read(block)
-            _warn(notes)
-            if len(table.y):
-                yield table.X, table.y
-    _warn(notes)
+    for table in _tables(path, Options(target, **more), count("chunk_size", chunk_size)):
+        _warn(table.notes)
+        if len(table.X):
+            yield table.X, table.y

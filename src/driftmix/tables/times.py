@@ -1,0 +1,105 @@
+"""Recognising dates and times, and reading them."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from driftmix.arrays import Floats
+from driftmix.tables.blocks import TEXT
+from driftmix.tables.numbers import is_number, rough_floats
+
+_MONTH = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)"
+)
+_DATE = re.compile(
+    rf"(?<![\w./-])(\d{{4}}([-/.])\d\d?\2\d|\d\d?([-/.])\d\d?\3(\d\d){{1,2}}(?![\d.]))"
+    rf"|\d:\d\d:\d\d|\b[0-2]\d:[0-5]\d\b|\d:\d\d ?[ap]m|^(19|20)\d\d([-/][01]\d|-?[QW]\d\d?)$"
+    rf"|^(19|20)\d{{6}}[T_ -]\d\d|\d[ -]?{_MONTH}(?![a-z])|\b{_MONTH}[ .-]+\d",
+    re.I,
+)
+_CLOCK = r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
+_YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d\d+)"
+
+
+def written_as_times(sample: list[str]) -> bool:
+    return 3 * sum(bool(_DATE.search(cell[:50])) for cell in sample) > len(sample)
+
+
+def calendar_digits(values: Floats) -> bool:
+    """Like 202401 or 20240131, perhaps with the time of day behind it."""
+    digits = len(f"{values.max():.0f}")
+    if digits not in (6, 8, 10, 12, 14) or (values % 1).any():
+        return False
+    days = values * 100 + 1 if digits == 6 else values // 10 ** (digits - 8)
+    month, day = days // 100 % 100, days % 100
+    return bool(np.all((abs(days - 20e6) < 1e6) & (month <= 12) & (day <= 31) & (month * day > 0)))
+
+
+def epoch_unit(values: Floats) -> str | None:
+    """The unit in which all values are times from 2001 to 2039, counted from 1970."""
+    low, high = values.min(), values.max()
+    units = {"s": 1e9, "ms": 1e12, "us": 1e15, "ns": 1e18}
+    return next((unit for unit, start in units.items() if start <= low <= high < 2.2 * start), None)
+
+
+def is_day_first(texts: pd.Series) -> bool | None:
+    """None if dates such as 01/02/2024 can be read both ways, or neither."""
+    parts = texts.drop_duplicates().str.extract(_YEAR_LAST).dropna()
+    first, second = parts[0].astype(int), parts[2].astype(int)
+    if ((parts[1] == "-") & (parts[3].str.len() == 2)).any():  # the year may come first
+        return None
+    if (first > 12).any() != (second > 12).any():
+        return bool((first > 12).any())
+    return True if (parts[1] == ".").all() or (first == second).all() else None
+
+
+def parse_times(texts: pd.Series, day_first: bool | None) -> pd.Series:
+    """Datetimes without a zone, or plain numbers. Texts that are neither come back as they are."""
+    filled = texts.dropna()
+    if day_first is None or filled.empty:
+        return texts
+    if is_number(filled.iloc[0]):
+        numbers = pd.Series(rough_floats(texts.fillna("").to_numpy(TEXT)), texts.index)
+        if numbers.count() < len(filled):
+            return texts
+        if not calendar_digits(values := numbers.dropna().to_numpy()):
+            unit = epoch_unit(values)
+            return pd.to_datetime(numbers, unit=unit) if unit else numbers
+        plain = texts.str.replace(r"^(\d{6})$", r"\g<1>01", regex=True).str.ljust(14, "0")
+    else:
+        plain = texts.str.replace(_YEAR_LAST, r"\3/\1/\4" if day_first else r"\1/\3/\4", regex=True)
+        plain = plain.str.replace(r"^(\d{8})[_-]", r"\1T", regex=True)
+        plain = plain.mask(texts.str.fullmatch(_CLOCK, na=False), "1970-01-01 " + plain)
+    with warnings.catch_warnings(action="ignore"):
+        for form in ("ISO8601", guess_datetime_format(plain.dropna().iloc[0]), "mixed"):
+            try:
+                return pd.to_datetime(plain, format=form or "mixed", utc=True).dt.tz_localize(None)
+            except (ValueError, OverflowError):
+                continue
+    return texts
+
+
+def times_frame(texts: pd.DataFrame, named: list[str]) -> pd.DataFrame:
+    """Each column parsed, and a date joined with the time of day beside it."""
+    names = list(texts)
+    clocks = [
+        n for n in names if texts[n].dropna().str.fullmatch(_CLOCK).all() and texts[n].count()
+    ]
+    for clock in clocks:
+        at = names.index(clock)
+        for name in (n for n in names[max(at - 1, 0) : at + 2] if n in texts and n not in clocks):
+            days = texts[name].str.removesuffix(" 00:00:00")
+            if days.str.fullmatch(r"\d{8}|[^:]*\w[-/. ][^:]*[-/. ][^:]*", na=True).all():
+                kept, gone = (clock, name) if clock in named else (name, clock)
+                texts = texts.assign(**{kept: days + " " + texts[clock]}).drop(columns=gone)
+                break
+    times = {name: parse_times(texts[name], is_day_first(texts[name])) for name in texts}
+    for clock in clocks:  # without dates, a step back may be the next day
+        if clock in texts and texts[clock].str.fullmatch(_CLOCK).any():
+            rising = times[clock].dropna().is_monotonic_increasing
+            times[clock] = times[clock] if rising else texts[clock]
+    return pd.DataFrame(times, texts.index)
