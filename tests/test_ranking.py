@@ -32,3 +32,29 @@ def test_the_level_decides_which_methods_are_joined():
     scores = pd.DataFrame([[3, 2, 1]] * 10, columns=list("abc"))  # neighbours have p = 0.065
     assert len(bars(rank_test(scores, alpha=0.05))) == 2
     assert bars(rank_test(scores, alpha=0.10)) == []
+
+
+def test_nemenyis_p_values():
+    pairwise = rank_test(pd.DataFrame([[3, 2, 1]] * 10, columns=list("abc"))).pairwise
+    assert pairwise["a"].tolist() == pytest.approx([1.0, 0.065259803831, 2.3064402e-05], abs=1e-9)
+
+
+@pytest.mark.parametrize("n_rows", [1, 8])
+def test_methods_that_all_tie_have_a_p_value_of_one(n_rows):
+    test = rank_test(pd.DataFrame(1.0, range(n_rows), list("ABC")))
+    assert (test.statistic, test.p_value, test.groups) == (0, 1, [list("ABC")])
+
+
+def test_no_pair_is_separated_when_friedman_finds_nothing():
+    test = rank_test(pd.DataFrame(np.random.default_rng(145).random((10, 6))))
+    assert test.pairwise.min(axis=None) < test.alpha < test.p_value
+    assert test.groups == [test.ranks.index.tolist()]
+    assert len(bars(test)) == 1
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "names", "message"), [(0, "abc", "score"), (3, "ab", "three"), (3, "aab", "name")]
+)
+def test_tables_that_cannot_be_ranked(n_rows, names, message):
+    with pytest.raises(ValueError, match=message):
+        rank_test(pd.DataFrame(1.0, range(n_rows), list(names)))
