@@ -80,3 +80,9 @@ def test_a_failing_detector_is_an_error():
 
     with pytest.raises(ValueError, match="step raised"):
         retrainings(Broken())
+
+
+@pytest.mark.parametrize("errors", [[0.1, 0.9], [0, 2], [-1, 1], [0, np.nan], ["0"], [[0, 1]]])
+def test_outcomes_other_than_0_and_1_are_refused(errors):
+    with pytest.raises(ValueError, match=r"0 \(right\) or 1"):
+        DDM().signals(errors)

@@ -37,8 +37,14 @@ class Detector(BaseEstimator, ABC):
 
     def signals(self, errors: ArrayLike) -> NDArray[np.str_]:
         """Each outcome's signal, "normal", "warning" or "drift". A drift resets the state."""
+        outcomes = np.asarray(errors)
+        if outcomes.ndim != 1 or not set(outcomes.tolist()) <= {0, 1}:
+            raise ValueError(
+                "A detector reads a sequence of outcomes, each 0 (right) or 1 (an error). Turn "
+                "losses or error rates into such outcomes, and drop the missing ones."
+            )
         state, signals = self.start(), []
-        for error in np.asarray(errors, bool):
+        for error in outcomes.astype(bool):
             signals.append(self.step(state, error))
             if signals[-1] == DRIFT:
                 state = self.start()
