@@ -1,5 +1,6 @@
 """Checks of an estimator's parameters, which return them as the one type that kernels take."""
 
+import itertools
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -33,6 +34,13 @@ def one_of(name: str, value: Any, options: Sequence[Any]) -> Any:
 
 
 def seeded(model: Any, seed: int) -> Any:
-    """A clone in which every `random_state` that is None, at any depth, is `seed`."""
-    unset = [n for n, v in model.get_params().items() if n.endswith("random_state") and v is None]
-    return clone(model).set_params(**dict.fromkeys(unset, seed))
+    """A clone whose every `random_state` that is None, at any depth, is `seed`, `seed + 1`…"""
+    parts, seeds = (model := clone(model)).get_params(), itertools.count(seed)
+    for name in sorted(parts, key=lambda name: name.count("__")):
+        if name.endswith("random_state") and parts[name] is None:
+            model.set_params(**{name: next(seeds) % 2**32})
+        elif (
+            hasattr(parts[name], "get_n_splits") and getattr(parts[name], "random_state", 0) is None
+        ):
+            parts[name].random_state = next(seeds) % 2**32  # a splitter has no `set_params`
+    return model

@@ -1,12 +1,29 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from river import linear_model, tree
+from river import (
+    ensemble,
+    feature_extraction,
+    forest,
+    imblearn,
+    linear_model,
+    optim,
+    preprocessing,
+    stats,
+    tree,
+)
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import VotingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import ExtraTreeClassifier
 
 from driftmix import as_stream_classifier, make_stream, prequential
+from driftmix.parameters import seeded
 
 X, y = (part[:1500] for part in make_stream("Sine1", 0)[:2])
 
@@ -44,3 +61,74 @@ def test_a_batch_model_is_seeded_and_ignores_the_chunking():
 
 def test_an_incremental_model_stays_as_it_is():
     assert as_stream_classifier(model := GaussianNB()) is model
+
+
+def wrapped(model, X, y):
+    return prequential(as_stream_classifier(model).set_params(random_state=0), X, y)
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), (-1, 1), ("a", "b")], ids=str)
+@pytest.mark.parametrize("first", [0, 1])
+def test_weights_follow_the_label_and_not_the_first_row(labels, first):
+    rng = np.random.default_rng(1)
+    rare = np.append(first, rng.random(1499) < 0.05)
+    X = rng.normal(size=(1500, 2)) + np.outer(rare, [1.5, 0])
+    for model in [
+        LogisticRegression(class_weight={labels[0]: 1, labels[1]: 20}),
+        LinearSVC(class_weight={labels[0]: 1, labels[1]: 20}),
+        LinearDiscriminantAnalysis(priors=[0.3, 0.7]),
+        linear_model.LogisticRegression(loss=optim.losses.Log(weight_pos=20)),
+    ]:
+        assert wrapped(model, X, np.array(labels)[rare]).recall[labels[1]] > 0.7
+
+
+def test_a_river_model_gets_the_streams_own_labels():
+    shares = {"up": 0.5, "down": 0.5}
+    model = imblearn.RandomUnderSampler(tree.HoeffdingTreeClassifier(), shares)
+    assert wrapped(model, X, np.where(y, "up", "down")).accuracy > 0.7
+
+
+def small_forest():
+    return forest.ARFClassifier(n_models=2, grace_period=10)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        preprocessing.StandardScaler() | small_forest(),
+        (preprocessing.StandardScaler() + feature_extraction.RBFSampler(n_components=2))
+        | linear_model.LogisticRegression(initializer=optim.initializers.Normal()),
+        ensemble.VotingClassifier([small_forest(), small_forest()]),
+        ensemble.BaggingClassifier(small_forest(), n_models=2),
+    ],
+    ids=["pipeline", "union", "vote", "bagging"],
+)
+def test_the_seed_reaches_every_part_of_a_river_model(model):
+    first, second = (wrapped(model, X[:300], y[:300]) for _ in range(2))
+    assert_array_equal(first.probabilities, second.probabilities)
+    if members := getattr(first.model._state["model"], "models", None):
+        assert len({member.seed for member in members}) == 2
+
+
+def test_members_of_a_scikit_learn_model_get_distinct_seeds():
+    vote = VotingClassifier([("a", ExtraTreeClassifier()), ("b", ExtraTreeClassifier())])
+    assert [member.random_state for _, member in seeded(vote, 5).estimators] == [5, 6]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ExtraTreeClassifier(),
+        make_pipeline(SimpleImputer(), LogisticRegression()),
+        make_pipeline(StandardScaler(), ExtraTreeClassifier()),
+        preprocessing.StandardScaler() | linear_model.LogisticRegression(),
+        preprocessing.StatImputer((0, stats.Mean())) | tree.HoeffdingTreeClassifier(),
+    ],
+    ids=str,
+)
+def test_a_model_that_takes_gaps_gets_them(model):
+    gappy = np.random.default_rng(0).normal(size=(1500, 3)) + 3 * y[:, None]
+    gappy[::7, 0] = np.nan
+    assert wrapped(model, gappy, y).accuracy > 0.9
+    with pytest.raises(ValueError, match="NaN"):
+        wrapped(make_pipeline(StandardScaler(), LogisticRegression()), gappy, y)

@@ -12,7 +12,7 @@ from driftmix.streams.kernels.rows import UNLABELLED
 class _Baseline(StreamClassifier):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True
+        tags.classifier_tags.poor_score = tags.input_tags.allow_nan = True
         return tags
 
 
