@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from river import evaluate, metrics, preprocessing
+from river import checks, evaluate, metrics, preprocessing
 from sklearn.base import clone
 
 import driftmix as dm
-from driftmix.river import RiverAdapter
+from driftmix.river import EARLY_ROWS, RiverAdapter
 
 X, y, _ = dm.make_changing_stream("rotation", 0, n_concepts=3, concept_size=400)
 y = np.array(["up", "down", "new"])[np.where((np.arange(len(y)) > 700) & (X[:, 3] > 1), 2, y)]
@@ -41,13 +41,29 @@ def test_it_goes_on_from_a_fitted_model_whatever_the_order_of_the_keys():
     assert_array_equal(adapter.model_.predict_proba(X[:9]), expected)
 
 
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_rivers_own_checks(model):
+    checks.check_estimator(RiverAdapter(type(model)()))
+
+
+def test_an_early_key_is_taken_up_as_if_listed_and_a_late_one_is_refused():
+    found, listed = RiverAdapter(MODELS[0]), RiverAdapter(MODELS[0], features=list("abcde"))
+    for row, (x, label) in enumerate(ROWS[:EARLY_ROWS]):
+        for adapter in [found, listed]:
+            adapter.learn_one({key: x[key] for key in ("ebd" if row < 300 else x)}, label)
+    assert found.predict_proba_one(ROWS[-1][0]) == listed.predict_proba_one(ROWS[-1][0])
+    with pytest.raises(ValueError, match="'f' is new"):
+        found.learn_one({"f": 1}, "up")
+
+
 def test_missing_new_and_unusable_variables():
     tolerant, strict = RiverAdapter(MODELS[0]), RiverAdapter(MODELS[1])
     for adapter in [tolerant, strict]:
         adapter.learn_one({"a": 1, "b": 2}, True)
-        for x, message in [({"a": 1, "c": 2}, "'c' is new"), ({"a": 1, "b": "x"}, "'b' holds")]:
-            with pytest.raises(ValueError, match=message):
-                adapter.learn_one(x, True)
+        with pytest.raises(ValueError, match="'b' holds"):
+            adapter.learn_one({"a": 1, "b": "x"}, True)
+    with pytest.raises(ValueError, match="'c' is new"):
+        strict.learn_one({"a": 1, "c": 2}, True)
     tolerant.learn_one({"a": None}, True)
     with pytest.raises(ValueError, match="NaN"):
         strict.learn_one({"a": 1}, True)

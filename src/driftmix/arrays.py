@@ -1,4 +1,4 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and blocks that keep temporary arrays small."""
 
 from typing import TypeAlias
 
@@ -8,3 +8,9 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
+
+
+def blocks(n_rows: int, size: int) -> list[slice]:
+    """Consecutive slices of `size` rows, or of one row if `size` is 0."""
+    size = max(size, 1)
+    return [slice(start, start + size) for start in range(0, n_rows, size)]

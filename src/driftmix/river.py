@@ -1,23 +1,29 @@
-"""This package's stream models as River classifiers. It needs `pip install driftmix[river]`."""
+"""This package's stream models as River classifiers. It needs `pip install river`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from river.base import Classifier
+from sklearn.utils import get_tags
 
-from driftmix.streams.base import StreamClassifier
+from driftmix.interrupts import Uninterrupted
+from driftmix.streams.base import StreamClassifier, draw_seed
+from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.kernels.rows import UNLABELLED
 from driftmix.validation import LARGEST_VALUE, check_rows, fitted_names
+
+EARLY_ROWS = 1000
 
 
 class RiverAdapter(Classifier):
     """Runs a copy of `model`, which goes on from where it is if it has been fitted.
 
-    The variables are the fitted model's, or else `features`, or the keys of the first row learned.
-    A key that a row lacks is a missing value, which only `DriftMixture` accepts.
+    The variables are the fitted model's, or else `features`, or the sorted keys of the first row.
+    A key that a row lacks is a missing value, which the papers' methods refuse. The other models
+    also take up keys that first appear within `EARLY_ROWS` rows, by learning those rows again.
     """
 
     def __init__(self, model: StreamClassifier, features: Sequence[Hashable] | None = None) -> None:
@@ -28,12 +34,32 @@ class RiverAdapter(Classifier):
         self._keys = fitted_names(model) or list([] if features is None else features)
         if features is not None and set(features) != set(self._keys):
             raise ValueError(f"features must be the names that the model has, {self._keys}.")
+        fresh = not hasattr(model, "classes_")
+        if fresh and getattr(model, "random_state", 0) is None:  # so that copies agree
+            self._model.set_params(random_state=draw_seed(None))
+        # Every row so far, for as long as new keys are taken up.
+        self._early: list[Any] | None = (
+            [] if fresh and not self._keys and self._takes_gaps else None
+        )
         # A row to learn waits here for the next row to predict, so that one call does both.
         self._rows, self._codes = np.empty((2, 0)), np.array([UNLABELLED, UNLABELLED])
 
     @property
     def _multiclass(self) -> bool:
         return True
+
+    @property
+    def _takes_gaps(self) -> bool:
+        return get_tags(self.model).input_tags.allow_nan
+
+    @classmethod
+    def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
+        yield {"model": DriftMixture()}
+
+    def _unit_test_skips(self) -> set[str]:
+        """A method that has no rule for a missing value refuses it, rather than invent one."""
+        kinds = [] if self._takes_gaps else ["emerging", "disappearing", "radically_disappearing"]
+        return {f"check_{kind}_features" for kind in kinds}
 
     @property
     def model_(self) -> StreamClassifier:
@@ -44,43 +70,58 @@ class RiverAdapter(Classifier):
 
     def _learn_waiting(self, n_rows: int) -> list[float]:
         proba = np.zeros((n_rows, len(self._model._codes)))
-        self._model._learn_one(self._rows[:n_rows], self._codes[:n_rows], proba)
-        self._codes[0] = UNLABELLED
+        with Uninterrupted():
+            self._model._learn_one(self._rows[:n_rows], self._codes[:n_rows], proba)
+            self._codes[0] = UNLABELLED
         return proba[-1].tolist()
 
-    def _values(self, x: dict[Any, Any]) -> Any:
-        keys = self._keys or list(x)
+    def _values(self, x: dict[Any, Any], keys: list[Any]) -> Any:
         try:
             values = [x[key] for key in keys]
             if len(x) == len(keys) and sum(map(abs, values)) <= LARGEST_VALUE:
                 return values
         except (KeyError, TypeError):
             pass
-        if self.features is None and (new := [key for key in x if key not in keys]):
+        new = [key for key in x if key not in keys]
+        if new and self.features is None and self._early is None:
             raise ValueError(f"The variable {new[0]!r} is new: list them all in `features`.")
         row = pd.DataFrame([[np.nan if x.get(key) is None else x[key] for key in keys]], None, keys)
         return check_rows(self._model, row.rename(columns=str), as_fitted=False)[0]
 
     def _place(self, position: int, x: dict[Any, Any]) -> None:
-        values = self._values(x)
+        values = self._values(x, keys := self._keys or list(x))
         if not self._rows.size:
             if len(values) != self._model.n_features_in_:
                 raise ValueError(
                     f"The model takes {self._model.n_features_in_} variables, not {x}."
                 )
-            self._keys, self._rows = self._keys or list(x), np.empty((2, len(values)))
+            self._keys, self._rows = keys, np.empty((2, len(values)))
         self._rows[position] = values
 
     def learn_one(self, x: dict[Any, Any], y: Any) -> None:
-        model = self.model_
-        if (code := getattr(model, "_codes", {}).get(y)) is not None:
+        model, early = self.model_, self._early
+        fresh = not hasattr(model, "classes_")
+        if fresh or (early is not None and x.keys() - self._keys):
+            self._start([*(early or []), (x, y)])
+        elif (code := model._codes.get(y)) is not None:
             self._place(0, x)
             self._codes[0] = code
-            return
-        keys, row = self._keys or list(x), np.array([self._values(x)], float)
-        names = fitted_names(model) if hasattr(model, "classes_") else keys
-        model.partial_fit(row if names is None else pd.DataFrame(row, columns=names), [y])
-        self._keys = keys
+        else:
+            self._place(0, x)
+            row, names = self._rows[:1], fitted_names(model)
+            model.partial_fit(row if names is None else pd.DataFrame(row, columns=names), [y])
+        if early is not None:
+            early.append((dict(x), y))
+            self._early = early if len(early) < EARLY_ROWS else None
+
+    def _start(self, rows: list[Any]) -> None:
+        """Fit to the rows so far. The keys are sorted, since a dict's order must not matter."""
+        keys = self._keys
+        if self.features is None:
+            keys = sorted({*keys, *rows[-1][0]}, key=lambda k: (type(k).__name__, k))
+        values = [[np.nan if x.get(k) is None else x[k] for k in keys] for x, _ in rows]
+        self._model.fit(pd.DataFrame(values, columns=keys), [y for _, y in rows])
+        self._keys, self._rows = keys, np.empty((2, len(keys)))
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
         model = self._model
@@ -89,7 +130,7 @@ class RiverAdapter(Classifier):
         self._place(1, x)
         if self._codes[0] != UNLABELLED and any(proba := self._learn_waiting(2)):
             return dict(zip(model._codes, proba, strict=True))
-        (row,), _ = model._test_then_train(self._rows[1:], self._codes[1:])
+        (row,) = model._proba(self._rows[1:])
         return dict(zip(model._codes, row[model._columns].tolist(), strict=True))
 
     def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:

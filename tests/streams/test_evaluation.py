@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics
 from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LogisticRegression, Perceptron
+from sklearn.naive_bayes import MultinomialNB
 
 from driftmix import GMMVRD, MajorityClass, PreviousLabel, make_stream, prequential
 from tests.streams.test_models import MODELS
@@ -96,3 +97,28 @@ def test_a_result_outlives_a_change_to_the_labels():
     result = prequential(PreviousLabel(), X, labels)
     labels[:] = "a"
     assert result.accuracy == np.mean(y[199:-1] == y[200:])
+
+
+DELAYS = np.random.default_rng(0).integers(30, size=4000)
+
+
+@pytest.mark.parametrize("options", [{"delay": 10}, {"label_share": 0.1}, {"delay": DELAYS}])
+def test_the_temporal_baseline_gets_the_same_labels_as_the_model(options):
+    runs = np.repeat(np.arange(100) % 2, 40)
+    result = prequential(PreviousLabel(), np.full((4000, 1), np.nan), runs, **options)
+    assert result.accuracy < 0.95
+    assert result.kappa_temporal == 0
+
+
+def test_each_row_may_have_its_own_delay():
+    labels, delay = np.arange(6), [2, 0, 0, 9, 0, 0]  # they arrive after rows 2, 1, 2, never, 4, 5
+    result = prequential(PreviousLabel(), np.zeros((6, 1)), labels, warmup=2, delay=delay)
+    assert result.predictions[2:].tolist() == [1, 2, 2, 4]
+    plain = prequential(MultinomialNB(), np.ones((6, 1)), labels, warmup=2, delay=delay)
+    assert plain.model.class_count_.tolist() == [1, 1, 1, 0, 1, 1]
+
+
+@pytest.mark.parametrize("delay", [-1, 0.5, [1, 2], np.nan, "1"])
+def test_unusable_delays(delay):
+    with pytest.raises(ValueError, match="delay must"):
+        prequential(PreviousLabel(), X, y, delay=delay)

@@ -25,9 +25,9 @@ from driftmix.selection.fitting import (
     arrange,
     by_column,
     covariance_parameters,
+    evaluate,
     fit_model,
 )
-from driftmix.selection.kernels.densities import evaluate
 from driftmix.selection.kernels.ecm import Control, Sample
 from driftmix.selection.redundancy import independent_columns, varies_within_classes
 from driftmix.validation import check_labels, check_rows, remember_columns
@@ -197,29 +197,32 @@ class ContaminatedDA(Classifier):
             full[:, used[:, None], used] = factors @ np.swapaxes(factors, 1, 2)
         return full
 
-    def _evaluate(self, X: ArrayLike) -> tuple[Floats, Floats]:
-        check_is_fitted(self)
-        columns = by_column(check_rows(self, X, as_fitted=True))
-        joint, bad = evaluate(self._parameters, columns, np.flatnonzero(self.used_features_))
+    def _evaluate(self, rows: Floats) -> tuple[Floats, Floats]:
+        joint, bad = evaluate(
+            self._parameters, by_column(rows), np.flatnonzero(self.used_features_)
+        )
         return joint.T, bad.T
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Class probabilities, in the order of `classes_`."""
-        return softmax(self._evaluate(X)[0], axis=1)
+    def _proba(self, rows: Floats) -> Floats:
+        return softmax(self._evaluate(rows)[0], axis=1)
+
+    def _contamination(self, rows: Floats, codes: Ints | None = None) -> Floats:
+        joint, bad = self._evaluate(rows)
+        return bad[np.arange(len(bad)), joint.argmax(axis=1) if codes is None else codes]
 
     def contamination_proba(self, X: ArrayLike, y: ArrayLike | None = None) -> Floats:
         """Each row's probability of being bad, in its class `y` or else in its predicted class."""
-        joint, bad = self._evaluate(X)
+        rows = self._rows(X)
         if y is None:
-            return bad[np.arange(len(bad)), joint.argmax(axis=1)]
-        labels = check_labels(y, len(bad), X)
+            return self._in_blocks(self._contamination, rows)
+        labels = check_labels(y, len(rows), X)
         codes = pd.Index(self.classes_).get_indexer(labels)
         if (codes < 0).any():
             raise ValueError(
                 f"The label {labels[codes < 0][0]} is not among {self.classes_.tolist()}. "
                 "Leave y out to use the predicted classes."
             )
-        return bad[np.arange(len(bad)), codes]
+        return self._in_blocks(self._contamination, rows, codes)
 
 
 def _usable_columns(X: Floats, codes: Ints) -> Bools:
@@ -238,9 +241,9 @@ def _collapsed_column(fit: Fit, X: Floats, codes: Ints, subset: Ints, max_eta: f
     """A column in which a class's good rows all tie. Only η's bound keeps ℓ finite."""
     if fit.failed or fit.parameters.eta.max() < max_eta:
         return None
-    bad = evaluate(fit.parameters, by_column(X), subset)[1]
     for g in np.flatnonzero(fit.parameters.eta >= max_eta):
-        good = X[(codes == g) & (bad[g] < 0.5)][:, subset]
+        bad = evaluate(fit.parameters, by_column(X[codes == g]), subset)[1][g]
+        good = X[codes == g][bad < 0.5][:, subset]
         if len(good) > 1:
             tied = (np.ptp(good, axis=0) == 0) & (np.ptp(X[codes == g][:, subset], axis=0) > 0)
             if tied.any():

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.arrays import Floats, Ints
+from driftmix.interrupts import Uninterrupted
+from driftmix.selection.kernels import densities
 from driftmix.selection.kernels.covariances import FITTED, Structure
 from driftmix.selection.kernels.densities import Parameters
 from driftmix.selection.kernels.ecm import Control, Sample, ecm
@@ -50,8 +52,15 @@ def fit_model(sample: Sample, subset: Ints, name: str, starts: Sequence[Control]
     labelled = sample.bounds[-1] - (len(sample.bounds) - 1) * sample.n_unlabelled
     if name[2] != "I" and labelled <= len(subset):  # spare the p × p matrices
         return Fit(Parameters(*np.empty((5, 0))), np.empty(0), status=0)
-    fits = [Fit(*ecm(sample, subset, structure, control)) for control in starts]
+    with Uninterrupted() as block:
+        fits = [Fit(*ecm(sample, subset, structure, control, block.stop)) for control in starts]
     return max(fits, key=lambda fit: fit.log_likelihood)
+
+
+def evaluate(model: Parameters, columns: Floats, subset: Ints) -> tuple[Floats, Floats]:
+    """log π_g f_g(x) and P(bad | x, g), each class × row."""
+    with Uninterrupted():
+        return densities.evaluate(model, columns, subset)
 
 
 def covariance_parameters(name: str, n_classes: int, p: int) -> int:

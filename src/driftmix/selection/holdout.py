@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from driftmix.parameters import one_of
 from driftmix.selection.columns import check_same_columns
-from driftmix.selection.fitting import NAMES, SEARCH, arrange, by_column, fit_model
-from driftmix.selection.kernels.densities import evaluate
+from driftmix.selection.fitting import NAMES, SEARCH, arrange, by_column, evaluate, fit_model
 from driftmix.validation import check_labels
 
 

@@ -1,6 +1,7 @@
 """The scikit-learn face of a stream kernel: validation, labels and events."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftmix.arrays import Bools, Floats, Ints
 from driftmix.classifier import Classifier
+from driftmix.interrupts import Uninterrupted
 from driftmix.streams.events import EVENT, Events
 from driftmix.streams.kernels.rows import UNLABELLED
 from driftmix.validation import check_labels, check_rows, remember_columns, sorted_classes
@@ -31,6 +33,7 @@ class StreamClassifier(Classifier, ABC):
 
     Kernels know the classes by codes in order of first appearance, so neither the labels' names
     nor the chunking can change what is learned. A subclass provides `_start` and `_run`.
+    Rows are learned in blocks, and an interrupt takes effect between two of them.
 
     Attributes
     ----------
@@ -57,19 +60,19 @@ class StreamClassifier(Classifier, ABC):
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn more rows. Once `classes` is declared, any other label is an error."""
-        fitted = hasattr(self, "classes_")
+        fitted = getattr(self, "n_rows_seen_", 0) > 0
         code = self._familiar(y, classes) if fitted else None
         if code is not None and len(rows := check_rows(self, X, as_fitted=True)) == 1:
-            self._learn_one(rows, np.array([code]), np.zeros((1, len(self._codes))))
+            with Uninterrupted():
+                self._learn_one(rows, np.array([code]), np.zeros((1, len(self._codes))))
         else:
             self._learn(X, y, classes, restart=not fitted)
         return self
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Class probabilities, in the order of `classes_`."""
-        if not hasattr(self, "classes_"):
-            check_is_fitted(self)
-        rows = check_rows(self, X, as_fitted=True)
+    def _block_size(self) -> int:
+        return 2**15 // (self.n_features_in_ + len(self.classes_))
+
+    def _proba(self, rows: Floats) -> Floats:
         return self._test_then_train(rows, np.full(len(rows), UNLABELLED))[0]
 
     @property
@@ -80,20 +83,30 @@ class StreamClassifier(Classifier, ABC):
     def _latest_events(self) -> Events:
         return np.concatenate(self._events)[-MAX_EVENTS:]
 
-    def _learn(
+    def _learn(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, restart: bool) -> None:
+        for _ in self._learning(X, y, classes, restart):
+            pass
+
+    def _learning(
         self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, restart: bool
-    ) -> tuple[Floats, Events]:
+    ) -> Iterator[tuple[Floats, Events]]:
+        """Check everything, then test and train. After each block the model is whole."""
         rows = check_rows(self, X, as_fitted=not restart)
         labels = check_labels(y, len(rows), X)
-        if restart:
-            known, declared = sorted_classes(labels), False
-        else:
-            known, declared = self.classes_, self._declared
-        known = _extend_classes(known, declared, labels, classes)
-        if restart:
-            self._restart(X, rows.shape[1])
-        self.classes_, self._declared = known, declared or classes is not None
-        return self._test_then_train(rows, self._encode(labels))
+        known, declared = (labels[:0], False) if restart else (self.classes_, self._declared)
+        final = _extend_classes(known, declared, labels, classes)
+        declared, done = declared or classes is not None, 0
+        while done < len(rows):
+            with Uninterrupted():
+                if restart and not done:
+                    self._restart(X, rows.shape[1])
+                self.classes_, self._declared = final, declared
+                block = slice(done, done + max(self._block_size(), 1))
+                if not declared and len(final) > len(known):  # only the classes met so far
+                    self.classes_ = known = _extend_classes(known, False, labels[block], None)
+                answer = self._test_then_train(rows[block], self._encode(labels[block]))
+            done = block.stop
+            yield answer
 
     def _familiar(self, y: Any, classes: Any) -> int | None:
         """The code of a lone label, if neither it nor `classes` is new: it needs no more checks."""
@@ -102,8 +115,8 @@ class StreamClassifier(Classifier, ABC):
             self._declared and type(classes) in vectors and list(classes) == self.classes_.tolist()
         ):
             return None
-        lone = type(y) in vectors and np.shape(y) == (1,) and np.isscalar(y[0])
-        return self._codes.get(y[0]) if lone else None
+        lone = len(y) == 1 if type(y) is list else type(y) is np.ndarray and y.shape == (1,)
+        return self._codes.get(y[0]) if lone and np.isscalar(y[0]) else None
 
     def _learn_one(self, X: Floats, codes: Ints, by_code: Floats) -> None:
         """Learn the first row with the least overhead, and predict any unlabelled ones after it."""
@@ -136,9 +149,10 @@ class StreamClassifier(Classifier, ABC):
         return np.array([column[label] for label in self._codes], np.int64)
 
     def _test_then_train(self, X: Floats, codes: Ints) -> tuple[Floats, Events]:
-        """Each row's probabilities before its label is learned, and the events."""
+        """For one block, each row's probabilities before its label is learned, and the events."""
         by_code = np.zeros((len(X), len(self._codes)))
-        events = self._run(X, codes, by_code)
+        with Uninterrupted():
+            events = self._run(X, codes, by_code)
 
         (blank,) = (np.einsum("ij->i", by_code) == 0).nonzero()
         if len(blank):  # the kernel could not tell: answer with the class counts at that row
@@ -172,7 +186,8 @@ def _extend_classes(
     known: NDArray[Any], declared: bool, labels: NDArray[Any], classes: ArrayLike | None
 ) -> NDArray[Any]:
     """The classes after seeing `labels`, or an error if they break a declaration."""
-    seen = set(pd.unique(labels).tolist())
+    distinct = pd.unique(labels).astype(labels.dtype)
+    seen = set(distinct.tolist())
     if classes is not None:
         stated = sorted_classes(
             check_labels(list(classes) if isinstance(classes, set) else classes)
@@ -192,4 +207,4 @@ def _extend_classes(
             f"{known.tolist()}. Declare every class, or leave `classes` out to accept new ones."
         )
     sorted_classes(np.array([*known.tolist(), *new], object))  # refuses a mix of types
-    return sorted_classes(np.concatenate([known, labels]))
+    return sorted_classes(np.concatenate([known, distinct]))

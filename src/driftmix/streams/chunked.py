@@ -34,12 +34,16 @@ def prequential_chunks(
     skipped = max(count("warmup", warmup, minimum=0), 1)  # nothing can predict row 0
     for X, y in chunks:
         labels = check_labels(y, X=X)
-        proba, events = model._learn(X, labels, None, restart=first == 0)
+        answers = [
+            (model.classes_[proba.argmax(axis=1)], len(events))
+            for proba, events in model._learning(X, labels, None, restart=first == 0)
+        ]
+        predictions, n_events = zip(*answers, strict=True)
         scored = slice(max(skipped - first, 0), None)
-        truth, predicted = labels[scored], model.classes_[proba.argmax(axis=1)][scored]
+        truth, predicted = labels[scored], np.concatenate(predictions)[scored]
         pairs.update(zip(truth.tolist(), predicted.tolist(), strict=True))
         accuracy = np.mean(truth == predicted) if len(truth) else np.nan
-        lines.append([first, len(truth), accuracy, len(events)])
+        lines.append([first, len(truth), accuracy, sum(n_events)])
         first += len(labels)
     if not pairs:
         raise ValueError(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, indexable
 
-from driftmix.arrays import Floats, Ints
+from driftmix.arrays import Floats, Ints, blocks
 from driftmix.parameters import between, count
 from driftmix.streams.base import StreamClassifier
 from driftmix.streams.events import NO_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
-from driftmix.validation import check_labels, check_rows, sorted_classes
+from driftmix.validation import check_labels, check_row_order, check_rows, sorted_classes
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +32,9 @@ class PrequentialResult:
     warmup: int
     events: pd.DataFrame  # `row` and `kind` of every event
     model: Any  # the clone, after the last row
+    latest: Ints | None = (
+        None  # the row learned last before each row, or −1; by default the previous
+    )
 
     def __repr__(self) -> str:
         scored = len(self.labels) - self.warmup
@@ -70,8 +73,9 @@ class PrequentialResult:
 
     @property
     def kappa_temporal(self) -> float:
-        """Kappa against repeating the previous row's label; negative if that does better."""
-        previous = np.concatenate([self.classes[:1], self.labels[:-1]])
+        """Kappa against repeating the latest label to arrive; negative if that does better."""
+        latest = np.arange(len(self.labels)) - 1 if self.latest is None else self.latest
+        previous = np.concatenate([self.classes[:1], self.labels])[latest + 1]
         return self._kappa_against(float((previous == self.labels)[self.warmup :].mean()))
 
     def accuracy_over_time(self, block_size: int = 250) -> pd.Series:
@@ -88,7 +92,7 @@ def prequential(
     y: ArrayLike,
     warmup: int = 200,
     *,
-    delay: int = 0,
+    delay: int | ArrayLike = 0,
     label_share: float = 1.0,
     label_seed: int = 0,
 ) -> PrequentialResult:
@@ -99,6 +103,7 @@ def prequential(
     model : any scikit-learn classifier with `partial_fit`. This package's run compiled.
     warmup : rows at the start that are predicted and learned, but not scored.
     delay : a row's label is learned only after this many further rows have been predicted.
+        It is one number, or one for each row. Labels that arrive together are learned in row order.
     label_share : the chance that a row's label ever arrives. Every row is still scored.
     label_seed : seeds which labels arrive. The model has its own `random_state`.
     """
@@ -109,56 +114,78 @@ def prequential(
     labels = check_labels(y, n_rows, X).copy()
     if count("warmup", warmup, minimum=0) >= n_rows:
         raise ValueError(f"warmup={warmup} leaves none of the {n_rows} rows to score: lower it.")
-    # The row that is learned after each prediction, or UNLABELLED.
-    lessons = np.maximum(np.arange(n_rows) - count("delay", delay, minimum=0), UNLABELLED)
-    if between("label_share", label_share) < 1:
-        arrives = np.random.default_rng(label_seed).random(len(labels)) < label_share
-        lessons[~arrives[lessons]] = UNLABELLED
+    check_row_order(X, delay, "delay")
+    lessons = _lessons(n_rows, delay, between("label_share", label_share), label_seed)
 
     model, classes = clone(model), sorted_classes(pd.unique(labels))
     evaluate = _compiled if isinstance(model, StreamClassifier) else _row_by_row
     predictions, probabilities, events = evaluate(model, X, labels, classes, lessons)
     if probabilities is not None:
         probabilities[np.einsum("ij->i", probabilities) == 0] = 1 / len(classes)
+    latest = np.append(-1, lessons.rows)[lessons.before]
     table = pd.DataFrame(events)
-    return PrequentialResult(labels, predictions, probabilities, classes, warmup, table, model)
+    return PrequentialResult(
+        labels, predictions, probabilities, classes, warmup, table, model, latest
+    )
+
+
+class Lessons(NamedTuple):
+    """When the labels arrive."""
+
+    rows: Ints  # those whose label arrives, in the order of arrival
+    after: Ints  # for each of them, the row that is predicted just before it arrives
+    before: Ints  # for every row, how many labels have arrived when it is predicted
+
+
+def _lessons(n_rows: int, delay: Any, label_share: float, label_seed: int) -> Lessons:
+    delays = np.asarray(delay)
+    whole = delays.dtype.kind in "iuf" and ((delays >= 0) & (delays == delays.round())).all()
+    if not whole or delays.shape not in [(), (n_rows,)]:
+        raise ValueError(
+            f"delay must be a whole number of at least 0, or one for each of the {n_rows} rows."
+        )
+    after = np.arange(n_rows) + np.minimum(delays, np.float64(n_rows)).astype(np.int64)
+    if label_share < 1:
+        after[np.random.default_rng(label_seed).random(n_rows) >= label_share] = n_rows
+    rows = np.argsort(after, kind="stable")[: np.count_nonzero(after < n_rows)]
+    arriving = np.bincount(after[rows], minlength=n_rows)
+    return Lessons(rows, after[rows], arriving.cumsum() - arriving)
 
 
 def _compiled(
-    model: StreamClassifier, X: Any, labels: NDArray[Any], classes: NDArray[Any], lessons: Ints
+    model: StreamClassifier, X: Any, labels: NDArray[Any], classes: NDArray[Any], lessons: Lessons
 ) -> tuple[NDArray[Any], Floats | None, Events]:
     rows = check_rows(model, X, as_fitted=False)
     model._restart(X, rows.shape[1])
     model.classes_, model._declared = classes, False
-    taught = lessons != UNLABELLED
-    codes = np.full(len(rows), UNLABELLED)
-    codes[taught] = model._encode(labels[lessons[taught]])
-    if np.array_equal(lessons[taught], np.flatnonzero(taught)):
-        proba, events = model._test_then_train(rows, codes)
-    else:  # late labels: each row passes once without its label, and later with it
-        asked = np.arange(len(rows)) + np.cumsum(taught) - taught
-        order = np.insert(np.arange(len(rows)), np.flatnonzero(taught) + 1, lessons[taught])
-        woven = np.full(len(order), UNLABELLED)
-        woven[asked[taught] + 1] = codes[taught]
-        proba, events = model._test_then_train(rows[order], woven)
-        proba = proba[asked]
-        events["row"] = np.searchsorted(asked, events["row"]) - 1
-    return classes[proba.argmax(axis=1)], proba, events
+    # The kernel's steps: the row of each, and which of them predict a row and which learn one.
+    order = asked = np.arange(len(rows))
+    taught = lessons.rows
+    if not np.array_equal(lessons.rows, lessons.after):  # each row passes again with its label
+        order = np.insert(order, lessons.after + 1, lessons.rows)
+        asked, taught = asked + lessons.before, lessons.after + 1 + np.arange(len(taught))
+    codes = np.full(len(order), UNLABELLED)
+    codes[taught] = model._encode(labels[lessons.rows])
+    proba, found = np.empty((len(order), len(classes))), []
+    for block in blocks(len(order), model._block_size()):
+        proba[block], events = model._test_then_train(rows.take(order[block], 0), codes[block])
+        events["row"] = np.searchsorted(asked, block.start + events["row"], "right") - 1
+        found.append(events)
+    proba = proba if order is asked else proba[asked]
+    return classes[proba.argmax(axis=1)], proba, np.concatenate(found)
 
 
 def _row_by_row(
-    model: Any, X: Any, labels: NDArray[Any], classes: NDArray[Any], lessons: Ints
+    model: Any, X: Any, labels: NDArray[Any], classes: NDArray[Any], lessons: Lessons
 ) -> tuple[NDArray[Any], Floats | None, Events]:
     predictions = np.repeat(classes[:1], len(labels))
     proba = np.zeros((len(labels), len(classes))) if hasattr(model, "predict_proba") else None
-    fitted = False
-    for row, lesson in enumerate(lessons):
-        if fitted:
+    for row, arriving in enumerate(np.split(lessons.rows, lessons.before[1:])):
+        if lessons.before[row]:
             x = _safe_indexing(X, [row])
             predictions[row] = model.predict(x)[0]
             if proba is not None:
                 proba[row] = model.predict_proba(x)[0]
-        if lesson != UNLABELLED:
+        for lesson in arriving:
             model.partial_fit(_safe_indexing(X, [lesson]), labels[[lesson]], classes=classes)
-            fitted = True
     return predictions, proba, NO_EVENTS

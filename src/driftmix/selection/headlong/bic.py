@@ -10,6 +10,7 @@ from driftmix.arrays import Floats, Ints
 
 FALSE_ENTRIES = 0.25  # the most noise variables that are expected to qualify in one pass
 SPREAD_SHARE = 0.25  # a difference in spread tells classes apart far less than one in level
+FLOOR = 1e-8  # of a variable's sum of squares: less than this is rounding
 
 
 class SharedFlagBIC:
@@ -23,53 +24,73 @@ class SharedFlagBIC:
     """
 
     def __init__(self, Z: Floats, codes: Ints, groups: Ints | None = None) -> None:
-        self._members = np.eye(codes.max() + 1)[codes]
-        self._Z = Z - Z.mean(axis=0)
-        self._floors = 1e-8 * np.einsum("ij,ij->j", self._Z, self._Z) + 1e-300
         (n, p), n_classes = Z.shape, codes.max() + 1
+        self._codes, self._counts = codes, np.bincount(codes)
+        self._averager = csr_array((1 / self._counts[codes], (codes, np.arange(n))))
+        centred = Z - Z.mean(axis=0)
+        means = self._averager @ centred
+        # Each variable, scaled to length 1, is the sum of a part within and one between classes.
+        lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred) + 1e-300)
+        self._within = np.ascontiguousarray(((centred - means[codes]) / lengths).T)
+        self._between = (np.sqrt(self._counts)[:, None] * means / lengths).T
+        self._products: dict[int, Floats] = {}  # of a selected variable's part within, with all
         self._cost = max(
             (n_classes - 1) * np.log(n) + np.log(p), chdtri(n_classes - 1, FALSE_ENTRIES / p)
         )
         self._groups = None if groups is None else csr_array((np.ones(n), (groups, np.arange(n))))
-        sizes = self._members.sum(axis=0)
-        self._averager = self._members.T / sizes[:, None]
         # A class that is wider in every variable says nothing about any one of them.
-        widths = np.median(
-            self._averager @ np.abs(Z - self._members @ (self._averager @ Z)), axis=1
-        )
-        self._volumes = self._members @ np.maximum(widths, 1e-9) if p >= 10 else np.ones(n)
+        widths = np.median(self._averager @ np.abs(centred - means[codes]), axis=1)
+        self._volumes = np.maximum(widths, 1e-9)[codes] if p >= 10 else np.ones(n)
 
-    def _gains(self, selected: Sequence[int], columns: slice) -> Floats:
-        Z, (n, n_classes) = self._Z[:, columns], self._members.shape
-        freedom = n - len(selected) - 1 - n_classes / 2  # Bartlett's correction for few rows
-        if n - len(selected) - n_classes < 3:
-            return np.full(Z.shape[1], -np.inf)
-        # The columns of one orthonormal basis span first the smaller model, then the larger.
-        given = np.column_stack([self._Z[:, list(selected)], np.ones(n), self._members[:, 1:]])
-        basis = np.linalg.qr(given)[0]
-        fitted = basis.T @ Z
-        residuals = Z - basis @ fitted
+    def _regress(self, selected: list[int], columns: slice) -> tuple[Floats, Floats]:
+        """The residuals given the class, row × variable, and the sum of squares that it saves."""
+        for j in set(selected) - set(self._products):
+            self._products[j] = self._within @ self._within[j]
+        products = np.reshape([self._products[j] for j in selected], (-1, len(self._within)))
+        gram, cross = products[:, selected], products[:, columns]
+        given, means = self._between[selected], self._between[columns].T
+        larger = np.linalg.lstsq(gram, cross)[0]
+        smaller = np.linalg.lstsq(gram + given @ given.T, cross + given @ means)[0]
+        change = larger - smaller
+        saved = (change * (gram @ change)).sum(axis=0) + ((means - given.T @ smaller) ** 2).sum(
+            axis=0
+        )
+        residuals = self._within[selected].T @ -larger
+        residuals += self._within[columns].T
+        return residuals, saved
+
+    def _contrasts(self, selected: list[int]) -> Floats:
+        """An orthonormal basis, one a row, of what the classes add to the selected variables."""
+        members = np.eye(len(self._counts))[self._codes]
+        Z = self._within[selected].T + members / np.sqrt(self._counts) @ self._between[selected].T
+        given = np.column_stack([Z, np.ones(len(Z)), members[:, 1:]])
+        return np.linalg.qr(given)[0][:, len(selected) + 1 :].T
+
+    def _gains(self, selected: list[int], columns: slice) -> Floats:
+        n, counts = len(self._codes), self._counts
+        freedom = n - len(selected) - 1 - len(counts) / 2  # Bartlett's correction for few rows
+        if n - len(selected) - len(counts) < 3:
+            return np.full(len(self._within[columns]), -np.inf)
+        residuals, between = self._regress(selected, columns)
         within = np.einsum("ij,ij->j", residuals, residuals)
-        between = (fitted[len(selected) + 1 :] ** 2).sum(axis=0)
         if self._groups is not None:
-            contrasts = basis[:, len(selected) + 1 :].T
+            contrasts = self._contrasts(selected)
             robust = sum((((self._groups * c) @ residuals) ** 2).sum(axis=0) for c in contrasts)
-            independent = np.maximum(within, self._floors[columns]) * len(contrasts) / n
+            independent = np.maximum(within, FLOOR) * len(contrasts) / n
             freedom = freedom / np.maximum(robust / independent, 1)
-        gains = freedom * np.log1p(between / np.maximum(within, self._floors[columns]))
+        gains = freedom * np.log1p(between / np.maximum(within, FLOOR))
 
         sizes = np.abs(residuals, out=residuals) / self._volumes[:, None]
         squares, means = np.einsum("ij,ij->j", sizes, sizes), self._averager @ sizes
-        counts = self._members.sum(axis=0)
         total, unexplained = squares - (counts @ means) ** 2 / n, squares - counts @ means**2
-        levene = freedom * np.log(
-            np.maximum(total, 1e-300) / np.maximum(unexplained, 1e-3 * total + 1e-300)
-        )
+        rounding = 1e-12 * squares + 1e-300
+        total = np.maximum(total, rounding)
+        levene = freedom * np.log(total / np.maximum(unexplained, 1e-3 * total).clip(rounding))
         gains = np.maximum(gains, SPREAD_SHARE * levene) - self._cost
-        return np.where(within + between > self._floors[columns], gains, -np.inf)
+        return np.where(within + between > FLOOR, gains, -np.inf)
 
     def gain(self, selected: Sequence[int], candidate: int) -> float:
-        return float(self._gains(selected, slice(candidate, candidate + 1))[0])
+        return float(self._gains(list(selected), slice(candidate, candidate + 1))[0])
 
     def gains(self, selected: Sequence[int]) -> Floats:
-        return self._gains(selected, slice(None))
+        return self._gains(list(selected), slice(None))

@@ -24,7 +24,8 @@ def _with_shared_flag(model: Parameters, Z: Floats, flags: Flags, log_distances:
     """The selected variables' model, told by all variables whether the row is bad, and how bad."""
     p = Z.shape[1]
     factors = model.factors * np.eye(p) if model.factors.shape[2] == 1 else model.factors
-    half = (np.linalg.solve(factors, Z.T - model.means[:, :, None]) ** 2).sum(axis=1).T / 2
+    whitened = map(np.linalg.solve, factors, (Z.T - mean[:, None] for mean in model.means))
+    half = np.array([(points**2).sum(axis=0) for points in whitened]).T / 2
     bad = flags.log_odds(log_distances) - p / 2 * flags.log_eta - half / np.exp(flags.log_eta)
     peak = np.log(model.priors * flags.alpha) - np.log(np.einsum("gaa->ga", factors)).sum(axis=1)
     level = -((flags.excess(log_distances) / flags.spread) ** 2) / 2
@@ -32,26 +33,19 @@ def _with_shared_flag(model: Parameters, Z: Floats, flags: Flags, log_distances:
 
 
 def opinions(
-    models: list[Parameters], selected: Ints, ridge: RidgeModel, flags: Flags, Z: Floats
+    model: Parameters, selected: Ints, ridge: RidgeModel, flags: Flags, Z: Floats
 ) -> Floats:
-    """Softened log probabilities, as selected variables' model × member × row × class."""
+    """Softened log probabilities, as member × row × class."""
     own, *others = ridge.distances(Z, [ridge.shrinkage, *SHRINKAGES])
     log_distances = flags.log_distances(own.min(axis=1))
     spread = np.exp(np.maximum(log_distances - flags.centre, 0))[:, None]  # a far row is less sure
     dense = [-distances / (2 * spread) for distances in others]
     part = Z[:, selected]
-    return soften(
-        np.array(
-            [
-                [
-                    evaluate_selected(model, part)[0],
-                    _with_shared_flag(model, part, flags, log_distances),
-                    *dense,
-                ]
-                for model in models
-            ]
-        )
-    )
+    shared = _with_shared_flag(model, part, flags, log_distances)
+    members = np.array([evaluate_selected(model, part)[0], shared, *dense])
+    for member in members:  # one at a time, to need less memory
+        member[:] = soften(member)
+    return members
 
 
 def fit_sharpness(held_out: Floats, truth: Ints) -> float:
@@ -67,7 +61,7 @@ def fit_sharpness(held_out: Floats, truth: Ints) -> float:
 def fit_blend(held_out: Floats, truth: Ints) -> tuple[Floats, Floats]:
     """The members' non-negative exponents, and an offset per class, that best predict `truth`."""
     n_members, _, n_classes = held_out.shape
-    start, hits = np.append(START, np.zeros(n_classes)), np.eye(n_classes)[truth]
+    start, hits = np.append(START, np.zeros(n_classes)), np.eye(n_classes, dtype=bool)[truth]
 
     def loss(values: Floats) -> tuple[float, Floats]:
         weights, offsets, pull = values[:n_members], values[n_members:], values - start

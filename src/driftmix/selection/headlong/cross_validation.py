@@ -6,9 +6,8 @@ import numpy as np
 from scipy.special import log_softmax
 
 from driftmix.arrays import Floats, Ints
-from driftmix.selection.fitting import SEARCH, arrange, by_column, fit_model
+from driftmix.selection.fitting import SEARCH, arrange, by_column, evaluate, fit_model
 from driftmix.selection.headlong.splits import Split
-from driftmix.selection.kernels.densities import evaluate
 
 
 class CrossValidated:

@@ -185,20 +185,18 @@ class HeadlongDA(SelectorMixin, Classifier):
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self._fitted.columns)
 
-    def _scaled(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return self._fitted.scaling.apply(check_rows(self, X, as_fitted=True))
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Class probabilities, in the order of `classes_`."""
-        Z, fitted = self._scaled(X), self._fitted
+    def _proba(self, rows: Floats) -> Floats:
+        Z, fitted = self._fitted.scaling.apply(rows), self._fitted
         if self._blended:
             return softmax(fitted.blended(Z), axis=1)
         return selected_proba(fitted.model, fitted.sharpness, Z[:, fitted.columns])
 
     def contamination_proba(self, X: ArrayLike) -> Floats:
         """Each new row's probability of being bad, from the variables that `predict` uses."""
-        Z, fitted = self._scaled(X), self._fitted
+        return self._in_blocks(self._contamination, self._rows(X))
+
+    def _contamination(self, rows: Floats) -> Floats:
+        Z, fitted = self._fitted.scaling.apply(rows), self._fitted
         if self._blended:
             (distances,) = fitted.ridge.distances(Z, [fitted.ridge.shrinkage])
             log_distances = fitted.flags.log_distances(distances.min(axis=1))

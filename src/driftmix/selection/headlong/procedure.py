@@ -12,7 +12,12 @@ from driftmix.selection.headlong.cross_validation import CrossValidated
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
 from driftmix.selection.headlong.screening import Flags, good_rows, screen
-from driftmix.selection.headlong.selected import fit_selected, nearest_mean
+from driftmix.selection.headlong.selected import (
+    evaluate_selected,
+    fit_selected,
+    nearest_mean,
+    soften,
+)
 from driftmix.selection.headlong.splits import Split, within
 from driftmix.selection.holdout import HoldoutAccuracy
 from driftmix.selection.kernels.densities import Parameters
@@ -40,7 +45,7 @@ class Fitted:
 
     def blended(self, Z: Floats) -> Floats:
         """Log probabilities up to a constant, row × class."""
-        (members,) = opinions([self.model], self.columns, self.ridge, self.flags, Z)
+        members = opinions(self.model, self.columns, self.ridge, self.flags, Z)
         return np.tensordot(self.weights, members, 1) + self.offsets
 
 
@@ -106,21 +111,24 @@ class Procedure:
 
         search, columns, models, ridge = fit_on(np.arange(len(Z)))
         feasible = [name for name in names if name in models] or ["EII"]
-        frequency, held_out, truth = np.zeros(X.shape[1]), [], []
+        frequency, folds, scores = np.zeros(X.shape[1]), [], []
         for train, test in splits:
             _, chosen, own, own_ridge = fit_on(train)
             frequency[chosen] += 1
             graded = test[gross[test] < 0.5]
             stand_ins = [own.get(name, own["EII"]) for name in feasible]
-            held_out.append(opinions(stand_ins, chosen, own_ridge, flags, Z[graded]))
-            truth.append(codes[graded])
+            folds.append((stand_ins, chosen, own_ridge, graded))
+            scores.append([_log_scores(m, Z[graded][:, chosen], codes[graded]) for m in stand_ins])
 
         best, sharpness, blend = 0, 1.0, (START, np.zeros(codes.max() + 1))
         if splits:
-            all_opinions, all_truth = np.concatenate(held_out, axis=2), np.concatenate(truth)
-            best = _surely_best(all_opinions[:, 0], all_truth)
-            sharpness = fit_sharpness(all_opinions[best, 0], all_truth)
-            blend = fit_blend(all_opinions[best], all_truth)
+            best = _surely_best(np.concatenate(scores, axis=1))
+            truth = np.concatenate([codes[graded] for *_, graded in folds])
+            held_out, done = np.empty((len(START), len(truth), codes.max() + 1)), 0
+            for stand_ins, chosen, own_ridge, graded in folds:
+                rows, done = slice(done, done + len(graded)), done + len(graded)
+                held_out[:, rows] = opinions(stand_ins[best], chosen, own_ridge, flags, Z[graded])
+            sharpness, blend = fit_sharpness(held_out[0], truth), fit_blend(held_out, truth)
         frequency /= max(len(splits), 1)
         name = feasible[best]
         return Fitted(
@@ -138,8 +146,13 @@ class Procedure:
         )
 
 
-def _surely_best(candidates: Floats, truth: Ints) -> int:
+def _log_scores(model: Parameters, Z: Floats, truth: Ints) -> Floats:
+    """The softened log probability of each row's class."""
+    softened = soften(np.ascontiguousarray(evaluate_selected(model, Z)[0]))
+    return log_softmax(softened, axis=1)[np.arange(len(truth)), truth]
+
+
+def _surely_best(scores: Floats) -> int:
     """The candidate that beats the first in log-loss by most, after taking off a standard error."""
-    scores = log_softmax(candidates, axis=2)[:, np.arange(len(truth)), truth]
     gains = scores - scores[0]
     return int(np.argmax(gains.sum(axis=1) - np.sqrt((gains**2).sum(axis=1))))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
+from driftmix.arrays import Floats, Ints, blocks
 from driftmix.selection.headlong.scaling import class_means
 
 
@@ -36,10 +36,16 @@ class RidgeModel:
 
     def distances(self, Z: Floats, shrinkages: list[float]) -> list[Floats]:
         """Squared Mahalanobis distances, row × class, under each λ."""
-        inside = ((Z @ self.axes.T)[:, None] - self.means @ self.axes.T) ** 2
+        points, centres = Z @ self.axes.T, self.means @ self.axes.T
         lengths = np.einsum("ij,ij->i", Z, Z)[:, None] + (self.means**2).sum(axis=1)
-        outside = np.maximum(lengths - 2 * Z @ self.means.T - inside.sum(axis=2), 0)
-        return [inside @ (1 / ((1 - s) * self.spectrum + s)) + outside / s for s in shrinkages]
+        total = lengths - 2 * Z @ self.means.T
+        result = [np.empty_like(total) for _ in shrinkages]
+        for rows in blocks(len(Z), 2**16 // (centres.size + 1)):
+            inside = (points[rows, None] - centres) ** 2
+            outside = np.maximum(total[rows] - inside.sum(axis=2), 0)
+            for s, out in zip(shrinkages, result, strict=True):
+                out[rows] = inside @ (1 / ((1 - s) * self.spectrum + s)) + outside / s
+        return result
 
     def left_out(self, distances: Floats, codes: Ints) -> Floats:
         """Turn training rows' distances to their class into those from a fit without that row."""

@@ -9,10 +9,10 @@ from scipy.special import log_softmax, softmax
 
 from driftmix.arrays import Floats, Ints
 from driftmix.classifier import Classifier
-from driftmix.selection.fitting import SEARCH, arrange, by_column, fit_model
+from driftmix.selection.fitting import SEARCH, arrange, by_column, evaluate, fit_model
 from driftmix.selection.headlong.scaling import Scaling, class_means
-from driftmix.selection.kernels.densities import Parameters, evaluate
-from driftmix.validation import as_pandas, check_levels, check_rows
+from driftmix.selection.kernels.densities import Parameters
+from driftmix.validation import as_pandas, check_levels
 
 SOFT_FLOOR = 5.0  # log probabilities below minus this are compressed: no model is ever certain
 CONTAMINATED = SEARCH._replace(tol=1e-2, max_iter=50)
@@ -88,10 +88,11 @@ class SelectedModel(Classifier):
     def fit(self, X: ArrayLike, y: ArrayLike) -> "SelectedModel":
         raise TypeError('This model comes fitted: refit HeadlongDA(predict_from="selected").')
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Class probabilities, in the order of `classes_`."""
+    def _rows(self, X: ArrayLike) -> Floats:
         if isinstance(frame := as_pandas(X), pd.DataFrame):
             check_levels(self, frame)
             X = _pick(frame, self.columns_) if self.columns_ else frame.to_numpy()
-        Z = self.scaling_.apply(check_rows(self, X, as_fitted=True))
-        return selected_proba(self.parameters_, self.sharpness_, Z)
+        return super()._rows(X)
+
+    def _proba(self, rows: Floats) -> Floats:
+        return selected_proba(self.parameters_, self.sharpness_, self.scaling_.apply(rows))

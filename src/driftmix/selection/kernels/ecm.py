@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
+from driftmix.arrays import Bools, Floats, Ints
 from driftmix.compiling import inlined, kernel, vector_kernel
+from driftmix.interrupts import handle_signals
 from driftmix.selection.kernels.covariances import (
     EQUAL,
     FITTED,
@@ -108,12 +109,12 @@ def _e_step_unlabelled(
 
 @kernel
 def ecm(
-    sample: Sample, subset: Ints, structure: Structure, control: Control
+    sample: Sample, subset: Ints, structure: Structure, control: Control, stop: Bools
 ) -> tuple[Parameters, Floats, int]:
     """Fit the variables in `subset`.
 
     Returns the parameters, the log-likelihood at the start and after each iteration, and
-    `FITTED` or the class whose covariance became singular.
+    `FITTED` or the class whose covariance became singular. It gives up once `stop[0]` is set.
     """
     columns, bounds, n_unlabelled = sample
     n_classes, p, n = len(bounds) - 1, len(subset), bounds[-1]
@@ -170,6 +171,7 @@ def ecm(
         path[step] = own.sum()
         if n_unlabelled:
             path[step] += _e_step_unlabelled(model, sample, distance, z, bad)
-        if step > 0 and not path[step] - path[step - 1] >= control.tol:
+        handle_signals()
+        if stop[0] or (step > 0 and not path[step] - path[step - 1] >= control.tol):
             break
     return model, path[: step + 1], FITTED

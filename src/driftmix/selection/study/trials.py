@@ -8,10 +8,9 @@ import pandas as pd
 
 from driftmix.arrays import Floats, Ints
 from driftmix.pipeline.runs import seed_for
-from driftmix.selection.fitting import SEARCH, arrange, by_column, fit_model
+from driftmix.selection.fitting import SEARCH, arrange, by_column, evaluate, fit_model
 from driftmix.selection.generators import SEPARATING, ContaminatedDesign
 from driftmix.selection.holdout import HoldoutAccuracy
-from driftmix.selection.kernels.densities import evaluate
 from driftmix.selection.search import headlong_search, rank_variables
 
 MIN_CLASS_ROWS = 6

@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.arrays import Floats, Ints
+from driftmix.interrupts import Uninterrupted
 from driftmix.parameters import count, one_of, positive
 from driftmix.streams.base import StreamClassifier, draw_seed
 from driftmix.streams.driftmixture.loop import contamination_of_rows, run, scratch_for
@@ -23,7 +24,6 @@ from driftmix.streams.driftmixture.state import (
 )
 from driftmix.streams.driftmixture.upkeep import recent_start, relevance
 from driftmix.streams.events import EVENT, Events
-from driftmix.validation import check_rows
 
 SWITCHES = ("restarts", "relevance", "contamination")
 
@@ -125,8 +125,9 @@ class DriftMixture(StreamClassifier):
 
     def contamination_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of being contaminated: of scattering far more than recent rows."""
-        check_is_fitted(self)
-        return contamination_of_rows(self._state.scaling, check_rows(self, X, as_fitted=True))
+        rows = self._rows(X)
+        with Uninterrupted():
+            return contamination_of_rows(self._state.scaling, rows)
 
     @property
     def relevance_(self) -> Floats:
