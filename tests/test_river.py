@@ -64,7 +64,7 @@ def test_missing_new_and_unusable_variables():
             adapter.learn_one({"a": 1, "b": "x"}, True)
     with pytest.raises(ValueError, match="'c' is new"):
         strict.learn_one({"a": 1, "c": 2}, True)
-    tolerant.learn_one({"a": None}, True)
+    tolerant.learn_one({"a": None, "flag": True}, True)
     with pytest.raises(ValueError, match="NaN"):
         strict.learn_one({"a": 1}, True)
     assert (tolerant.model_.n_rows_seen_, strict.model_.n_rows_seen_) == (2, 1)

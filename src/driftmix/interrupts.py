@@ -5,13 +5,15 @@ code raised. A signal handler that raises there kills the interpreter.
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` takes 6 µs, a third of a row's cost
-from threading import current_thread, main_thread
+from threading import get_ident, main_thread
 from traceback import walk_stack
 from typing import Any, Self
 
 import numpy as np
 from numba import types
 from numba.extending import overload
+
+from driftmix.arrays import Bools
 
 SIGNALS = [getattr(_signal, s) for s in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(_signal, s)]
 
@@ -23,15 +25,20 @@ class Uninterrupted:
     """
 
     _error: BaseException | None = None
+    _stop: Bools | None = None
 
     def __enter__(self) -> Self:
         self._handlers = {}
-        self.stop = np.zeros(1, np.bool_)  # tells a long kernel that an interrupt is waiting
-        for number in SIGNALS if current_thread() is main_thread() else ():
+        for number in SIGNALS if get_ident() == main_thread().ident else ():
             if callable(handler := _signal.getsignal(number)):
                 self._handlers[number] = handler
                 _signal.signal(number, self._handle)
         return self
+
+    def stop_flag(self) -> Bools:
+        """A flag that is set once an interrupt is waiting, for a long kernel to look at."""
+        self._stop = np.array([self._error is not None])
+        return self._stop
 
     def _handle(self, number: int, frame: Any) -> None:
         try:
@@ -40,7 +47,9 @@ class Uninterrupted:
             callers = (caller.f_globals.get("__name__") for caller, _ in walk_stack(frame))
             if "numba.core.compiler" in callers:
                 raise
-            self._error, self.stop[0] = error, True
+            self._error = error
+            if self._stop is not None:
+                self._stop[0] = True
 
     def __exit__(self, *raised: object) -> None:
         for number, handler in self._handlers.items():

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from itertools import product
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -115,9 +116,8 @@ class ContaminatedDA(Classifier):
             np.flatnonzero(used),
         )
         kinds = [False, True] if setting == "auto" else [bool(setting)]
-        candidates, fits = self._fit_candidates(sample, subset, len(rows), kinds)
-        best = candidates[criterion].argmax()
-        tied = _collapsed_column(fits[best], rows, codes, subset, self.max_eta)
+        candidates, fit = self._fit_candidates(sample, subset, len(rows), kinds)
+        tied = _collapsed_column(fit, rows, codes, subset, self.max_eta)
         if tied is not None:
             warnings.warn(
                 f"Column {tied} (counted from 0) has so many equal values that every other value "
@@ -125,9 +125,8 @@ class ContaminatedDA(Classifier):
                 "contamination, or set contaminated=False.",
                 stacklevel=2,
             )
-            candidates, fits = self._fit_candidates(sample, subset, len(rows), [False])
-            best = candidates[criterion].argmax()
-        fit, chosen = fits[best], candidates.iloc[best]
+            candidates, fit = self._fit_candidates(sample, subset, len(rows), [False])
+        chosen = candidates.iloc[candidates[criterion].argmax()]
         if fit.failed:
             raise _explain(chosen["covariance"], rows[:, used], codes, classes, fit.status)
 
@@ -173,17 +172,21 @@ class ContaminatedDA(Classifier):
 
     def _fit_candidates(
         self, sample: Sample, subset: Ints, n_labelled: int, kinds: list[bool]
-    ) -> tuple[pd.DataFrame, list[Fit]]:
+    ) -> tuple[pd.DataFrame, Fit]:
+        """The table of all models, and the fit of the best: the others would fill the memory."""
         n_classes, p = len(sample.bounds) - 1, len(subset)
-        log_n, lines, fits = np.log(n_labelled + sample.n_unlabelled), [], []
+        log_n, lines = np.log(n_labelled + sample.n_unlabelled), []
         for contaminated, name in product(kinds, self._names(p)):
-            fits.append(fit_model(sample, subset, name, self._starts(contaminated)))
+            fit = fit_model(sample, subset, name, self._starts(contaminated))
             k = n_classes - 1 + n_classes * p + covariance_parameters(name, n_classes, p)
             k += contaminated * n_classes * (2 if self.alpha is None else 1)
-            value = fits[-1].log_likelihood
-            lines.append([name, contaminated, value, k, 2 * value - k * log_n, 2 * value - 2 * k])
-        columns = ["covariance", "contaminated", "log_likelihood", "n_parameters", "bic", "aic"]
-        return pd.DataFrame(lines, columns=columns), fits
+            value = fit.log_likelihood
+            line = {"covariance": name, "contaminated": contaminated, "log_likelihood": value}
+            line |= {"n_parameters": k, "bic": 2 * value - k * log_n, "aic": 2 * value - 2 * k}
+            lines.append(line)
+            if max(lines, key=itemgetter(self.criterion)) is line:
+                best = fit
+        return pd.DataFrame(lines), best
 
     @property
     def covariances_(self) -> Floats:

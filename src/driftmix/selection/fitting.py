@@ -53,8 +53,9 @@ def fit_model(sample: Sample, subset: Ints, name: str, starts: Sequence[Control]
     if name[2] != "I" and labelled <= len(subset):  # spare the p × p matrices
         return Fit(Parameters(*np.empty((5, 0))), np.empty(0), status=0)
     with Uninterrupted() as block:
-        fits = [Fit(*ecm(sample, subset, structure, control, block.stop)) for control in starts]
-    return max(fits, key=lambda fit: fit.log_likelihood)
+        stop = block.stop_flag()
+        fits = (Fit(*ecm(sample, subset, structure, control, stop)) for control in starts)
+        return max(fits, key=lambda fit: fit.log_likelihood)
 
 
 def evaluate(model: Parameters, columns: Floats, subset: Ints) -> tuple[Floats, Floats]:

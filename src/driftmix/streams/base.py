@@ -19,6 +19,7 @@ from driftmix.streams.kernels.rows import UNLABELLED
 from driftmix.validation import check_labels, check_rows, remember_columns, sorted_classes
 
 MAX_EVENTS = 10_000
+NO_LABEL = np.array([UNLABELLED])
 
 
 def draw_seed(random_state: Any) -> int:
@@ -73,7 +74,7 @@ class StreamClassifier(Classifier, ABC):
         return 2**15 // (self.n_features_in_ + len(self.classes_))
 
     def _proba(self, rows: Floats) -> Floats:
-        return self._test_then_train(rows, np.full(len(rows), UNLABELLED))[0]
+        return self._answer(rows, NO_LABEL.repeat(len(rows)))[0]
 
     @property
     def events_(self) -> pd.DataFrame:
@@ -150,6 +151,11 @@ class StreamClassifier(Classifier, ABC):
 
     def _test_then_train(self, X: Floats, codes: Ints) -> tuple[Floats, Events]:
         """For one block, each row's probabilities before its label is learned, and the events."""
+        proba, events = self._answer(X, codes)
+        self._record(codes, codes != UNLABELLED, events)
+        return proba, events
+
+    def _answer(self, X: Floats, codes: Ints) -> tuple[Floats, Events]:
         by_code = np.zeros((len(X), len(self._codes)))
         with Uninterrupted():
             events = self._run(X, codes, by_code)
@@ -161,10 +167,6 @@ class StreamClassifier(Classifier, ABC):
             by_code[blank] = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         proba = np.zeros((len(X), len(self.classes_)))
         proba[:, self._columns] = by_code
-
-        labelled = codes != UNLABELLED
-        if labelled.any():
-            self._record(codes, labelled, events)
         return proba, events
 
     def _record(self, codes: Ints, labelled: Bools, events: Events) -> None:

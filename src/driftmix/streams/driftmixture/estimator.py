@@ -63,6 +63,7 @@ class DriftMixture(StreamClassifier):
     """
 
     _event_type = np.dtype([*EVENT.descr, ("variables", object)])
+    _no_events = np.empty(0, _event_type)
 
     def __init__(
         self,
@@ -117,7 +118,7 @@ class DriftMixture(StreamClassifier):
             for bit, kind in enumerate(KINDS if kinds else ()):
                 if kinds >> bit & 1:
                     events.append((done - 1, kind, self._strongest(state.moved[bit])))
-        return np.array(events, self._event_type)
+        return np.array(events, self._event_type) if events else self._no_events
 
     def _strongest(self, moved: Floats) -> tuple[Any, ...]:
         names = getattr(self, "feature_names_in_", np.arange(len(moved)))
