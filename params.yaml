@@ -20,6 +20,8 @@ stream_methods:
       max_components: 2
       em_rounds: 10
       n_neighbors: 5
+      ridge: 1.0e-6 # this and the next are in the units of X, so nothing is standardised
+      new_variance: 0.5
       detector: { name: ECDD, limit: 1, warning_share: 0.5 }
     real: { window_size: 200 }
     as_run: # the values in the authors' program
@@ -29,10 +31,11 @@ stream_methods:
       new_variance: 0.25
       min_weight: 0
   IGMM-CD:
-    synthetic: { initial_scale: 0.05, novelty: 0.01, max_components: 13 }
+    synthetic: { initial_scale: 0.05, novelty: 0.01, max_components: 13, log_density_floor: -745 }
     real: { initial_scale: 10 }
   Dynse:
-    synthetic: { batch_size: 50, pool_size: 25, window_size: 100, n_neighbors: 5, selection: a_priori }
+    synthetic:
+      { batch_size: 50, pool_size: 25, window_size: 100, n_neighbors: 5, selection: a_priori, standardise: false }
     as_run: { selection: fixed_position }
 
 # One change at a time to the methods as described.

@@ -10,7 +10,11 @@ from benchmarks.timing import cpu_seconds
 from driftmix import GMMVRD, IGMMCD, Dynse, Stream, make_stream, prequential
 from driftmix.streams.generators import GENERATORS
 
-MODELS = {"GMM-VRD": GMMVRD(random_state=0), "IGMM-CD": IGMMCD(), "Dynse": Dynse(random_state=0)}
+MODELS = {
+    "GMM-VRD": GMMVRD(ridge=1e-6, random_state=0),
+    "IGMM-CD": IGMMCD(0.05, log_density_floor=-745),
+    "Dynse": Dynse(standardise=False, random_state=0),
+}
 BASELINE_ROWS = 500  # GaussianNB's cost per row is constant, so a prefix measures it
 
 

@@ -10,10 +10,10 @@ from driftmix import GMMVRD, IGMMCD, OGMMFVRD, DriftMixture, Dynse
 # The papers' settings for real streams; IGMM-CD's scale suits unit variances.
 MODELS = {
     "DriftMixture": DriftMixture(random_state=0),
-    "GMM-VRD": GMMVRD(200, random_state=0),
-    "OGMMF-VRD": OGMMFVRD(200, random_state=0),
-    "IGMM-CD": IGMMCD(initial_scale=1.0),
-    "Dynse": Dynse(random_state=0),
+    "GMM-VRD": GMMVRD(200, ridge=1e-6, random_state=0),
+    "OGMMF-VRD": OGMMFVRD(200, ridge=1e-6, random_state=0),
+    "IGMM-CD": IGMMCD(initial_scale=1.0, log_density_floor=-745),
+    "Dynse": Dynse(standardise=False, random_state=0),
 }
 CONCEPT_SIZE = 2000
 

@@ -1,4 +1,4 @@
-"""A model of each kind. `python -m tests.saving.examples DIR` saves them as test files."""
+"""A model of each kind. `python -m tests.saving.examples DIR [NAME ...]` saves them."""
 
 import sys
 from pathlib import Path
@@ -15,9 +15,11 @@ STREAM_MODELS = {
     "GMMVRD_ADWIN": dm.GMMVRD(detector=dm.ADWIN(), random_state=np.random.RandomState(0)),
     "GMMVRD_Timer": dm.GMMVRD(detector=dm.Timer(70), random_state=0),
     "OGMMFVRD": dm.OGMMFVRD(pool_size=3, random_state=0),
-    "IGMMCD": dm.IGMMCD(1.0, log_density_floor=-np.inf),
+    "IGMMCD": dm.IGMMCD(),
     "Dynse": dm.Dynse(pool_size=4, random_state=0),
-    "Dynse_fixed": dm.Dynse(pool_size=4, selection="fixed_position", random_state=0),
+    "Dynse_fixed": dm.Dynse(
+        pool_size=4, selection="fixed_position", standardise=False, random_state=0
+    ),
     "MajorityClass": dm.MajorityClass(),
     "PreviousLabel": dm.PreviousLabel(),
 }
@@ -50,7 +52,9 @@ def answers(model, X, y):
 
 if __name__ == "__main__":
     X, y = stream()
-    for name, model in fitted().items():
+    models = fitted()
+    for name in sys.argv[2:] or models:
+        model = models[name]
         dm.save(model, Path(sys.argv[1], f"{name}.driftmix"))
         np.save(Path(sys.argv[1], f"{name}.npy"), answers(model, X[1230:], y[1230:]))
     X.assign(y=y)[1230:].to_parquet(Path(sys.argv[1], "rows.parquet"))

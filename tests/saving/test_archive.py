@@ -1,3 +1,4 @@
+import datetime
 import json
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 
-from driftmix import ECDD, GMMVRD, DriftMixture, HeadlongDA, load, save
+from driftmix import ECDD, GMMVRD, DriftMixture, Dynse, HeadlongDA, load, save
 from driftmix.saving.archive import CODECS
 from tests.conftest import CHECKOUT
 from tests.saving.examples import STREAM_MODELS, answers, fitted, stream
@@ -106,7 +107,7 @@ def test_a_truncated_damaged_or_newer_file_gets_a_clear_error(path):
         with pytest.raises(ValueError, match="truncated or damaged"):
             load(path)
     for change, message in [
-        (lambda content: content.update(version=2), "version 2, which is newer.*Upgrade"),
+        (lambda content: content.update(version=3), "version 3, which is newer.*Upgrade"),
         (lambda content: content.update(estimator="os.system"), "os.system"),
         (lambda content: content["fitted"]["model"]["starts"].update(concept=10**6), "range"),
     ]:
@@ -131,6 +132,29 @@ def test_a_foreign_object_is_refused_by_name_and_the_old_file_stays(path):
     with pytest.raises(NotFittedError):
         save(GMMVRD(), path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+def test_a_dynse_of_version_1_keeps_the_units_of_its_data():
+    model = load(Path(__file__).with_name("version_1") / "Dynse.driftmix")
+    assert model.get_params() == Dynse(pool_size=4, standardise=False, random_state=0).get_params()
+    assert (model._column_names, model._levels) == (list("abcde"), {})
+
+
+@pytest.mark.parametrize("kind", [GMMVRD, HeadlongDA])
+@pytest.mark.parametrize(
+    "names",
+    [
+        range(1100, 1110, 2),
+        [("a", n) for n in range(5)],
+        pd.date_range("2020-01-01", periods=5),
+        [datetime.date(2020, 1, day) for day in range(1, 6)],
+    ],
+)
+def test_names_of_any_type_and_levels_are_kept(kind, names, path):
+    table = X[:100].set_axis(names, axis=1)
+    table.attrs["levels"] = {"$": ["north", "south"]}
+    save(kind().fit(table, y[:100]), path)
+    assert (load(path)._column_names, load(path)._levels) == (list(names), table.attrs["levels"])
 
 
 def test_a_selectors_choice_of_output_is_kept(path):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logsumexp, softmax
+from scipy.stats import gmean
 from sklearn.naive_bayes import GaussianNB
 
 from driftmix.streams.kernels.hashing import draw, mix
@@ -90,6 +91,25 @@ def train(X, y, key, keep=None, rounds=10, picks=0):
         fits = [em(rows, label, size, mix(mix(key, label), size), rounds, picks) for size in sizes]
         model += min(fits, key=lambda fit: 6 * len(fit[0]) - 2 * fit[1])[0]
     return model
+
+
+def units(X):
+    steps = np.abs(np.diff(X, axis=0)).T
+    normal_step = np.exp(-np.euler_gamma / 2)
+    return np.array([gmean(column[column > 0]) for column in steps]) / normal_step
+
+
+def pooled_variances(X, y):
+    squares = sum(X[y == label].var(axis=0) * np.sum(y == label) for label in set(y))
+    return (squares + 1) / (len(y) - len(set(y)) + 1)
+
+
+def shrunk_covariance(X, y, label):
+    rows, pooled, d = X[y == label], pooled_variances(X, y), X.shape[1]
+    relative = np.cov((rows / np.sqrt(pooled)).T)
+    chance = (d + max(np.trace(relative), d) ** 2) / (len(rows) - 1)
+    share = min(chance / np.sum((relative - np.eye(d)) ** 2), d**2 / (d**2 + len(rows)))
+    return (1 - share) * np.cov(rows.T, bias=True) + share * np.diag(pooled)
 
 
 def ecdd(errors, limit=1):

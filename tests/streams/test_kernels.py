@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from sklearn.naive_bayes import GaussianNB
 
 from driftmix import GMMVRD, IGMMCD, OGMMFVRD, Dynse, make_stream, prequential
 from driftmix.streams.base import draw_seed
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.neighbours import kdn_filter
+from driftmix.streams.kernels.units import TOLERANCE
 from tests.streams import naive
 
 
@@ -34,7 +36,7 @@ def assert_same_gaussians(model, plain):
 @pytest.mark.parametrize("name", ["V5", "SEA"])
 def test_gmmvrd(name, buffer):
     X, y = excerpt(name)
-    result = prequential(GMMVRD(warning_buffer=buffer, random_state=0), X, y)
+    result = prequential(GMMVRD(ridge=1e-6, warning_buffer=buffer, random_state=0), X, y)
     predictions, retrained, plain = naive.gmmvrd(X, y, 50, draw_seed(0), buffer == "stale")
     assert len(retrained) > 5
     assert result.events.query("kind == 'retrained'")["row"].tolist() == retrained
@@ -45,7 +47,7 @@ def test_gmmvrd(name, buffer):
 @pytest.mark.parametrize(("name", "scale"), [("V5", 0.5), ("SEA", 0.05), ("Sine1", 0.05)])
 def test_igmmcd(name, scale):
     X, y = excerpt(name, 300)
-    result = prequential(IGMMCD(scale, max_components=4), X, y)
+    result = prequential(IGMMCD(scale, max_components=4, log_density_floor=-745), X, y)
     predictions, plain = naive.igmmcd(X, y, scale, 4)
     assert_array_equal(result.predictions[1:], predictions[1:])
     assert_same_gaussians(result.model, plain)
@@ -53,7 +55,7 @@ def test_igmmcd(name, scale):
 
 def test_ogmmfvrd():
     X, y = excerpt("V5", 1200)
-    result = prequential(OGMMFVRD(random_state=0), X, y)
+    result = prequential(OGMMFVRD(ridge=1e-6, random_state=0), X, y)
     predictions, plain = naive.ogmmfvrd(X, y, 50, draw_seed(0))
     assert {"created", "retrained"} <= set(result.events["kind"])
     assert_array_equal(result.predictions[50:], predictions)
@@ -62,7 +64,7 @@ def test_ogmmfvrd():
 
 def test_dynse_draws_among_the_competent():
     X, y = excerpt("V5")
-    result = prequential(Dynse(20, 6, window_size=45, random_state=0), X, y)
+    result = prequential(Dynse(20, 6, window_size=45, standardise=False, random_state=0), X, y)
     drawn = []
     for proba, candidates in zip(
         result.probabilities[20:], naive.dynse_candidates(X, y, 20, 6, 45), strict=True
@@ -76,7 +78,8 @@ def test_dynse_draws_among_the_competent():
 @pytest.mark.parametrize("seed", range(3))
 def test_dynse_with_a_fixed_position(seed):
     X, y = excerpt("V5")
-    result = prequential(Dynse(20, 6, selection="fixed_position", random_state=seed), X, y)
+    model = Dynse(20, 6, selection="fixed_position", standardise=False, random_state=seed)
+    result = prequential(model, X, y)
     position = draw(mix(draw_seed(seed), 0), 6)
     pool = [np.tile(np.eye(3)[label], (len(X), 1)) for label in y[:20]]
     for t in range(20, len(X)):
@@ -91,6 +94,53 @@ def test_kdn_filter_with_tied_distances(seed, n, k, threshold):
     y = rng.integers(2, size=n)
     X = (rng.normal(size=(n, 2)) + y[:, None]).round()
     assert_array_equal(kdn_filter(X, y, 2, k, threshold), naive.kdn_filter(X, y, k, threshold))
+
+
+def correlated(n, d):
+    rng = np.random.default_rng(0)
+    y = np.arange(n) % 2
+    X = rng.normal(size=(n, d)) + rng.normal(size=(n, 1)) * y[:, None] + 2 * y[:, None]
+    return X * 10.0 ** np.arange(d) + 5, y
+
+
+def test_units_follow_the_geometric_mean_of_the_steps():
+    X, y = correlated(900, 4)
+    X[:300, 1], X[::2, 2] = 7, X[1::2, 2]
+    units = IGMMCD().fit(X, y)._state.units
+    assert_allclose(units.sizes * np.exp(units.log_errors), naive.units(X), rtol=1e-4)
+    assert_allclose(np.log(units.sizes), np.log(naive.units(X)), atol=TOLERANCE)
+
+
+def test_training_shrinks_towards_the_pooled_variances():
+    X, y = correlated(50, 4)
+    model = GMMVRD(max_components=1, max_disagreement=1).fit(X, y)
+    sizes = model._state.units.sizes
+    expected = [naive.shrunk_covariance(X / sizes, y, label) for label in [0, 1]]
+    assert_allclose(model.covariances_ / np.outer(sizes, sizes), expected, atol=1e-5)
+    assert_allclose(
+        model.means_ / sizes, [X[y == c].mean(axis=0) / sizes for c in [0, 1]], atol=1e-5
+    )
+
+
+def test_naive_bayes_shrinks_towards_the_pooled_variances():
+    X, y = correlated(50, 4)
+    model = Dynse().fit(X, y)
+    Z, plain = X / model._state.units.sizes, GaussianNB(var_smoothing=0)
+    plain.fit(Z, y)
+    plain.var_ = (25 * plain.var_ + 4 * naive.pooled_variances(Z, y)) / 29
+    assert_allclose(model.predict_proba(X), plain.predict_proba(Z), atol=1e-5)
+
+
+def test_a_steadied_update():
+    X, y = correlated(401, 4)
+    model = IGMMCD(novelty=1e-300).fit(X[:400], y[:400])
+    mean, covariance, e = model.means_[0], model.covariances_[0], X[400] - model.means_[0]
+    model.partial_fit(X[400:], y[400:])
+    step = 1 / (100 + 4**2 / 2)
+    assert_allclose(model.means_[0], mean + e / 100, rtol=1e-6)
+    assert_allclose(
+        model.covariances_[0], (1 - step) * (covariance + step * np.outer(e, e)), rtol=1e-5
+    )
 
 
 def test_draws_are_uniform():

@@ -174,6 +174,58 @@ def test_awkward_data_give_probabilities(learner, kind):
     assert_allclose(proba.sum(axis=1), 1)
 
 
+def clouds(n, d, n_classes, distance):
+    rng = np.random.default_rng(0)
+    labels, axes = rng.integers(n_classes, size=n), np.linalg.qr(rng.normal(size=(d, d)))[0]
+    return rng.normal(size=(n, d)) + distance / 2**0.5 * axes[labels], labels
+
+
+@pytest.mark.parametrize("model", LEARNERS[:4], ids=repr)
+class TestThePapersMethodsByDefault:
+    @pytest.mark.parametrize("d", [10, 20, 50])
+    @pytest.mark.parametrize(("n_classes", "distance", "bayes"), [(2, 4, 0.977), (5, 6, 0.995)])
+    def test_far_apart_clouds_are_learned(self, model, d, n_classes, distance, bayes):
+        assert prequential(model, *clouds(3000, d, n_classes, distance)).accuracy > bayes - 0.04
+
+    def test_a_swap_is_followed_in_many_variables(self, model):
+        rows, labels = clouds(3000, 20, 2, 4)
+        labels[1500:] = 1 - labels[1500:]
+        assert prequential(model, rows, labels, warmup=2500).accuracy > 0.93
+
+    @given(seed=st.integers(0, 999), ties=st.booleans())
+    def test_units_and_offsets_change_nothing(self, model, seed, ties):
+        rng = np.random.default_rng(seed)
+        rows, labels = clouds(600, 6, 3, 3)
+        rows = rows.round() if ties else rows
+        rows[:, 0], rows[:250, 1] = 3, 1
+        scales = 10 ** rng.uniform(-12, 12, 6)
+        offsets = scales * rng.normal(0, 100, 6)
+        plain, moved = (prequential(model, Z, labels) for Z in [rows, rows * scales + offsets])
+        assert_allclose(moved.probabilities, plain.probabilities, atol=1e-5)
+        if hasattr(plain.model, "means_"):
+            assert_allclose((moved.model.means_ - offsets) / scales, plain.model.means_, atol=1e-5)
+            covariances = moved.model.covariances_ / np.outer(scales, scales)
+            assert_allclose(covariances, plain.model.covariances_, atol=1e-5)
+
+    def test_a_column_that_starts_to_vary_is_used(self, model):
+        rows, labels = clouds(2500, 3, 2, 0)
+        rows[:, 0] = 1e-9 * (rows[:, 0] + 6 * labels) * (np.arange(2500) > 1000)
+        assert prequential(model, rows, labels, warmup=1700).accuracy > 0.97
+
+    def test_a_wild_value_does_not_spoil_the_units(self, model):
+        rows, labels = clouds(3000, 4, 2, 4)
+        rows[500] = 1e9
+        assert prequential(model, rows, labels, warmup=2000).accuracy > 0.95
+
+    def test_a_row_is_predicted_before_it_moves_the_units(self, model):
+        rows, expected = X[:120] * np.geomspace(1, 1e4, 120)[:, None], []
+        stepwise = clone(model).partial_fit(rows[:1], y[:1], classes=[0, 1, 2])
+        for row in range(1, 120):
+            expected.append(stepwise.predict_proba(rows[[row]])[0])
+            stepwise.partial_fit(rows[[row]], y[[row]])
+        assert_array_equal(prequential(model, rows, y[:120], warmup=0).probabilities[1:], expected)
+
+
 def test_constant_columns_cost_little(learner):
     plain = prequential(learner, X, y).accuracy
     assert prequential(learner, AWKWARD["constant columns"], y).accuracy > plain - 0.05
@@ -197,7 +249,8 @@ def test_covariances_stay_positive_definite(model, seed):
 
 
 def test_gmmvrd_creates_a_gaussian_for_a_far_row_and_removes_a_light_one():
-    model = GMMVRD(detector=Timer(np.inf), min_weight=0.03, random_state=0).fit(X[:50], y[:50])
+    model = GMMVRD(detector=Timer(np.inf), new_variance=0.5, min_weight=0.03, random_state=0)
+    model.fit(X[:50], y[:50])
     for step in range(1, 40):
         model.partial_fit([[1000.0 * step, 0]], [3 + step % 2])
         if step == 1:
@@ -210,7 +263,7 @@ def test_gmmvrd_creates_a_gaussian_for_a_far_row_and_removes_a_light_one():
 
 def test_a_model_keeps_recent_events_and_prequential_returns_all(monkeypatch):
     monkeypatch.setattr(driftmix.streams.base, "MAX_EVENTS", 10)
-    result = prequential(IGMMCD(), X, y)
+    result = prequential(IGMMCD(0.05), X, y)
     assert len(result.model.events_) == 10
     assert result.events["row"].nunique() > 200
     assert result.model.events_["row"].max() == result.events["row"].max()

@@ -13,24 +13,34 @@ from driftmix.streams.study.trials import leave_one_in_30
 
 # What a separate implementation of the same rules scores on the published files.
 REPLICA = {
-    GMMVRD(random_state=0): [0.799, 0.817, 0.760, 0.810, 0.843, 0.837, 0.838],
-    IGMMCD(): [0.745, 0.757, 0.727, 0.797, 0.837, 0.682, 0.665],
-    Dynse(random_state=0): [0.840, 0.824, 0.787, 0.857, 0.886, 0.851, 0.852],
+    GMMVRD(ridge=1e-6, random_state=0): [0.799, 0.817, 0.760, 0.810, 0.843, 0.837, 0.838],
+    IGMMCD(0.05, log_density_floor=-745): [0.745, 0.757, 0.727, 0.797, 0.837, 0.682, 0.665],
+    Dynse(standardise=False, random_state=0): [0.840, 0.824, 0.787, 0.857, 0.886, 0.851, 0.852],
 }
 
 
 @pytest.mark.parametrize("model", REPLICA, ids=repr)
-def test_defaults_match_a_separate_implementation(fetched, model):
+def test_the_papers_settings_match_a_separate_implementation(fetched, model):
     files = read_published()
     accuracies = [prequential(model, *files[name][:2]).accuracy for name in GENERATORS]
     assert_allclose(accuracies, REPLICA[model], atol=0.02)
+
+
+@pytest.mark.parametrize("variant", ["as run", "as described"])
+@pytest.mark.parametrize("method", ["GMM-VRD", "IGMM-CD", "Dynse"])
+def test_the_replication_works_in_the_units_of_the_data(method, variant):
+    model = Study(read_params("stream_methods"), read_params("stream_protocol"), {}).model(
+        method, variant, "V5"
+    )
+    assert not model.fit([[0.0], [1.0]], [0, 1])._state.units.learned
 
 
 def test_ogmmfvrd_matches_its_published_row(fetched):
     files = read_published()
     printed = PUBLISHED["follow_up"]
     for name, (X, y, _) in files.items():
-        models = [OGMMFVRD(50 if name in GENERATORS else 200, random_state=s) for s in range(3)]
+        window = 50 if name in GENERATORS else 200
+        models = [OGMMFVRD(window, ridge=1e-6, random_state=s) for s in range(3)]
         accuracy = np.mean([prequential(model, X, y).accuracy for model in models])
         assert accuracy == pytest.approx(printed[name], abs=0.02), name
 

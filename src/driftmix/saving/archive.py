@@ -1,13 +1,13 @@
 """The file: a ZIP archive of `model.json` and NumPy arrays. docs/saving.md describes it."""
 
 import json
-import zlib
+import math
 from collections.abc import Callable
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,16 +15,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftmix.atomic import replacing
 from driftmix.saving.selection import SELECTION_MODELS
-from driftmix.saving.streams import STREAM_MODELS, describe_stream, restore_stream
-from driftmix.saving.values import decode, encode, qualified_name
+from driftmix.saving.streams import STREAM_MODELS, describe_stream, restore_stream, state_size
+from driftmix.saving.values import Stored, decode, encode, indices, qualified_name, require
+from driftmix.validation import sorted_classes
 
-FORMAT, VERSION = "driftmix model", 1
+FORMAT, VERSION = "driftmix model", 2
+MAX_MEGABYTES = 250
+JSON_GROWTH = 30  # parsed text takes up to this many times its size
 
 
 class Codec(NamedTuple):
     kind: Any
-    describe: Callable[[Any], dict[str, Any]]
-    restore: Callable[[Any, dict[str, Any]], None]
+    describe: Callable[[Any], Stored]
+    restore: Callable[[Any, Stored], None]
 
 
 _CODECS = [Codec(kind, describe_stream, restore_stream) for kind in STREAM_MODELS]
@@ -32,8 +35,8 @@ _CODECS += [Codec(kind, *functions) for kind, functions in SELECTION_MODELS.item
 CODECS = {codec.kind.__name__: codec for codec in _CODECS}
 
 
-def save(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted model of this package. A file at `path` is replaced only by a whole one."""
+def save(model: Any, path: str | PathLike[str], *, max_megabytes: float = MAX_MEGABYTES) -> None:
+    """Write a fitted model of this package. A file at `path` is replaced only by one that loads."""
     codec = CODECS.get(type(model).__name__)
     if codec is None or codec.kind is not type(model):
         raise TypeError(
@@ -56,58 +59,116 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         "classes": model.classes_,
         "n_features": model.n_features_in_,
         "feature_names": getattr(model, "feature_names_in_", None),
+        "column_names": getattr(model, "_column_names", None),
+        "levels": list(getattr(model, "_levels", {}).items()),
         "transform_output": getattr(model, "_sklearn_output_config", {}).get("transform"),
         "fitted": codec.describe(model),
     }
-    text = json.dumps(encode(content, store), indent=1)
-    with replacing(Path(path).expanduser()) as temporary, ZipFile(temporary, "w") as archive:
-        for name, data in {"model.json": text.encode(), **members}.items():
-            archive.writestr(ZipInfo(name), data, ZIP_DEFLATED)
+    text = json.dumps(encode(content, store))
+    with replacing(Path(path).expanduser()) as temporary:
+        with ZipFile(temporary, "w") as archive:
+            for name, data in {"model.json": text.encode(), **members}.items():
+                archive.writestr(ZipInfo(name), data, ZIP_DEFLATED)
+        with ZipFile(temporary) as archive:
+            _read(archive, max_megabytes)
 
 
-class NewerFormatError(ValueError):
-    """The file is whole, but a later release wrote it."""
+class RefusedError(ValueError):
+    """The file may be whole, but it is too new or too large."""
 
 
-def _read(archive: ZipFile) -> Any:
-    stored = json.loads(archive.read("model.json"))
-    if stored["format"] != FORMAT:
-        raise ValueError("another format")
-    if stored["version"] > VERSION:
-        raise NewerFormatError(
+class _Unpacker:
+    """Reads an archive's members, and counts the memory that each takes before it is taken."""
+
+    def __init__(self, archive: ZipFile, max_megabytes: float) -> None:
+        self.archive, self.max_megabytes, self.used = archive, max_megabytes, 0
+
+    def reserve(self, n_bytes: int) -> None:
+        self.used += n_bytes
+        if self.used > 1e6 * self.max_megabytes:
+            raise RefusedError(
+                f"The model needs at least {self.used // 10**6:,} MB, and the limit is "
+                f"{self.max_megabytes:g} MB. If you expect that, raise max_megabytes in both "
+                "save and load."
+            )
+
+    def member(self, name: str, growth: int = 1) -> bytes:
+        info = self.archive.getinfo(name)
+        require(info.compress_type in (ZIP_DEFLATED, ZIP_STORED), "the usual compression")
+        self.reserve(growth * info.file_size)
+        with self.archive.open(info) as file:
+            return file.read(info.file_size)
+
+    def array(self, name: str) -> NDArray[Any]:
+        file = BytesIO(data := self.member(name))
+        require(np.lib.format.read_magic(file) == (1, 0), "an array in the usual format")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        cells = math.prod(max(abs(length), 1) for length in shape)
+        self.reserve(max(cells * max(dtype.itemsize, 8) - len(data), 0))
+        return np.load(BytesIO(data), allow_pickle=False)
+
+
+def _from_version_1(content: Stored) -> None:
+    """Version 1 has only names that are text, and its Dynse works in the units of X."""
+    names = content["feature_names"]
+    content |= {"column_names": None if names is None else list(names), "levels": []}
+    if content["estimator"] == "Dynse":
+        for parameters in content["parameters"], content["fitted"]["parameters_in_force"]:
+            parameters["standardise"] = False
+
+
+def _check_columns(model: Any) -> None:
+    names = model._column_names
+    if names is not None:
+        hash(tuple(names))  # refuses what can be no name
+        require(type(names) is list and len(names) == model.n_features_in_, "a name per column")
+    if hasattr(model, "feature_names_in_"):
+        require(model.feature_names_in_.tolist() == names, "one name per column")
+    require(all(type(levels) is list for levels in model._levels.values()), "lists of levels")
+
+
+def _read(archive: ZipFile, max_megabytes: float) -> Any:
+    unpacker = _Unpacker(archive, max_megabytes)
+    stored = json.loads(unpacker.member("model.json", JSON_GROWTH))
+    require(stored["format"] == FORMAT, f"the format {FORMAT!r}")
+    if indices(stored["version"], low=1) > VERSION:
+        raise RefusedError(
             f"{archive.filename} has format version {stored['version']}, which is newer than "
             f"this driftmix reads ({VERSION}). Upgrade driftmix."
         )
-    content = decode(stored, lambda name: np.load(BytesIO(archive.read(name)), allow_pickle=False))
-    codec = CODECS[content["estimator"]]
+    content = decode(stored, unpacker.array)
+    if stored["version"] == 1:
+        _from_version_1(content)
+    codec, fitted = CODECS[content["estimator"]], content["fitted"]
+    classes, d = content["classes"], indices(content["n_features"], low=1)
+    unpacker.reserve(200 * (d + len(classes)))
+    if codec.kind in STREAM_MODELS:
+        unpacker.reserve(
+            8 * state_size(fitted["parameters_in_force"], d, len(fitted["class_order"]))
+        )
+    require(classes.size and np.array_equal(classes, sorted_classes(classes)), "sorted classes")
+
     model = codec.kind(**content["parameters"])
-    model.classes_, model.n_features_in_ = content["classes"], content["n_features"]
+    model.classes_, model.n_features_in_ = classes, d
+    model._column_names, model._levels = content["column_names"], dict(content["levels"])
     if content["feature_names"] is not None:
         model.feature_names_in_ = content["feature_names"]
     if content["transform_output"] is not None:
         model.set_output(transform=content["transform_output"])
-    codec.restore(model, content["fitted"])
+    codec.restore(model, fitted)
+    _check_columns(model)
     return model
 
 
-def load(path: str | PathLike[str]) -> Any:
-    """Read a model that `save` wrote. No code in the file is run."""
+def load(path: str | PathLike[str], *, max_megabytes: float = MAX_MEGABYTES) -> Any:
+    """Read a model that `save` wrote, if it fits in `max_megabytes`. No code in the file is run."""
     with Path(path).expanduser().open("rb") as file:
         try:
             with ZipFile(file) as archive:
-                return _read(archive)
-        except NewerFormatError:
+                return _read(archive, max_megabytes)
+        except RefusedError:
             raise
-        except (
-            BadZipFile,
-            EOFError,
-            LookupError,
-            OSError,
-            RuntimeError,
-            TypeError,
-            ValueError,
-            zlib.error,
-        ) as error:
+        except Exception as error:  # each library that reads a part has errors of its own
             raise ValueError(
                 f"{path} is truncated or damaged, or is no saved driftmix model "
                 f"({type(error).__name__}: {error}). Copy it again, or save the model anew."

@@ -1,18 +1,15 @@
 """The quantities of a DriftMixture."""
 
-from typing import Any
-
 import numpy as np
 
 import driftmix.streams.driftmixture.state as layout
-from driftmix.saving.values import indices, pick
+from driftmix.saving.values import LARGEST, Stored, fill, indices, numbers, pick, require
 from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.driftmixture.probit import Probit
 from driftmix.streams.driftmixture.scaling import scale_value
 from driftmix.streams.driftmixture.state import REAL, State, with_classes
 from driftmix.streams.driftmixture.trees import LEAF, Forest
-
-Stored = dict[str, Any]
+from driftmix.validation import LARGEST_VALUE
 
 _STARTS = {  # positions among the remembered rows
     "concept": layout.CONCEPT,
@@ -56,11 +53,13 @@ def _describe_tree(forest: Forest, tree: int) -> Stored:
 
 
 def _restore_tree(forest: Forest, tree: int, stored: Stored, n_features: int) -> None:
-    variables = indices(stored["variables"], LEAF, n_features)
-    size, splits = len(variables), variables != LEAF
-    forest.variables[tree, :size], forest.thresholds[tree, :size] = variables, stored["thresholds"]
-    forest.left[tree, :size], forest.counts[tree, :size] = 2 * splits.cumsum() - 1, stored["counts"]
-    indices(forest.left[tree, :size], -1, size - 1)
+    size = len(stored["variables"])
+    fill(forest.variables[tree, :size], stored["variables"], low=LEAF, high=n_features - 1)
+    fill(forest.thresholds[tree, :size], stored["thresholds"])
+    fill(forest.counts[tree, :size], stored["counts"], low=0)
+    (splits,) = np.nonzero(forest.variables[tree] != LEAF)
+    forest.left[tree, splits] = left = 2 * np.arange(len(splits)) + 1
+    require(size == 2 * len(splits) + 1 and (left > splits).all(), "a whole tree")
 
 
 def describe_driftmixture(model: DriftMixture) -> Stored:
@@ -88,27 +87,36 @@ def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) ->
     state, n, d = with_classes(model._state, n_classes), len(stored["labels"]), model.n_features_in_
     for part, names in _PARTS.items():
         for name, array in pick(getattr(state, part), names).items():
-            array[:] = stored[part][name]
-    indices(state.components.variables, 0, d)
+            fill(array, stored[part][name], low=-np.inf if name == "odds" else -LARGEST)
+    fill(state.components.variables, stored["components"]["variables"], low=0, high=d - 1)
     for part in ["lasting", "fleeting"]:
         for name, view in _describe_probit(getattr(state, part), _inputs(state)).items():
-            view[:] = stored[part][name]
-    for tree, own in enumerate(stored["trees"]):
+            fill(view, stored[part][name])
+    for tree, own in zip(range(len(state.forest.left)), stored["trees"], strict=True):
         _restore_tree(state.forest, tree, own, d)
 
     raw, scaled, labels, trust, errors = state.memory
-    raw[:, :n], labels[:n] = stored["rows"].T, indices(stored["labels"], 0, n_classes)
-    trust[:n], errors[:n] = stored["trust"], stored["cumulative_errors"]
+    require(min(model.n_rows_seen_, len(labels) // 2) <= n <= model.n_rows_seen_, "the latest rows")
+    gaps = np.isnan(stored["rows"])
+    fill(raw[:, :n].T, np.where(gaps, 0, stored["rows"]), low=-LARGEST_VALUE, high=LARGEST_VALUE)
+    raw[:, :n][gaps.T] = np.nan
+    fill(labels[:n], stored["labels"], low=0, high=n_classes - 1)
+    fill(trust[:n], stored["trust"], low=0, high=1)
+    fill(errors[:n], stored["cumulative_errors"], low=0, high=model.n_rows_seen_)
+    numbers(np.diff(errors[:n]), n - 1, low=0, high=1)
+    scale, (centres, scales, _) = np.vectorize(scale_value, [float]), state.scaling
     with np.errstate(invalid="ignore"):  # missing values
-        scale = np.vectorize(scale_value, [float])
-        scaled[:, :n] = scale(raw[:, :n].T, state.scaling.centres, state.scaling.scales).T
+        for j in range(d):
+            scaled[j, :n] = scale(raw[j, :n], centres[j], scales[j])
 
     clock = state.clock
     clock[[layout.STORED, layout.LEARNED, layout.CLASSES]] = n, model.n_rows_seen_, n_classes
     for name, place in _STARTS.items():
-        clock[place] = indices(stored["starts"][name], 0, n + 1)
+        clock[place] = indices(stored["starts"][name], below=n + 1)
     for name, place in _SCHEDULE.items():
-        clock[place] = stored["schedule"][name]
-    state.noise[0], state.evidence[:] = stored["label_noise"], stored["evidence"]
-    state.moved[REAL] = stored["evidence_before_alarm"]
-    return state._replace(settings=state.settings._replace(seed=stored["seed"]))
+        clock[place] = indices(stored["schedule"][name])
+    require(clock[layout.TREE_CREDIT] <= 2 * len(labels), "no more credit than a tree costs")
+    state.noise[0] = numbers(stored["label_noise"], low=0, high=1)
+    fill(state.evidence, stored["evidence"], low=0)
+    fill(state.moved[REAL], stored["evidence_before_alarm"])
+    return state._replace(settings=state.settings._replace(seed=indices(stored["seed"])))

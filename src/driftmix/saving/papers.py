@@ -9,16 +9,16 @@ import driftmix.streams.kernels.dynse as dynse
 import driftmix.streams.kernels.gmmvrd as gmmvrd
 import driftmix.streams.kernels.ogmmfvrd as ogmmfvrd
 from driftmix.arrays import Floats, Ints
-from driftmix.saving.values import indices
+from driftmix.saving.values import SMALLEST, Stored, fill, indices, numbers, pick, require
 from driftmix.streams.detectors import ADWIN, DDM, ECDD, EDDM, Detector, Timer
 from driftmix.streams.dynse import Dynse
 from driftmix.streams.gmmvrd import GMMVRD
 from driftmix.streams.igmmcd import IGMMCD
 from driftmix.streams.kernels.mixture import Mixture, empty_mixture, log_peak
 from driftmix.streams.kernels.naive_bayes import empty_pool
+from driftmix.streams.kernels.rows import DRIFT
+from driftmix.streams.kernels.units import TOLERANCE, Units
 from driftmix.streams.ogmmfvrd import OGMMFVRD, empty_past
-
-Stored = dict[str, Any]
 
 # Where each detector's state has what it has learned. The rest of that state is its parameters.
 _STATISTICS: dict[type, dict[str, int | slice]] = {
@@ -39,11 +39,28 @@ def _describe_detector(detector: Detector, state: Floats) -> Stored:
 
 
 def _restore_detector(detector: Detector, state: Floats, stored: Stored) -> None:
+    if type(detector) is ADWIN:  # its histogram stays within its array only if it is well formed
+        n = int(numbers(stored["buckets"], low=0))
+        levels = np.log2(numbers(stored["sizes"], n, low=1, high=2**46))
+        regular = (levels % 1 == 0).all() and (np.diff(levels) <= 0).all()
+        require(regular and (levels[5:] < levels[:-5]).all(), "five buckets of each size at most")
     for name, place in _STATISTICS[type(detector)].items():
         if isinstance(place, slice):
-            state[place][: int(indices(stored["buckets"], 0, len(state[place])))] = stored[name]
+            fill(state[place][:n], stored[name], low=0)
         else:
-            state[place] = stored[name]
+            low, high = -np.inf if name == "rows_left" else 0, DRIFT if name == "signal" else np.inf
+            state[place] = numbers(stored[name], low=low, high=high)
+
+
+def _describe_units(units: Units) -> Stored:
+    return pick(units, "origins sizes previous n_steps log_errors") if units.learned else {}
+
+
+def _restore_units(units: Units, stored: Stored) -> None:
+    for name, array in _describe_units(units).items():
+        fill(array, stored["units"][name])
+    require(min(units.sizes.min(), units.n_steps.min()) >= 0, "no negative units")
+    require(np.abs(units.log_errors).max() <= TOLERANCE, "units that are up to date")
 
 
 def _describe_mixture(mixture: Mixture) -> Stored:
@@ -58,32 +75,43 @@ def _describe_mixture(mixture: Mixture) -> Stored:
 
 def _fill_mixture(mixture: Mixture, stored: Stored, n_classes: int) -> Mixture:
     n = mixture.size[0] = len(stored["classes"])
-    mixture.labels[:n] = indices(stored["classes"], 0, n_classes)
-    mixture.masses[:n], mixture.means[:n] = stored["masses"], stored["means"]
-    mixture.factors[:n] = stored["cholesky_factors"]
+    fill(mixture.labels[:n], stored["classes"], low=0, high=n_classes - 1)
+    fill(mixture.masses[:n], stored["masses"], low=SMALLEST)
+    fill(mixture.means[:n], stored["means"])
+    fill(mixture.factors[:n], stored["cholesky_factors"])
+    require((mixture.factors[:n].diagonal(axis1=1, axis2=2) > 0).all(), "positive spreads")
     mixture.log_peaks[:n] = [log_peak(mixture.factors, j) for j in range(n)]
     return mixture
 
 
 def _with_mixture(model: Any, stored: Stored, n_classes: int) -> Any:
-    mixture = empty_mixture(len(stored["gaussians"]["classes"]), model.n_features_in_)
+    _restore_units(model._state.units, stored)
+    mixture = empty_mixture(len(stored["gaussians"]["cholesky_factors"]), model.n_features_in_)
     return model._state._replace(mixture=_fill_mixture(mixture, stored["gaussians"], n_classes))
 
 
 def _slots(total: int, size: int) -> Ints:
     """Where a ring of `size` holds the latest of `total` things, oldest first."""
-    return np.arange(max(indices(total, 0, 2**62) - size, 0), total) % size
+    return np.arange(max(indices(total) - size, 0), total) % size
 
 
 def _describe_igmmcd(model: IGMMCD) -> Stored:
-    return {"gaussians": _describe_mixture(model._state.mixture)}
+    state = model._state
+    return {"units": _describe_units(state.units), "gaussians": _describe_mixture(state.mixture)}
+
+
+def _restore_igmmcd(model: IGMMCD, stored: Stored, n_classes: int) -> Any:
+    state = _with_mixture(model, stored, n_classes)
+    indices(np.bincount(state.mixture.labels).max(), below=state.rules.max_components + 1)
+    return state
 
 
 def _describe_gmmvrd(model: GMMVRD) -> Stored:
     state, counters = model._state, model._state.counters
     kept = counters[gmmvrd.STORED if counters[gmmvrd.WANTED] else gmmvrd.WARNED]
     return {
-        "seed": state.settings.seed,
+        "seed": state.rules.seed,
+        "units": _describe_units(state.units),
         "gaussians": _describe_mixture(state.mixture),
         "detector": _describe_detector(model.detector_, state.detector),
         "trainings": counters[gmmvrd.TRAININGS],
@@ -97,12 +125,13 @@ def _describe_gmmvrd(model: GMMVRD) -> Stored:
 def _restore_gmmvrd(model: GMMVRD, stored: Stored, n_classes: int) -> gmmvrd.State:
     state, n = _with_mixture(model, stored, n_classes), len(stored["labels"])
     _restore_detector(model.detector_, state.detector, stored["detector"])
-    state.rows[:n], state.labels[:n] = stored["rows"], indices(stored["labels"], 0, n_classes)
-    counters, m = state.counters, state.settings.window_size
-    counters[gmmvrd.TRAININGS], counters[gmmvrd.STORED] = stored["trainings"], n
-    counters[gmmvrd.WARNED] = indices(stored["warning_rows"], 0, m + 1)
-    counters[gmmvrd.WANTED] = indices(stored["rows_wanted"], 0, 2 * m + 1)
-    return state._replace(settings=state.settings._replace(seed=stored["seed"]))
+    fill(state.rows[:n], stored["rows"])
+    state.labels[:n] = indices(stored["labels"], n, below=n_classes)
+    counters, m = state.counters, state.rules.window_size
+    counters[gmmvrd.TRAININGS], counters[gmmvrd.STORED] = indices(stored["trainings"]), n
+    counters[gmmvrd.WARNED] = indices(stored["warning_rows"], below=m + 1)
+    counters[gmmvrd.WANTED] = indices(stored["rows_wanted"], below=2 * m + 1)
+    return state._replace(rules=state.rules._replace(seed=indices(stored["seed"])))
 
 
 def _describe_limits(limits: Floats) -> Stored:
@@ -110,8 +139,8 @@ def _describe_limits(limits: Floats) -> Stored:
 
 
 def _restore_limits(limits: Floats, stored: Stored) -> None:
-    limits[ogmmfvrd.LOG_REACH] = stored["log_reach"]
-    limits[ogmmfvrd.NEW_VARIANCE] = stored["new_variance"]
+    limits[ogmmfvrd.LOG_REACH] = numbers(stored["log_reach"], low=-np.inf)
+    limits[ogmmfvrd.NEW_VARIANCE] = numbers(stored["new_variance"], low=0)
 
 
 def _past_mixture(pool: ogmmfvrd.Pool, slot: int) -> Mixture:
@@ -123,6 +152,7 @@ def _describe_ogmmfvrd(model: OGMMFVRD) -> Stored:
     rows = _slots(counters[ogmmfvrd.LEARNED], len(state.labels))
     return {
         "seed": state.seed,
+        "units": _describe_units(state.units),
         "gaussians": _describe_mixture(state.mixture) | _describe_limits(state.limits),
         "past": [
             _describe_mixture(_past_mixture(pool, slot)) | _describe_limits(pool.limits[slot])
@@ -146,22 +176,21 @@ def _restore_ogmmfvrd(model: OGMMFVRD, stored: Stored, n_classes: int) -> ogmmfv
         _fill_mixture(_past_mixture(pool, slot), past, n_classes)
         _restore_limits(pool.limits[slot], past)
     rows = _slots(model.n_rows_seen_, len(state.labels))
-    state.columns.T[rows], state.labels[rows] = (
-        stored["rows"],
-        indices(stored["labels"], 0, n_classes),
-    )
+    state.columns.T[rows] = numbers(stored["rows"], len(rows), model.n_features_in_)
+    state.labels[rows] = indices(stored["labels"], len(rows), below=n_classes)
     state.counters[ogmmfvrd.LEARNED] = model.n_rows_seen_
     state.counters[ogmmfvrd.TRAININGS] = stored["trainings"]
-    state.counters[ogmmfvrd.COLLECTED] = stored["rows_since_drift"]
-    return state._replace(seed=stored["seed"], pool=pool)
+    state.counters[ogmmfvrd.COLLECTED] = indices(stored["rows_since_drift"], low=-1)
+    return state._replace(seed=indices(stored["seed"]), pool=pool)
 
 
 def _describe_dynse(model: Dynse) -> Stored:
-    settings, pool, window, batch, batch_labels, counters = model._state
+    rules, units, pool, window, batch, batch_labels, counters = model._state
     rows = _slots(counters[dynse.LEARNED], len(window.labels))
     members = _slots(counters[dynse.MEMBERS], window.support.shape[1])
     return {
-        "seed": settings.seed,
+        "seed": rules.seed,
+        "units": _describe_units(units),
         "trainings": counters[dynse.MEMBERS],
         "means": pool.means[..., members],
         "half_precisions": pool.half_precisions[..., members],
@@ -175,33 +204,29 @@ def _describe_dynse(model: Dynse) -> Stored:
 
 
 def _restore_dynse(model: Dynse, stored: Stored, n_classes: int) -> dynse.State:
-    settings, _, window, batch, batch_labels, counters = model._state
-    pool = empty_pool(n_classes, model.n_features_in_, size := window.support.shape[1])
-    rows, members = (
-        _slots(model.n_rows_seen_, len(window.labels)),
-        _slots(stored["trainings"], size),
-    )
-    pool.means[..., members] = stored["means"]
-    pool.half_precisions[..., members] = stored["half_precisions"]
-    pool.constants[..., members] = stored["log_constants"]
-    window.columns.T[rows], window.support[np.ix_(rows, members)] = (
-        stored["rows"],
-        stored["support"],
-    )
-    window.labels[rows] = indices(stored["labels"], 0, n_classes)
-    n = indices(len(stored["batch_labels"]), 0, settings.batch_size + settings.fixed_position)
-    batch[:n], batch_labels[:n] = (
-        stored["batch_rows"],
-        indices(stored["batch_labels"], 0, n_classes),
-    )
+    rules, units, _, window, batch, batch_labels, counters = model._state
+    _restore_units(units, stored)
+    d, size = model.n_features_in_, window.support.shape[1]
+    rows = _slots(model.n_rows_seen_, len(window.labels))
+    pool, members = empty_pool(n_classes, d, size), _slots(stored["trainings"], size)
+    k, n, h = n_classes, len(rows), len(members)
+    pool.means[..., members] = numbers(stored["means"], k, d, h)
+    pool.half_precisions[..., members] = numbers(stored["half_precisions"], k, d, h, low=0)
+    pool.constants[..., members] = numbers(stored["log_constants"], k, h, low=-np.inf)
+    window.columns.T[rows] = numbers(stored["rows"], n, d)
+    window.support[np.ix_(rows, members)] = numbers(stored["support"], n, h, low=0, high=1)
+    window.labels[rows] = indices(stored["labels"], n, below=k)
+    n = indices(len(stored["batch_labels"]), below=rules.batch_size + rules.fixed_position)
+    fill(batch[:n], stored["batch_rows"])
+    batch_labels[:n] = indices(stored["batch_labels"], n, below=k)
     counters[dynse.LEARNED], counters[dynse.MEMBERS] = model.n_rows_seen_, stored["trainings"]
     counters[dynse.BATCHED] = n
-    return model._state._replace(settings=settings._replace(seed=stored["seed"]), pool=pool)
+    return model._state._replace(rules=rules._replace(seed=indices(stored["seed"])), pool=pool)
 
 
 PAPERS_MODELS: dict[type, tuple[Callable[..., Any], Callable[..., Any]]] = {
     GMMVRD: (_describe_gmmvrd, _restore_gmmvrd),
     OGMMFVRD: (_describe_ogmmfvrd, _restore_ogmmfvrd),
-    IGMMCD: (_describe_igmmcd, _with_mixture),
+    IGMMCD: (_describe_igmmcd, _restore_igmmcd),
     Dynse: (_describe_dynse, _restore_dynse),
 }

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from driftmix.saving.values import pick
+from driftmix.saving.values import SMALLEST, Stored, indices, numbers, pick, require
 from driftmix.selection.contaminated import ContaminatedDA
+from driftmix.selection.headlong.blend import MEMBERS
 from driftmix.selection.headlong.estimator import HeadlongDA
 from driftmix.selection.headlong.procedure import Fitted
 from driftmix.selection.headlong.ridge import RidgeModel
@@ -24,28 +25,49 @@ _RECORD = (
 )
 
 
-def _parameters(stored: dict[str, Any], n_classes: int, p: int) -> Parameters:
-    model = Parameters(**{name: np.ascontiguousarray(a, float) for name, a in stored.items()})
-    vectors = {model.priors.shape, model.alpha.shape, model.eta.shape} == {(n_classes,)}
-    factors = model.factors.shape in [(n_classes, p, p), (n_classes, p, 1)]
-    if not (vectors and factors and model.means.shape == (n_classes, p)):
-        raise ValueError("the classes' parameters have the wrong shape")
-    return model
+def _quantities(stored: Stored, **shapes: tuple[int, ...]) -> Stored:
+    return {
+        name: numbers(stored[name], *shape, low=-np.inf, high=np.inf)
+        for name, shape in shapes.items()
+    }
 
 
-def _describe_contaminated(model: ContaminatedDA) -> dict[str, Any]:
+def _parameters(stored: Stored, k: int, p: int) -> Parameters:
+    """Factors are whole or diagonal."""
+    width = 1 if np.shape(stored["factors"])[-1] == 1 else p
+    factors = numbers(stored["factors"], k, p, width)
+    spreads = factors if width == 1 else factors.diagonal(axis1=1, axis2=2)
+    require((spreads > 0).all(), "positive spreads")
+    return Parameters(
+        priors=numbers(stored["priors"], k, low=0, high=1),
+        means=numbers(stored["means"], k, p),
+        factors=factors,
+        alpha=numbers(stored["alpha"], k, low=0, high=1),
+        eta=numbers(stored["eta"], k, low=SMALLEST),
+    )
+
+
+def _scaling(stored: Stored, d: int) -> Scaling:
+    logged = indices(stored["logged"], d, below=2).astype(bool)
+    return Scaling(
+        logged, **_quantities(stored, shifts=(d,), floors=(d,), centres=(d,), scales=(d,))
+    )
+
+
+def _describe_contaminated(model: ContaminatedDA) -> Stored:
     return {"classes": pick(model._parameters, _CLASSES), **pick(model, _RECORD)}
 
 
-def _restore_contaminated(model: ContaminatedDA, stored: dict[str, Any]) -> None:
+def _restore_contaminated(model: ContaminatedDA, stored: Stored) -> None:
     for name in _RECORD.split():
         setattr(model, name, stored[name])
-    p = model.used_features_.reshape(model.n_features_in_).sum()
+    model.used_features_ = indices(model.used_features_, model.n_features_in_, below=2).astype(bool)
+    p = model.used_features_.sum()
     model._parameters = _parameters(stored["classes"], len(model.classes_), p)
     model.priors_, _, _, model.alpha_, model.eta_ = model._parameters
 
 
-def _describe_headlong(model: HeadlongDA) -> dict[str, Any]:
+def _describe_headlong(model: HeadlongDA) -> Stored:
     fitted = model._fitted
     return {
         "column_names": model._names,
@@ -59,21 +81,37 @@ def _describe_headlong(model: HeadlongDA) -> dict[str, Any]:
     }
 
 
-def _restore_headlong(model: HeadlongDA, stored: dict[str, Any]) -> None:
-    fitted = Fitted(
-        scaling=Scaling(**stored["scaling"]),
-        flags=Flags(**stored["flags"]),
-        search=Search(**stored["search"]),
-        model=_parameters(
-            stored["classes"], len(model.classes_), len(stored["choices"]["columns"])
-        ),
-        ridge=RidgeModel(**stored["ridge"]),
-        **stored["choices"],
+def _restore_headlong(model: HeadlongDA, stored: Stored) -> None:
+    choices, ridge, d, k = (
+        stored["choices"],
+        stored["ridge"],
+        model.n_features_in_,
+        len(model.classes_),
     )
-    model._adopt(fitted, model.classes_, stored["column_names"], stored["predicts_from_all"])
+    p, n, rank = len(choices["columns"]), len(choices["bad"]), len(ridge["spectrum"])
+    columns = indices(choices["columns"], p, below=d)
+    require((np.diff(columns) > 0).all(), "sorted columns")
+    fitted = Fitted(
+        scaling=_scaling(stored["scaling"], d),
+        flags=Flags(
+            **_quantities(stored["flags"], floor=(), centre=(), spread=()),
+            **_quantities(stored["flags"], volumes=(k,), alpha=(k,), log_eta=(k,)),
+        ),
+        search=Search(**stored["search"]),
+        model=_parameters(stored["classes"], k, p),
+        ridge=RidgeModel(
+            **_quantities(ridge, means=(k, d), axes=(rank, d), spectrum=(rank,), sizes=(k,)),
+            shrinkage=numbers(ridge["shrinkage"], low=SMALLEST, high=1),
+        ),
+        columns=columns,
+        covariance=choices["covariance"],
+        **_quantities(choices, bad=(n,), frequency=(d,), sharpness=()),
+        **_quantities(choices, weights=(len(MEMBERS),), offsets=(k,)),
+    )
+    model._adopt(fitted, model.classes_, stored["column_names"], bool(stored["predicts_from_all"]))
 
 
-def _describe_selected(model: SelectedModel) -> dict[str, Any]:
+def _describe_selected(model: SelectedModel) -> Stored:
     return {
         "column_names": model.columns_,
         "scaling": pick(model.scaling_, _SCALING),
@@ -82,9 +120,9 @@ def _describe_selected(model: SelectedModel) -> dict[str, Any]:
     }
 
 
-def _restore_selected(model: SelectedModel, stored: dict[str, Any]) -> None:
-    model.columns_, model.sharpness_ = stored["column_names"], stored["sharpness"]
-    model.scaling_ = Scaling(**stored["scaling"])
+def _restore_selected(model: SelectedModel, stored: Stored) -> None:
+    model.columns_, model.sharpness_ = stored["column_names"], numbers(stored["sharpness"])
+    model.scaling_ = _scaling(stored["scaling"], model.n_features_in_)
     model.parameters_ = _parameters(stored["classes"], len(model.classes_), model.n_features_in_)
 
 

@@ -7,21 +7,25 @@ import numpy as np
 
 from driftmix.saving.driftmixture import describe_driftmixture, restore_driftmixture
 from driftmix.saving.papers import PAPERS_MODELS
-from driftmix.saving.values import indices
-from driftmix.streams.base import StreamClassifier
+from driftmix.saving.values import Stored, indices, numbers, require
+from driftmix.streams.base import MAX_EVENTS, StreamClassifier
 from driftmix.streams.baselines import MajorityClass, PreviousLabel
 from driftmix.streams.driftmixture.estimator import DriftMixture
+from driftmix.streams.driftmixture.trees import MAX_NODES
 
 # How to describe a state, and how to fill a fresh one given the description and the classes' count.
 STREAM_MODELS: dict[type, tuple[Callable[..., Any], Callable[..., Any]]] = {
     DriftMixture: (describe_driftmixture, restore_driftmixture),
     MajorityClass: (lambda model: None, lambda model, stored, n_classes: None),
-    PreviousLabel: (lambda model: model._state, lambda model, code, n: indices(code, -1, n)),
+    PreviousLabel: (
+        lambda model: model._state,
+        lambda model, code, n: indices(code, low=-1, below=n),
+    ),
     **PAPERS_MODELS,
 }
 
 
-def describe_stream(model: StreamClassifier) -> dict[str, Any]:
+def describe_stream(model: StreamClassifier) -> Stored:
     # `set_params` takes effect only at the next `fit`. The seed has been drawn already.
     in_force = {n: v for n, v in model._parameters_in_force.items() if n != "random_state"}
     if hasattr(model, "detector_"):
@@ -37,19 +41,42 @@ def describe_stream(model: StreamClassifier) -> dict[str, Any]:
     }
 
 
-def restore_stream(model: StreamClassifier, stored: dict[str, Any]) -> None:
+def state_size(parameters: Stored, d: int, k: int) -> int:
+    """About how many numbers these parameters reserve, for `d` variables and `k` classes."""
+    sizes = {name: abs(value) for name, value in parameters.items() if isinstance(value, int)}
+    pool_size, n_components = sizes.get("pool_size", 0), sizes.get("n_components", 0)
+    each = {
+        "window_size": 2 * (d + 1) + pool_size,
+        "batch_size": d + 1,
+        "memory_size": 2 * d + 3,
+        "pool_size": 2 * k * d + 100,
+        "n_neighbors": 1,
+        "n_trees": MAX_NODES * (k + 3),
+        "n_components": 2 * k * (n_components + 100),
+        # These two cost time as well, so an absurd value counts as too large.
+        "max_components": k * (d + 2) ** 2 * (pool_size + 1) + 1000,
+        "em_rounds": 1000,
+    }
+    return sum(size * each.get(name, 0) for name, size in sizes.items())
+
+
+def restore_stream(model: StreamClassifier, stored: Stored) -> None:
     in_force = stored["parameters_in_force"]
     if "detector" in in_force:
         model.detector_ = in_force["detector"]
     starter = type(model)(**in_force)
     if hasattr(starter, "random_state"):
         starter.random_state = 0  # leaves NumPy's global generator alone
-    labels = model.classes_[stored["class_order"]].tolist()
-    model._parameters_in_force, model._declared = in_force, stored["classes_declared"]
+    k, n_events = len(stored["class_order"]), len(stored["events"]["row"])
+    labels = model.classes_[indices(stored["class_order"], k, below=len(model.classes_))].tolist()
+    require(len(set(labels)) == k > 0 and n_events <= MAX_EVENTS, "distinct classes, few events")
+    model._parameters_in_force, model._declared = in_force, bool(stored["classes_declared"])
     model._codes = {label: code for code, label in enumerate(labels)}
-    model._counts, model.n_rows_seen_ = stored["class_counts"], stored["rows_seen"]
-    model._events = [np.empty(len(stored["events"]["row"]), model._event_type)]
+    model._counts = numbers(stored["class_counts"], k, low=0)
+    model.n_rows_seen_ = indices(stored["rows_seen"])
+    require(model._counts.sum() == model.n_rows_seen_, "class counts that add up to the rows")
+    model._events = [np.empty(n_events, model._event_type)]
     for name, values in stored["events"].items():
         model._events[0][name] = values
     model._state = starter._start(model.n_features_in_)
-    model._state = STREAM_MODELS[type(model)][1](model, stored["model"], len(model._codes))
+    model._state = STREAM_MODELS[type(model)][1](model, stored["model"], k)

@@ -1,6 +1,7 @@
 """Python values as JSON, with arrays kept beside it. Nothing here can name code to run."""
 
 from collections.abc import Callable
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 from driftmix.streams.detectors import ADWIN, DDM, ECDD, EDDM, Timer
 
 DETECTORS = {kind.__name__: kind for kind in (ADWIN, DDM, ECDD, EDDM, Timer)}
+LARGEST, SMALLEST = float(np.finfo(float).max), float(np.finfo(float).tiny)
+
+Stored = dict[str, Any]
 
 
 def qualified_name(thing: object) -> str:
@@ -37,6 +41,8 @@ def encode(value: Any, store: Callable[[NDArray[Any]], str], where: str = "") ->
         return tagged("array", store(value)) if plain else tagged("objects", value.tolist())
     if isinstance(value, pd.DataFrame):
         return tagged("table", {name: column.to_numpy() for name, column in value.items()})
+    if isinstance(value, date):
+        return tagged("date" if type(value) is date else "time", value.isoformat())
     if isinstance(value, np.random.RandomState):
         return tagged("random state", value.get_state())
     if type(value) in DETECTORS.values():
@@ -59,14 +65,19 @@ def decode(value: Any, fetch: Callable[[str], NDArray[Any]]) -> Any:
         "array": fetch,
         "objects": lambda items: np.fromiter(items, object, len(items)),
         "table": pd.DataFrame,
+        "date": date.fromisoformat,
+        "time": pd.Timestamp,
         "random state": _random_state,
         "detector": lambda pair: DETECTORS[pair[0]](**pair[1]),
     }
-    return builders[value["$"]](decode(value["value"], fetch))
+    content = decode(value["value"], fetch)
+    require(not isinstance(content, np.ndarray), "plain values under a tag")
+    return builders[value["$"]](content)
 
 
 def _random_state(state: Any) -> np.random.RandomState:
     generator = np.random.RandomState()
+    indices(state[2], below=625)  # NumPy does not check this position
     generator.set_state(state)
     return generator
 
@@ -76,8 +87,26 @@ def pick(holder: object, names: str) -> dict[str, Any]:
     return {name: getattr(holder, name) for name in names.split()}
 
 
-def indices(values: Any, low: int, high: int) -> Any:
-    """Positions from a file. Kernels do not check their bounds, so it is done here."""
-    if np.size(values) and not low <= np.min(values) <= np.max(values) < high:
-        raise ValueError("a position is out of range")
-    return values
+def numbers(
+    values: Any, *shape: int, low: float = -LARGEST, high: float = LARGEST, whole: bool = False
+) -> Any:
+    """Numbers from a file. Kernels check neither bounds nor types, so all must pass here."""
+    array = np.asarray(values)
+    if array.shape != shape or array.dtype.kind not in ("bi" if whole else "bif"):
+        raise ValueError(f"{array.dtype} of shape {array.shape} stands where {shape} belongs")
+    if array.size and not low <= array.min().item() <= array.max().item() <= high:
+        raise ValueError(f"a number is out of the range from {low} to {high}")
+    return np.require(array, np.int64 if whole else float, ["C", "W"]) if shape else array.item()
+
+
+def indices(values: Any, *shape: int, low: int = 0, below: int = 2**62) -> Any:
+    return numbers(values, *shape, low=low, high=below - 1, whole=True)
+
+
+def fill(target: NDArray[Any], values: Any, **limits: Any) -> None:
+    target[:] = numbers(values, *target.shape, whole=target.dtype == np.int64, **limits)
+
+
+def require(condition: Any, expected: str) -> None:
+    if not condition:
+        raise ValueError(f"expected {expected}")

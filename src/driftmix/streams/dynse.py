@@ -4,18 +4,19 @@ from typing import Any
 
 from driftmix.arrays import Floats, Ints
 from driftmix.parameters import count, one_of
-from driftmix.streams.base import StreamClassifier, draw_seed
-from driftmix.streams.events import NO_EVENTS, Events
-from driftmix.streams.kernels.dynse import Settings, State, run, start
+from driftmix.streams.base import draw_seed
+from driftmix.streams.kernels.dynse import PoolRules, State, run, start
 from driftmix.streams.kernels.naive_bayes import empty_pool
+from driftmix.streams.kernels.units import new_units
+from driftmix.streams.standardised import StandardisedClassifier
 
 
-class Dynse(StreamClassifier):
+class Dynse(StandardisedClassifier):
     """Dynse (Almeida et al. 2018) with A Priori selection, pruning by age and naive Bayes.
 
     Each batch of rows trains one member of a pool. A row is classified by a member drawn from
-    those that do best on its neighbours among the latest rows. The draw is a hash of the seed,
-    the number of rows learned and the row, so predicting twice gives the same answer.
+    those that do best on its neighbours among the latest rows. The draw is a hash of the seed
+    and the number of rows learned, so predicting twice gives the same answer.
 
     Parameters
     ----------
@@ -30,6 +31,9 @@ class Dynse(StreamClassifier):
     selection : "a_priori" or "fixed_position"
         "fixed_position" copies the program published with GMM-VRD, which in effect uses one
         random pool position for a whole run; it serves only to replicate that paper's Table III.
+    standardise : bool
+        Whether to learn each variable's unit and steady the members' variances. False gives the
+        paper's method, in the units of `X`; the row then enters the hash too.
     random_state : int, RandomState or None
         Seeds the draws.
     """
@@ -42,6 +46,7 @@ class Dynse(StreamClassifier):
         window_size: int = 100,
         n_neighbors: int = 5,
         selection: str = "a_priori",
+        standardise: bool = True,
         random_state: Any = None,
     ) -> None:
         self.batch_size = batch_size
@@ -49,20 +54,26 @@ class Dynse(StreamClassifier):
         self.window_size = window_size
         self.n_neighbors = n_neighbors
         self.selection = selection
+        self.standardise = standardise
         self.random_state = random_state
 
     def _start(self, n_features: int) -> State:
         selection = one_of("selection", self.selection, ["a_priori", "fixed_position"])
-        settings = Settings(
+        rules = PoolRules(
             batch_size=count("batch_size", self.batch_size),
             n_neighbors=count("n_neighbors", self.n_neighbors),
             fixed_position=selection == "fixed_position",
             seed=draw_seed(self.random_state),
         )
         pool = empty_pool(0, n_features, count("pool_size", self.pool_size))
-        return start(settings, pool, count("window_size", self.window_size))
+        units = new_units(n_features, bool(one_of("standardise", self.standardise, [True, False])))
+        return start(rules, units, pool, count("window_size", self.window_size))
 
-    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
+    def _points(self) -> list[Floats]:
+        state = self._state
+        return [state.pool.means.swapaxes(1, 2), state.window.columns.T, state.batch]
+
+    def _run_kernel(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
         pool = self._state.pool
         if len(pool.means) < proba.shape[1]:  # new classes, which no member has seen
             grown = empty_pool(proba.shape[1], *pool.means.shape[1:])
@@ -70,4 +81,3 @@ class Dynse(StreamClassifier):
                 new[: len(old)] = old
             self._state = self._state._replace(pool=grown)
         run(self._state, X, codes, proba)
-        return NO_EVENTS

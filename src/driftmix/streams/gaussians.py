@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.arrays import Floats
-from driftmix.streams.base import StreamClassifier
 from driftmix.streams.kernels.mixture import Mixture
+from driftmix.streams.standardised import StandardisedClassifier
 
 
-class GaussianStreamClassifier(StreamClassifier):
-    """A stream classifier whose state has a `mixture`.
+class GaussianStreamClassifier(StandardisedClassifier):
+    """A stream classifier whose state has a `mixture`. The attributes are in the units of `X`.
 
     Attributes
     ----------
@@ -21,6 +21,9 @@ class GaussianStreamClassifier(StreamClassifier):
     covariances_ : (n_gaussians, n_features, n_features).
     gaussian_classes_ : (n_gaussians,), the label of each Gaussian.
     """
+
+    def _points(self) -> list[Floats]:
+        return [self._state.mixture.means]
 
     def _in_use(self) -> Mixture:
         check_is_fitted(self)
@@ -34,11 +37,11 @@ class GaussianStreamClassifier(StreamClassifier):
 
     @property
     def means_(self) -> Floats:
-        return self._in_use().means.copy()
+        return self._in_use().means * self._state.units.sizes + self._state.units.origins
 
     @property
     def covariances_(self) -> Floats:
-        factors = self._in_use().factors
+        factors = self._in_use().factors * self._state.units.sizes[:, None]
         return factors @ np.swapaxes(factors, 1, 2)
 
     @property

@@ -6,19 +6,18 @@ from driftmix.arrays import Floats, Ints
 from driftmix.parameters import between, count, one_of, positive
 from driftmix.streams.base import draw_seed
 from driftmix.streams.detectors import ECDD, Detector
-from driftmix.streams.events import Events
-from driftmix.streams.kernels.gmmvrd import Settings, State, run, start
-from driftmix.streams.kernels.mixture import empty_mixture
-from driftmix.streams.kernels.training import Training
-from driftmix.streams.monitored import MonitoredMixture, fresh_state
+from driftmix.streams.kernels.gmmvrd import AdaptationRules, State, run, start
+from driftmix.streams.kernels.training import RIDGE, Training
+from driftmix.streams.kernels.units import new_units
+from driftmix.streams.retraining import RetrainingMixture, fresh_state
 
 
-class GMMVRD(MonitoredMixture):
+class GMMVRD(RetrainingMixture):
     """The classifier of Oliveira, Minku and Oliveira (IJCNN 2019), with its misprints corrected.
 
     One mixture per class is trained on a window. After an error, the true class's closest
     Gaussian moves towards the row, or a new one is created there. When the detector signals
-    drift, a new window is collected and the model is trained anew. Inputs are not rescaled.
+    drift, a new window is collected and the model is trained anew.
 
     Parameters
     ----------
@@ -35,10 +34,11 @@ class GMMVRD(MonitoredMixture):
         another label. A share of 1 keeps every row.
     em_rounds : int
         EM iterations for each class and number of Gaussians.
-    ridge : float
-        Added to each variance in training, in the squared units of `X`.
-    new_variance : float
-        The variance of a created Gaussian, in the squared units of `X`.
+    ridge, new_variance : float or None
+        What training adds to each variance, and the variance of a created Gaussian. With both
+        None, the model learns each variable's unit and steadies its covariances. A number is in
+        the squared units of `X` and gives the paper's method, which does neither; the other
+        then defaults to the replication's value, `ridge=1e-6` or `new_variance=0.5`.
     min_weight : float
         Gaussians lighter than this are removed after each adaptation.
     warning_buffer : "clean" or "stale"
@@ -64,8 +64,8 @@ class GMMVRD(MonitoredMixture):
         n_neighbors: int = 5,
         max_disagreement: float = 0.75,
         em_rounds: int = 10,
-        ridge: float = 1e-6,
-        new_variance: float = 0.5,
+        ridge: float | None = None,
+        new_variance: float | None = None,
         min_weight: float = 0.001,
         warning_buffer: str = "clean",
         random_state: Any = None,
@@ -85,10 +85,12 @@ class GMMVRD(MonitoredMixture):
 
     def _start(self, n_features: int) -> State:
         buffer = one_of("warning_buffer", self.warning_buffer, ["clean", "stale"])
-        settings = Settings(
+        units = new_units(n_features, learned=self.ridge is None and self.new_variance is None)
+        variance = 0.5 if self.new_variance is None else self.new_variance
+        rules = AdaptationRules(
             window_size=count("window_size", self.window_size),
             adapt=bool(one_of("adapt", self.adapt, [True, False])),
-            new_variance=positive("new_variance", self.new_variance),
+            new_variance=positive("new_variance", variance),
             min_weight=between("min_weight", self.min_weight),
             stale_buffer=buffer == "stale",
             seed=draw_seed(self.random_state),
@@ -99,14 +101,18 @@ class GMMVRD(MonitoredMixture):
             start_rows=0,
             n_neighbors=count("n_neighbors", self.n_neighbors),
             max_disagreement=between("max_disagreement", self.max_disagreement),
-            ridge=positive("ridge", self.ridge),
+            ridge=RIDGE if self.ridge is None else positive("ridge", self.ridge),
+            shrink=units.learned,
             small_class=5,
         )
         detector = fresh_state(self._chosen_detector())
-        return start(settings, training, empty_mixture(0, n_features), detector)
+        return start(rules, training, units, detector)
 
     def _default_detector(self) -> Detector:
         return ECDD()
 
-    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
-        return self._run_with_room(run, X, codes, proba)
+    def _points(self) -> list[Floats]:
+        return [*super()._points(), self._state.rows]
+
+    def _run_kernel(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
+        self._run_with_room(run, X, codes, proba, flags)

@@ -8,11 +8,11 @@ from driftmix.arrays import Floats, Ints
 from driftmix.parameters import count, positive
 from driftmix.streams.base import draw_seed
 from driftmix.streams.detectors import EDDM, Detector
-from driftmix.streams.events import Events
 from driftmix.streams.kernels.mixture import empty_mixture
 from driftmix.streams.kernels.ogmmfvrd import Pool, State, run
-from driftmix.streams.kernels.training import Training
-from driftmix.streams.monitored import MonitoredMixture, fresh_state
+from driftmix.streams.kernels.training import RIDGE, Training
+from driftmix.streams.kernels.units import new_units
+from driftmix.streams.retraining import RetrainingMixture, fresh_state
 
 
 def empty_past(size: int, capacity: int, n_features: int) -> Pool:
@@ -20,16 +20,16 @@ def empty_past(size: int, capacity: int, n_features: int) -> Pool:
     return Pool._make([*arrays, np.zeros((size, 2))])
 
 
-class OGMMFVRD(MonitoredMixture):
+class OGMMFVRD(RetrainingMixture):
     """The classifier of Oliveira, Minku and Oliveira (IEEE TKDE 2021), by their program's rules.
 
     It keeps GMM-VRD's model. It learns from every row that the kDN filter passes, creates a
     Gaussian for a row beyond the model's reach, and after a drift bridges the wait for a new
-    window with the best of its past models. Inputs are not rescaled.
+    window with the best of its past models.
 
     For a class of up to 20 rows, that program starts EM from matrices that are no covariances.
-    Here such a class gets a single Gaussian. A past model with a singular covariance, which that
-    program cannot evaluate, is chosen only if all are so.
+    Here such a class gets a single Gaussian. With a `ridge`, a past model with a singular
+    covariance, which that program cannot evaluate, is chosen only if all are so.
 
     Parameters
     ----------
@@ -43,8 +43,10 @@ class OGMMFVRD(MonitoredMixture):
         A new Gaussian's standard deviation is the training window's range divided by this.
     detector : Detector or None
         None is the paper's `EDDM(drift_level=1, min_rows=window_size)`. Warnings are ignored.
-    ridge : float
-        Added to each variance in training, in the squared units of `X`.
+    ridge : float or None
+        With None, the model learns each variable's unit and steadies its covariances. A number,
+        such as the replication's 1e-6, gives the paper's method, which does neither: it is added
+        to each variance in training, in the squared units of `X`.
     random_state : int, RandomState or None
         Seeds the starts of EM.
 
@@ -62,7 +64,7 @@ class OGMMFVRD(MonitoredMixture):
         pool_size: int = 20,
         radius_divisor: float = 20.0,
         detector: Detector | None = None,
-        ridge: float = 1e-6,
+        ridge: float | None = None,
         random_state: Any = None,
     ) -> None:
         self.window_size = window_size
@@ -79,19 +81,22 @@ class OGMMFVRD(MonitoredMixture):
     def _start(self, n_features: int) -> State:
         m = count("window_size", self.window_size, minimum=8)
         detector = fresh_state(self._chosen_detector())
+        units = new_units(n_features, learned=self.ridge is None)
         training = Training(
             max_components=count("max_components", self.max_components),
             em_rounds=5,
             start_rows=10,
             n_neighbors=4,
             max_disagreement=0.8,
-            ridge=positive("ridge", self.ridge),
+            ridge=RIDGE if self.ridge is None else positive("ridge", self.ridge),
+            shrink=units.learned,
             small_class=20,
         )
         return State(
             training,
             positive("radius_divisor", self.radius_divisor),
             draw_seed(self.random_state),
+            units,
             empty_mixture(0, n_features),
             limits=np.zeros(2),
             pool=empty_past(count("pool_size", self.pool_size), 0, n_features),
@@ -102,11 +107,14 @@ class OGMMFVRD(MonitoredMixture):
             fresh_detector=detector,
         )
 
-    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
+    def _points(self) -> list[Floats]:
+        return [*super()._points(), self._state.pool.means, self._state.columns.T]
+
+    def _run_kernel(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
         pool, needed = self._state.pool, proba.shape[1] * self._state.training.max_components
         if pool.labels.shape[1] < needed:
             grown = empty_past(len(pool.sizes), needed, X.shape[1])
             for old, new in zip(pool, grown, strict=True):
                 new[:, : old.shape[1]] = old
             self._state = self._state._replace(pool=grown)
-        return self._run_with_room(run, X, codes, proba)
+        self._run_with_room(run, X, codes, proba, flags)

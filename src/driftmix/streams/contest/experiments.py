@@ -58,10 +58,12 @@ def entrants(case: Case) -> dict[str, Any]:
     window = 200 if real else 50
     return {
         "DriftMixture": DriftMixture(),
-        "OGMMF-VRD": OGMMFVRD(window),
-        "GMM-VRD": GMMVRD(window),
-        "IGMM-CD": IGMMCD(10 if real and case.group == "published" else 0.05),
-        "Dynse": Dynse(),
+        "OGMMF-VRD": OGMMFVRD(window, ridge=1e-6),
+        "GMM-VRD": GMMVRD(window, ridge=1e-6),
+        "IGMM-CD": IGMMCD(
+            10 if real and case.group == "published" else 0.05, log_density_floor=-745
+        ),
+        "Dynse": Dynse(standardise=False),
         "Majority class": MajorityClass(),
         "Previous label": PreviousLabel(),
     }

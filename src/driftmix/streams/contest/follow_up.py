@@ -8,7 +8,7 @@ from driftmix.streams.study.experiments import Study
 def follow_up_tasks(study: Study, windows: dict[str, int]) -> list[Task]:
     files = {"synthetic": study.files, "real": study.real}
     return [
-        Task({"stream": name}, (OGMMFVRD(windows[kind]), name, file, study.protocol))
+        Task({"stream": name}, (OGMMFVRD(windows[kind], ridge=1e-6), name, file, study.protocol))
         for kind in files
         for name, file in files[kind].items()
     ]

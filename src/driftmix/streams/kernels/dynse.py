@@ -11,6 +11,7 @@ from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.naive_bayes import Pool, fit_member, member_probabilities
 from driftmix.streams.kernels.neighbours import smallest, squared_distances
 from driftmix.streams.kernels.rows import UNLABELLED
+from driftmix.streams.kernels.units import Units
 
 COMPETENCE_MARGIN = 0.1
 MIN_DISTANCE = 1e-10
@@ -21,7 +22,7 @@ MEMBERS = 1  # ever trained; member k sits in slot k modulo the pool's size
 BATCHED = 2
 
 
-class Settings(NamedTuple):
+class PoolRules(NamedTuple):
     batch_size: int
     n_neighbors: int
     fixed_position: bool
@@ -37,7 +38,8 @@ class Window(NamedTuple):
 
 
 class State(NamedTuple):
-    settings: Settings
+    rules: PoolRules
+    units: Units
     pool: Pool
     window: Window
     batch: Floats
@@ -45,16 +47,16 @@ class State(NamedTuple):
     counters: Ints
 
 
-def start(settings: Settings, pool: Pool, window_size: int) -> State:
+def start(rules: PoolRules, units: Units, pool: Pool, window_size: int) -> State:
     _, n_features, pool_size = pool.means.shape
     window = Window(
         columns=np.zeros((n_features, window_size)),
         labels=np.zeros(window_size, np.int64),
         support=np.zeros((window_size, pool_size)),
     )
-    capacity = settings.batch_size + 1
+    capacity = rules.batch_size + 1
     batch, batch_labels = np.zeros((capacity, n_features)), np.zeros(capacity, np.int64)
-    return State(settings, pool, window, batch, batch_labels, np.zeros(3, np.int64))
+    return State(rules, units, pool, window, batch, batch_labels, np.zeros(3, np.int64))
 
 
 @kernel
@@ -101,23 +103,23 @@ def _grade_member(pool: Pool, h: int, window: Window, n: int, x: Floats, votes: 
 @kernel
 def run(state: State, X: Floats, y: Ints, proba: Floats) -> None:
     """Test, then train."""
-    settings, pool, window, batch, batch_labels, counters = state
+    rules, units, pool, window, batch, batch_labels, counters = state
     window_size, pool_size = window.support.shape
     votes, scratch = np.empty(pool.constants.shape), np.empty(X.shape[1])
-    distances, neighbours = np.empty(window_size), np.empty(settings.n_neighbors, np.int64)
+    distances, neighbours = np.empty(window_size), np.empty(rules.n_neighbors, np.int64)
     competences, candidates = np.empty(pool_size), np.empty(pool_size, np.int64)
     for t in range(len(X)):
         x, label, learned = X[t], y[t], counters[LEARNED]
         size = min(counters[MEMBERS], pool_size)
 
         if size > 0:
-            if settings.fixed_position:
-                age = min(draw(mix(settings.seed, np.int64(0)), pool_size), size - 1)
+            if rules.fixed_position:
+                age = min(draw(mix(rules.seed, np.int64(0)), pool_size), size - 1)
                 chosen = (counters[MEMBERS] - size + age) % pool_size
                 member_probabilities(pool, chosen, chosen + 1, x, votes)
             else:
-                key = mix(settings.seed, learned)
-                for value in x:
+                key = mix(rules.seed, learned)
+                for value in x[: 0 if units.learned else len(x)]:  # last digits depend on units
                     key = mix(key, np.float64(value + 0.0).view(np.int64))  # −0 hashes as 0
                 n = min(learned, window_size)
                 _competences(window, n, x, distances, neighbours, competences)
@@ -134,16 +136,16 @@ def run(state: State, X: Floats, y: Ints, proba: Floats) -> None:
             window.columns[a, slot] = batch[n, a] = x[a]
         counters[LEARNED] += 1
         counters[BATCHED] = n = n + 1
-        if settings.fixed_position:  # the authors' program: one-row members first, then m + 1 rows
-            full = learned < settings.batch_size or n > settings.batch_size
+        if rules.fixed_position:  # the authors' program: one-row members first, then m + 1 rows
+            full = learned < rules.batch_size or n > rules.batch_size
         else:
-            full = n == settings.batch_size
+            full = n == rules.batch_size
             for h in range(size):
                 window.support[slot, h] = votes[label, h]
         if full:
             h = counters[MEMBERS] % pool_size
-            fit_member(pool, h, batch[:n], batch_labels[:n])
-            if not settings.fixed_position:
+            fit_member(pool, h, batch[:n], batch_labels[:n], units.learned)
+            if not rules.fixed_position:
                 _grade_member(pool, h, window, min(learned + 1, window_size), scratch, votes)
             counters[MEMBERS] += 1
             counters[BATCHED] = 0

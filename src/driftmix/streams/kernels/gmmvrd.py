@@ -14,6 +14,7 @@ from driftmix.streams.kernels.mixture import (
     class_probabilities,
     closest_of_class,
     create,
+    empty_mixture,
     remove_light,
     score,
     update,
@@ -29,6 +30,7 @@ from driftmix.streams.kernels.rows import (
     check_signal,
 )
 from driftmix.streams.kernels.training import Training, train
+from driftmix.streams.kernels.units import Units
 
 # Positions in `State.counters`.
 TRAININGS = 0
@@ -37,7 +39,7 @@ WARNED = 2  # how many of those came from warnings; they are at the front
 WANTED = 3  # the size at which the window is full, or 0 while monitoring
 
 
-class Settings(NamedTuple):
+class AdaptationRules(NamedTuple):
     window_size: int
     adapt: bool
     new_variance: float
@@ -47,8 +49,9 @@ class Settings(NamedTuple):
 
 
 class State(NamedTuple):
-    settings: Settings
+    rules: AdaptationRules
     training: Training
+    units: Units
     mixture: Mixture
     rows: Floats
     labels: Ints
@@ -57,13 +60,14 @@ class State(NamedTuple):
     fresh_detector: Floats
 
 
-def start(settings: Settings, training: Training, mixture: Mixture, detector: Floats) -> State:
+def start(rules: AdaptationRules, training: Training, units: Units, detector: Floats) -> State:
     """A model that has seen nothing, and so collects its first window."""
-    capacity = 2 * settings.window_size  # as many warning rows as new ones, at most
+    capacity = 2 * rules.window_size  # as many warning rows as new ones, at most
     counters = np.zeros(4, np.int64)
-    counters[WANTED] = settings.window_size
-    rows, labels = np.zeros((capacity, mixture.means.shape[1])), np.zeros(capacity, np.int64)
-    return State(settings, training, mixture, rows, labels, counters, detector.copy(), detector)
+    counters[WANTED] = rules.window_size
+    mixture = empty_mixture(0, len(units.sizes))
+    rows, labels = np.zeros((capacity, len(units.sizes))), np.zeros(capacity, np.int64)
+    return State(rules, training, units, mixture, rows, labels, counters, detector.copy(), detector)
 
 
 @kernel
@@ -75,13 +79,19 @@ def _store(rows: Floats, labels: Ints, slot: int, x: Floats, label: int) -> None
 
 @kernel
 def _monitor(
-    settings: Settings, rows: Floats, labels: Ints, counters: Ints, signal: int, x: Floats, y: int
+    rules: AdaptationRules,
+    rows: Floats,
+    labels: Ints,
+    counters: Ints,
+    signal: int,
+    x: Floats,
+    y: int,
 ) -> None:
     """Keep or drop the warning rows, and start collecting on a drift."""
-    m = settings.window_size
+    m = rules.window_size
     if signal == DRIFT:
         counters[STORED] = counters[WARNED]
-        counters[WANTED] = m if settings.stale_buffer else counters[WARNED] + m
+        counters[WANTED] = m if rules.stale_buffer else counters[WARNED] + m
     elif signal == WARNING:
         if counters[WARNED] == m:  # a warning this long keeps its latest rows
             counters[WARNED] -= 1
@@ -89,9 +99,9 @@ def _monitor(
                 _store(rows, labels, slot, rows[slot + 1], labels[slot + 1])
         _store(rows, labels, counters[WARNED], x, y)
         counters[WARNED] += 1
-        if settings.stale_buffer and counters[WARNED] > m / 2:
+        if rules.stale_buffer and counters[WARNED] > m / 2:
             counters[WARNED] = 0
-    elif not settings.stale_buffer:
+    elif not rules.stale_buffer:
         counters[WARNED] = 0
 
 
@@ -105,7 +115,7 @@ def run(
     events: Ints,
 ) -> int:
     """Test, then train. Return the number of rows done: fewer than all if the mixture is full."""
-    settings, training, mixture, rows, labels, counters, detector, fresh_detector = state
+    rules, training, units, mixture, rows, labels, counters, detector, fresh_detector = state
     n_classes, capacity = proba.shape[1], len(mixture.labels)
     log_joint, scratch, ignored = np.empty(capacity), np.empty(X.shape[1]), np.empty(n_classes)
     for t in range(len(X)):
@@ -118,19 +128,19 @@ def run(
             return t
         first_window = counters[TRAININGS] == 0
 
-        if wrong and settings.adapt and not first_window:  # virtual drift
+        if wrong and rules.adapt and not first_window:  # virtual drift
             j = closest_of_class(mixture, log_joint, label, LOG_UNDERFLOW)
             if j >= 0:
-                update(mixture, j, x, log_joint, scratch)
+                update(mixture, units, j, x, log_joint, scratch)
             else:
-                create(mixture, x, label, settings.new_variance, log_joint)
+                create(mixture, units, x, label, rules.new_variance, log_joint)
                 events[t] |= CREATED
-            if remove_light(mixture, settings.min_weight):
+            if remove_light(mixture, rules.min_weight):
                 events[t] |= REMOVED
 
         if counters[WANTED] == 0:  # real drift
             signal = check_signal(watch(detector, wrong))
-            _monitor(settings, rows, labels, counters, signal, x, label)
+            _monitor(rules, rows, labels, counters, signal, x, label)
             events[t] |= signal
             continue
         if counters[STORED] < counters[WANTED]:
@@ -140,7 +150,7 @@ def run(
             if not first_window or counters[STORED] < counters[WANTED]:
                 continue
 
-        n, key = counters[STORED], mix(settings.seed, counters[TRAININGS])
+        n, key = counters[STORED], mix(rules.seed, counters[TRAININGS])
         k, most = training.n_neighbors, training.max_disagreement
         keep = kdn_filter(rows[:n], labels[:n], n_classes, k, most)
         train(mixture, rows[:n], labels[:n], keep, n_classes, training, key)
@@ -151,7 +161,7 @@ def run(
             watch(detector, class_probabilities(mixture, log_joint, -np.inf, ignored) != labels[i])
         counters[TRAININGS] += 1
         counters[WANTED] = 0
-        if not settings.stale_buffer:
+        if not rules.stale_buffer:
             counters[WARNED] = 0
         if not first_window:
             events[t] |= RETRAINED

@@ -17,9 +17,12 @@ from driftmix.streams.kernels.mixture import (
     update,
 )
 from driftmix.streams.kernels.rows import CREATED, REMOVED, UNLABELLED
+from driftmix.streams.kernels.units import Units, n_varying
+
+ALLOWANCE = 2.0  # squared distance for each variable beyond two
 
 
-class Settings(NamedTuple):
+class CreationRules(NamedTuple):
     new_variance: float
     novelty: float
     max_components: int
@@ -27,9 +30,11 @@ class Settings(NamedTuple):
 
 
 @kernel
-def _is_novel(mixture: Mixture, log_joint: Floats, label: int, novelty: float) -> bool:
-    """Whether π_j exp(−distance / 2) is below `novelty` for all the class's Gaussians."""
-    level = math.log(novelty)
+def _is_novel(
+    mixture: Mixture, log_joint: Floats, label: int, novelty: float, allowance: float
+) -> bool:
+    """Whether π_j exp((allowance − distance) / 2) is below `novelty` throughout the class."""
+    level = math.log(novelty) - allowance / 2
     for j in range(mixture.size[0]):
         if mixture.labels[j] == label and log_joint[j] - mixture.log_peaks[j] >= level:
             return False
@@ -55,28 +60,35 @@ def _prune(mixture: Mixture, label: int, max_components: int) -> bool:
 
 @kernel
 def run(
-    settings: Settings, mixture: Mixture, X: Floats, y: Ints, proba: Floats, events: Ints
+    rules: CreationRules,
+    units: Units,
+    mixture: Mixture,
+    X: Floats,
+    y: Ints,
+    proba: Floats,
+    events: Ints,
 ) -> None:
     """Test, then train. The mixture needs room for one Gaussian more than all classes keep."""
     log_joint, scratch = np.empty(len(mixture.labels)), np.empty(X.shape[1])
+    # The paper's level suits two variables. Each further one adds to a typical row's distance.
+    allowance = ALLOWANCE * max(n_varying(units) - 2, 0) if units.learned else 0.0
     for t in range(len(X)):
         x, label = X[t], y[t]
         score(mixture, x, log_joint, scratch)
-        best = class_probabilities(mixture, log_joint, settings.log_density_floor, proba[t])
+        best = class_probabilities(mixture, log_joint, rules.log_density_floor, proba[t])
         if best < 0 and mixture.size[0] > 0:  # all densities count as 0: the oldest wins the tie
             proba[t, mixture.labels[0]] = 1.0
         if label == UNLABELLED:
             continue
         if mixture.size[0] == 0:  # the first row seeds the model, and is then learned as any other
-            create(mixture, x, label, settings.new_variance, log_joint)
+            create(mixture, units, x, label, rules.new_variance, log_joint)
             events[t] |= CREATED
             score(mixture, x, log_joint, scratch)
-        if _is_novel(mixture, log_joint, label, settings.novelty):
-            create(mixture, x, label, settings.new_variance, log_joint)
+        if _is_novel(mixture, log_joint, label, rules.novelty, allowance):
+            create(mixture, units, x, label, rules.new_variance, log_joint)
             events[t] |= CREATED
-            if _prune(mixture, label, settings.max_components):
+            if _prune(mixture, label, rules.max_components):
                 events[t] |= REMOVED
         else:
-            update(
-                mixture, closest_of_class(mixture, log_joint, label, -np.inf), x, log_joint, scratch
-            )
+            j = closest_of_class(mixture, log_joint, label, -np.inf)
+            update(mixture, units, j, x, log_joint, scratch)

@@ -10,9 +10,12 @@ import numpy as np
 
 from driftmix.arrays import Floats, Ints
 from driftmix.compiling import kernel
+from driftmix.streams.kernels.units import Units, n_varying
 
 LOG_2PI = math.log(2 * math.pi)
 LOG_UNDERFLOW = -745.0  # below this, a density is 0 in double precision
+LARGEST_MASS = 100.0  # that a step in learned units is divided by
+STEADYING_ROWS = 0.5  # times the squared number of variables
 MIN_SCALE = 1e-50  # repeated rows shrink a factor for ever; this keeps distances finite
 
 
@@ -134,20 +137,34 @@ def _add_posteriors(mixture: Mixture, log_joint: Floats) -> None:
 
 
 @kernel
-def update(mixture: Mixture, j: int, x: Floats, log_joint: Floats, e: Floats) -> None:
+def update(mixture: Mixture, units: Units, j: int, x: Floats, log_joint: Floats, e: Floats) -> None:
     """Move Gaussian `j` towards `x` by Eqs. 10 and 11, corrected. Overwrites the last two.
 
     With e = x − μ and η = posterior / mass: μ ← μ + ηe and Σ ← (1 − η)(Σ + ηeeᵀ).
+
+    In learned units, three rules keep this sound in many variables. The posterior is taken within
+    the class, or a Gaussian that fits badly would never move. The mass is capped, or an old one
+    would never follow a drift. And Σ changes as if it rested on more rows, or it would be singular.
     """
+    if units.learned:
+        for other in range(mixture.size[0]):
+            if mixture.labels[other] != mixture.labels[j]:
+                log_joint[other] = -np.inf
     _add_posteriors(mixture, log_joint)
     means, factors = mixture.means, mixture.factors
-    step = log_joint[j] / mixture.masses[j]
+    mass = min(mixture.masses[j], LARGEST_MASS if units.learned else np.inf)
+    step = log_joint[j] / mass
     for a in range(len(x)):
         e[a] = x[a] - means[j, a]
         means[j, a] += step * e[a]
+    if units.learned:
+        step = log_joint[j] / (mass + STEADYING_ROWS * n_varying(units) ** 2)
+    for a in range(len(x)):
         e[a] *= math.sqrt(step)
     shrink = math.sqrt(1 - step)
     for a in range(len(x)):  # one plane rotation per column folds e into the factor
+        if units.sizes[a] == 0:
+            continue
         length = math.sqrt(factors[j, a, a] ** 2 + e[a] ** 2)
         cosine, sine = factors[j, a, a] / length, e[a] / length
         factors[j, a, a] = max(shrink * length, MIN_SCALE)
@@ -159,8 +176,13 @@ def update(mixture: Mixture, j: int, x: Floats, log_joint: Floats, e: Floats) ->
 
 
 @kernel
-def create(mixture: Mixture, x: Floats, label: int, variance: float, log_joint: Floats) -> None:
-    """Add a spherical Gaussian at `x` with mass and weight 1, then apply Eq. 8."""
+def create(
+    mixture: Mixture, units: Units, x: Floats, label: int, variance: float, log_joint: Floats
+) -> None:
+    """Add a spherical Gaussian at `x` with mass and weight 1, then apply Eq. 8.
+
+    A variable that has been constant has variance 1 in every Gaussian, and so favours none.
+    """
     j = mixture.size[0]
     mixture.size[0] += 1
     mixture.labels[j] = label
@@ -169,7 +191,7 @@ def create(mixture: Mixture, x: Floats, label: int, variance: float, log_joint: 
         mixture.means[j, a] = x[a]
         for b in range(len(x)):
             mixture.factors[j, a, b] = 0.0
-        mixture.factors[j, a, a] = math.sqrt(variance)
+        mixture.factors[j, a, a] = math.sqrt(variance) if units.sizes[a] else 1.0
     mixture.log_peaks[j] = log_joint[j] = log_peak(mixture.factors, j)
     _add_posteriors(mixture, log_joint)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from driftmix.arrays import Floats, Ints
 from driftmix.compiling import kernel
+from driftmix.streams.kernels.shrinkage import pooled_variances
 
 SMOOTHING = 1e-9  # of the batch's largest variance, as in scikit-learn
 
@@ -38,15 +39,20 @@ def _moments(rows: Floats, labels: Ints, a: int, label: int) -> tuple[int, float
 
 
 @kernel
-def fit_member(pool: Pool, member: int, rows: Floats, labels: Ints) -> None:
-    largest = 0.0
+def fit_member(pool: Pool, member: int, rows: Floats, labels: Ints, shrink: bool) -> None:
+    """With `shrink`, the pooled variances count as one row for each variable that varies."""
+    pooled, pooled_rows, largest = pooled_variances(rows, labels, len(pool.constants)), 0, 0.0
     for a in range(rows.shape[1]):
+        pooled_rows += pooled[a] > 0
         largest = max(largest, _moments(rows, labels, a, -1)[2])
     smoothing = SMOOTHING * largest if largest > 1e-200 else SMOOTHING
     for label in range(len(pool.constants)):
         constant = 0.0
         for a in range(rows.shape[1]):
             count, mean, variance = _moments(rows, labels, a, label)
+            if shrink:
+                squares = count * variance + pooled_rows * pooled[a]
+                variance = squares / (count + pooled_rows) if pooled[a] else 1.0
             pool.means[label, a, member] = mean
             pool.half_precisions[label, a, member] = 0.5 / (variance + smoothing)
             constant -= 0.5 * math.log(variance + smoothing)

@@ -22,6 +22,7 @@ from driftmix.streams.kernels.mixture import (
 from driftmix.streams.kernels.neighbours import disagreement, kdn_filter_by_class
 from driftmix.streams.kernels.rows import CREATED, DRIFT, RETRAINED, UNLABELLED, check_signal
 from driftmix.streams.kernels.training import Training, train
+from driftmix.streams.kernels.units import Units
 
 # Positions in `State.counters`.
 LEARNED = 0
@@ -48,6 +49,7 @@ class State(NamedTuple):
     training: Training
     radius_divisor: float
     seed: int
+    units: Units
     mixture: Mixture
     limits: Floats
     pool: Pool
@@ -126,8 +128,9 @@ def _adopt(state: State, k: int) -> None:
 def _adopt_best(state: State, rows: Floats, labels: Ints, n_classes: int) -> None:
     """Take the pool's most accurate model on these rows; ties go to the oldest.
 
-    A model with a Gaussian on no more rows than variables comes last. Its covariance is singular
-    but for the ridge, so it knows its own rows by heart; in the authors' program it breaks down.
+    Without shrinkage, a model with a Gaussian on no more rows than variables comes last. Its
+    covariance is singular but for the ridge, so it knows its own rows by heart; in the authors'
+    program it breaks down.
     """
     trained, size = state.counters[TRAININGS], len(state.pool.sizes)
     best, fewest = 0, math.inf
@@ -135,7 +138,7 @@ def _adopt_best(state: State, rows: Floats, labels: Ints, n_classes: int) -> Non
         model = _member(state.pool, number % size)
         singular = False
         for j in range(model.size[0]):
-            singular |= model.masses[j] < rows.shape[1] + 0.5
+            singular |= not state.training.shrink and model.masses[j] < rows.shape[1] + 0.5
         errors = _errors(model, rows, labels, n_classes).sum() + singular * (len(rows) + 1)
         if errors < fewest:
             best, fewest = number % size, errors
@@ -152,7 +155,7 @@ def run(
     events: Ints,
 ) -> int:
     """Test, then train. Return the number of rows done: fewer than all if the mixture is full."""
-    training, _, _, mixture, limits, _, columns, labels, counters, detector, fresh_detector = state
+    training, _, _, units, mixture, limits, _, columns, labels, counters, detector, fresh = state
     n_classes, capacity, m = proba.shape[1], len(mixture.labels), len(labels) - 1
     log_joint, scratch = np.empty(capacity), np.empty(X.shape[1])
     distances, neighbours = np.empty(m + 1), np.empty(training.n_neighbors, np.int64)
@@ -177,10 +180,10 @@ def run(
                 j = closest_of_class(mixture, log_joint, label, LOG_UNDERFLOW)
                 closeness = log_joint[j] if j >= 0 else -np.inf
                 if j >= 0:
-                    update(mixture, j, x, log_joint, scratch)
+                    update(mixture, units, j, x, log_joint, scratch)
                 if closeness < limits[LOG_REACH]:
                     score(mixture, x, log_joint, scratch)
-                    create(mixture, x, label, limits[NEW_VARIANCE], log_joint)
+                    create(mixture, units, x, label, limits[NEW_VARIANCE], log_joint)
                     limits[LOG_REACH] = closeness
                     events[t] |= CREATED
 
@@ -201,7 +204,7 @@ def run(
             continue
         _adopt(state, k)
         for position in range(len(detector)):
-            detector[position] = fresh_detector[position]
+            detector[position] = fresh[position]
         for error in _errors(mixture, rows, truth, n_classes):
             watch(detector, error == 1)
         counters[COLLECTED] = MONITORING

@@ -12,8 +12,10 @@ from driftmix.arrays import Bools, Floats, Ints
 from driftmix.compiling import kernel, vector_kernel
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.mixture import Mixture, copy_gaussian, log_peak, relative_density
+from driftmix.streams.kernels.shrinkage import pooled_share, pooled_variances
 
 START_SHARE = 0.3  # each Gaussian starts from a resample of this share of the class
+RIDGE = 1e-6
 MIN_MASS = 1e-10
 RELATIVE_RIDGE = 1e-12  # outweighs rounding in columns so large that the ridge is lost
 
@@ -25,6 +27,7 @@ class Training(NamedTuple):
     n_neighbors: int
     max_disagreement: float
     ridge: float
+    shrink: bool  # towards the pooled variances
     small_class: int  # a class of up to this many rows gets a single Gaussian
 
 
@@ -34,11 +37,12 @@ def m_step(
     columns: Floats,
     weights: Floats,
     ddof: float,
-    ridge: float,
+    own_share: float,
+    ridges: Floats,
     varies: Bools,
     centred: Floats,
 ) -> None:
-    """Set each Gaussian of `fit` to the weighted moments of the rows."""
+    """Set each Gaussian of `fit` to the rows' weighted moments: `own_share` of Σ, plus ridges."""
     d, n = columns.shape
     factors = fit.factors
     for j in range(fit.size[0]):
@@ -59,13 +63,15 @@ def m_step(
                 for i in range(n if varies[a] and varies[b] else 0):
                     entry += weights[j, i] * centred[a, i] * centred[b, i]
                 entry /= mass - ddof
+                if own_share < 1:
+                    entry *= own_share
                 explained = 0.0
                 for c in range(b):
                     explained += factors[j, a, c] * factors[j, b, c]
                 if b < a:
                     factors[j, a, b] = (entry - explained) / factors[j, b, b]
                 else:
-                    floor = ridge + RELATIVE_RIDGE * entry
+                    floor = ridges[a] + RELATIVE_RIDGE * entry
                     factors[j, a, a] = math.sqrt(max(entry - explained, 0.0) + floor)
         fit.log_peaks[j] = log_peak(factors, j)
 
@@ -109,7 +115,9 @@ def e_step(fit: Mixture, columns: Floats, weights: Floats, whitened: Floats, las
 
 
 @kernel
-def fit_em(fit: Mixture, columns: Floats, settings: Training, key: int) -> float:
+def fit_em(
+    fit: Mixture, columns: Floats, own_share: float, ridges: Floats, settings: Training, key: int
+) -> float:
     """Fit `fit.size[0]` Gaussians to one class, and return the log-likelihood."""
     size, n = fit.size[0], columns.shape[1]
     weights, scratch = np.zeros((size, n)), np.empty(columns.shape)
@@ -127,7 +135,7 @@ def fit_em(fit: Mixture, columns: Floats, settings: Training, key: int) -> float
     rounds = settings.em_rounds if size > 1 else 0
     for done in range(rounds + 1):
         ddof = 1.0 if size > 1 and done == 0 else 0.0
-        m_step(fit, columns, weights, ddof, settings.ridge, varies, scratch)
+        m_step(fit, columns, weights, ddof, own_share, ridges, varies, scratch)
         log_likelihood = e_step(fit, columns, weights, scratch, done == rounds)
     return log_likelihood
 
@@ -152,7 +160,8 @@ def train(
         np.empty((most, d, d)),
         np.empty(most),
     )
-    members = np.empty(len(rows), np.int64)
+    members, ridges = np.empty(len(rows), np.int64), np.full(d, settings.ridge)
+    pooled = pooled_variances(rows, labels, n_classes)
     mixture.size[0] = 0
     for label in range(n_classes):
         n = 0
@@ -166,11 +175,19 @@ def train(
         for a in range(d):
             for i in range(n):
                 columns[a, i] = rows[members[i], a]
+        share, n_parameters = 0.0, 3  # the paper's count for each Gaussian
+        if settings.shrink:
+            share, n_parameters = pooled_share(columns, pooled), 1
+            for a in range(d):
+                ridges[a] = share * pooled[a] + settings.ridge if pooled[a] else 1.0
+                n_parameters += 2 * (pooled[a] > 0)  # a mean and a variance
         first_slot, lowest = mixture.size[0], np.inf
         for size in range(1, most + 1 if n > settings.small_class else 2):
             fit.size[0] = size
-            aic = 2 * 3 * size - 2 * fit_em(fit, columns, settings, mix(mix(key, label), size))
-            if aic < lowest:  # Eq. 6, with the paper's three parameters per Gaussian
+            start = mix(mix(key, label), size)
+            log_likelihood = fit_em(fit, columns, 1 - share, ridges, settings, start)
+            aic = 2 * n_parameters * size - 2 * log_likelihood  # Eq. 6
+            if aic < lowest:
                 lowest, mixture.size[0] = aic, first_slot + size
                 for j in range(size):
                     fit.labels[j] = label

@@ -22,7 +22,7 @@ VARIANTS = ["as run", "as described"]
 
 
 @dataclass(frozen=True)
-class Settings:
+class MethodArguments:
     """A method's arguments, and those that differ on real streams or in the authors' runs."""
 
     synthetic: dict[str, Any]
@@ -40,7 +40,7 @@ class Study:
     def __init__(
         self, methods: dict[str, Any], protocol: dict[str, int], published: dict[str, Stream]
     ) -> None:
-        self.settings = {name: Settings(**arguments) for name, arguments in methods.items()}
+        self.settings = {name: MethodArguments(**arguments) for name, arguments in methods.items()}
         self.protocol = Protocol(**protocol)
         self.real = {name: file for name, file in published.items() if name not in GENERATORS}
         self.files = {name: file for name, file in published.items() if name in GENERATORS}

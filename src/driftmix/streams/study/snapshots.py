@@ -19,7 +19,7 @@ def take_snapshots(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     The stream is the first, counting from `seed`, on which a Gaussian is created. The retraining
     is the first with a window from after the first drift; the update moves a mean furthest.
     """
-    model = GMMVRD(random_state=seed)
+    model = GMMVRD(ridge=1e-6, random_state=seed)
     X, y, drifts = make_stream(STREAM, seed)
     result = prequential(model, X, y)
     events = result.events.groupby("kind")["row"].agg(list)

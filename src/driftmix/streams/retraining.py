@@ -9,7 +9,6 @@ from sklearn.base import clone
 
 from driftmix.arrays import Floats, Ints
 from driftmix.streams.detectors import Detector
-from driftmix.streams.events import Events, events_from_flags
 from driftmix.streams.gaussians import GaussianStreamClassifier
 from driftmix.streams.kernels.mixture import with_capacity
 
@@ -19,7 +18,7 @@ def fresh_state(detector: Detector) -> Floats:
     return np.array(detector.start(), np.float64)
 
 
-class MonitoredMixture(GaussianStreamClassifier):
+class RetrainingMixture(GaussianStreamClassifier):
     detector: Detector | None
 
     @abstractmethod
@@ -37,9 +36,9 @@ class MonitoredMixture(GaussianStreamClassifier):
         self.detector_ = self._chosen_detector()
 
     def _run_with_room(
-        self, run: Callable[..., int], X: Floats, codes: Ints, proba: Floats
-    ) -> Events:
-        watch, flags = self.detector_.compiled_step(), np.zeros(len(X), np.int64)
+        self, run: Callable[..., int], X: Floats, codes: Ints, proba: Floats, flags: Ints
+    ) -> None:
+        watch = self.detector_.compiled_step()
         done, capacity = 0, proba.shape[1] * self._state.training.max_components
         while done < len(X):
             mixture = with_capacity(self._state.mixture, capacity)
@@ -47,4 +46,3 @@ class MonitoredMixture(GaussianStreamClassifier):
                 self._state = self._state._replace(mixture=mixture)
             done += run(self._state, watch, X[done:], codes[done:], proba[done:], flags[done:])
             capacity = 2 * len(mixture.labels)  # the kernel stops early only when it is full
-        return events_from_flags(flags)

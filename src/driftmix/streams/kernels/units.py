@@ -1,0 +1,80 @@
+"""Each variable's own unit, learned from the stream, which frees a model from the units of X.
+
+The unit follows the geometric mean of the variable's steps from row to row. A wild value or a
+drift in the mean hardly moves that, and rows on which the variable stands still do not count.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmix.arrays import Floats, Ints
+from driftmix.compiling import kernel
+from driftmix.streams.kernels.rows import UNLABELLED
+
+LOG_TYPICAL_STEP = -0.2886  # of a standard normal variable, whose unit is thus 1
+MEMORY = 1000  # steps
+TOLERANCE = 0.2  # the units are revised when the log of one is this far off
+ROUNDING = 1e-15  # a step below this share of the value is none
+GRID = 2.0**24  # values are rounded to 1 / GRID, so that distances tie alike in any units of X
+
+
+class Units(NamedTuple):
+    learned: bool  # if not, they are the units of X
+    origins: Floats  # the first row
+    sizes: Floats  # 0 for a variable that has been constant
+    previous: Floats
+    n_steps: Floats
+    log_errors: Floats  # of each size, against what the steps say
+
+
+def new_units(n_features: int, learned: bool) -> Units:
+    origins, sizes, previous, n_steps, log_errors = np.zeros((5, n_features))
+    return Units(learned, origins, sizes + (not learned), previous + np.nan, n_steps, log_errors)
+
+
+@kernel
+def n_varying(units: Units) -> int:
+    count = 0
+    for size in units.sizes:
+        count += size > 0
+    return count
+
+
+@kernel
+def convert(units: Units, X: Floats, y: Ints, out: Floats) -> int:
+    """Write rows in the current units, up to the first that calls for `revise`. Return its place.
+
+    The steps of labelled rows are learned. To pass that last row again does no harm.
+    """
+    _, origins, sizes, previous, n_steps, log_errors = units
+    for t in range(len(X)):
+        outdated = False
+        for a in range(X.shape[1]):
+            x, size = X[t, a], sizes[a]
+            value = np.rint((x - origins[a]) / size * GRID) / GRID if size else 0.0
+            out[t, a] = min(max(value, -1e100), 1e100)
+            if y[t] == UNLABELLED:
+                continue
+            step, previous[a] = abs(x - previous[a]), x
+            if math.isnan(step):
+                origins[a] = x
+            elif step > ROUNDING * abs(x):
+                n_steps[a] = min(n_steps[a] + 1, MEMORY)
+                error = math.log(min(max(step / (size or step), 1e-9), 1e9)) - LOG_TYPICAL_STEP
+                log_errors[a] += (error - log_errors[a]) / n_steps[a]
+                outdated |= abs(log_errors[a]) > TOLERANCE
+        if outdated:
+            return t
+    return len(X)
+
+
+def revise(units: Units) -> Floats:
+    """Correct the sizes, by factors that rounding cannot change. Return those factors."""
+    starting = (units.sizes == 0) & (units.n_steps > 0)  # these begin from their first step
+    units.sizes[starting] = np.abs(units.previous - units.origins)[starting]
+    corrections = np.rint(16 * units.log_errors) / 16
+    units.log_errors[:] -= corrections
+    units.sizes[:] *= (factors := np.exp(corrections))
+    return factors
