@@ -31,12 +31,6 @@ class Block:
     declared: dict[int, str] = field(default_factory=dict)  # "number", "category" or "index"
 
     @classmethod
-    def of_text(cls, names: list[str], rows: Sequence[Row], **facts: Any) -> "Block":
-        numbers, cells = zip(*rows, strict=True)
-        columns = list(np.strings.strip(np.array(cells, TEXT)).T)
-        return cls(names, columns, np.array(numbers), **facts)
-
-    @classmethod
     def joined(cls, blocks: list["Block"]) -> "Block":
         if len(blocks) == 1:
             return blocks[0]
@@ -61,7 +55,7 @@ def check_size(n_rows: int, n_columns: int) -> None:
 
 def batches(rows: Iterator[Any], width: int) -> Iterator[list[Any]]:
     """Few rows at a time, or the garbage collector would go through them again and again."""
-    return iter(lambda: list(islice(rows, min(500, GROUP_CELLS // width + 1))), [])
+    return iter(lambda: list(islice(rows, min(500, GROUP_CELLS // (2 * width) + 1))), [])
 
 
 def regrouped(blocks: Iterator[Block], n_rows: int = 0) -> Iterator[Block]:

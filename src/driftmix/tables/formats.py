@@ -20,6 +20,7 @@ from clevercsv.dialect import SimpleDialect
 from python_calamine import CalamineError
 
 from driftmix.tables.blocks import GROUP_CELLS, TEXT, Block, Cells, Row, batches, check_size
+from driftmix.tables.columns import Numbers
 from driftmix.tables.files import check_bytes, measure, unpacked
 from driftmix.tables.layout import HEAD, find_table
 from driftmix.tables.options import Options
@@ -69,6 +70,18 @@ def _delimited(text: Iterator[str], options: Options, notes: list[str]) -> Itera
     return find_table(rows(), options, separator, notes)
 
 
+def _arff_block(names: list[str], part: list[Row], declared: dict[int, str]) -> Block:
+    """Numbers are held as floats, which is far quicker for a sparse file's many zeros."""
+    rows, columns = np.array([n for n, _ in part]), []
+    for j, cells in enumerate(np.array([cells for _, cells in part], object).T):
+        try:
+            number = declared[j] == "number"
+            columns.append(cells.astype(float) if number else np.strings.strip(cells.astype(TEXT)))
+        except ValueError:
+            columns.append(Numbers(names[j], ".").values(cells.astype(TEXT), rows))
+    return Block(names, columns, rows, declared=declared)
+
+
 def _arff(text: Iterator[str]) -> Iterator[Block]:
     """liac-arff gets a header of ours, since it refuses dates and repeated names."""
     lines = ((n, line.strip()) for n, line in enumerate(text, 1) if line.strip()[:1] not in "%")
@@ -87,18 +100,28 @@ def _arff(text: Iterator[str]) -> Iterator[Block]:
         raise ValueError("The file declares no @attribute. If it is plain text, name it .csv.")
     check_size(1, len(names))
 
-    def body() -> Iterator[str]:
+    def rows() -> Iterator[Row]:
+        """Sparse rows have a decoder of their own, since filling in their zeros is slow."""
         nonlocal number
-        for number, line in lines:  # noqa: B007
+        pending = ["{}"]
+        dense, sparse = (
+            arff.load(chain(header, ["@data"], iter(pending.pop, None)), return_type=form)["data"]
+            for form in (arff.DENSE_GEN, arff.LOD_GEN)
+        )
+        zeros = [0.0 if declared[j] == "number" else own for j, own in enumerate(next(dense))]
+        for number, line in lines:
             data = _BEFORE_COMMENT.sub(r"\1", line).rstrip() if "%" in line else line
             data = data if "," in data or data[0] == "{" else data.replace("\t", ",")
-            yield data.removesuffix(",") if data.count(",") >= len(names) else data  # as in MOA
+            moa = data.count(",") >= len(names)  # it ends each row with a comma
+            pending.append(data.removesuffix(",") if moa else data)
+            cells = zeros.copy()
+            for j, cell in next(sparse).items() if data[0] == "{" else enumerate(next(dense)):
+                cells[j] = cell or ("nan" if declared[j] == "number" else "")
+            yield number, cells
 
     try:
-        data = arff.load(chain(header, ["@data"], body()), return_type=arff.DENSE_GEN)["data"]
-        rows = ((number, ["" if cell is None else cell for cell in cells]) for cells in data)
-        for part in batches(rows, len(names)):
-            yield Block.of_text(names, part, declared=declared)
+        for part in batches(rows(), len(names)):
+            yield _arff_block(names, part, declared)
     except arff.ArffException as error:
         cause = re.sub(r",? (at|in) line -?\d+", "", str(error))
         raise ValueError(

@@ -6,7 +6,7 @@ from statistics import median_high, mode
 
 import numpy as np
 
-from driftmix.tables.blocks import Block, Row, batches, rows_named
+from driftmix.tables.blocks import TEXT, Block, Row, batches, rows_named
 from driftmix.tables.numbers import any_number, is_gap, is_number
 from driftmix.tables.options import TARGET_NAMES, Options, plain_name
 
@@ -155,4 +155,6 @@ def find_table(
     names = header[:width] if header else [f"column {j + 1}" for j in range(width)]
     data = _data_rows(chain(head[bool(header) :], rows), width, notes)
     for part in batches(data, width):
-        yield Block.of_text(names, part, separator=separator)
+        numbers, cells = zip(*part, strict=True)
+        columns = list(np.strings.strip(np.array(cells, TEXT)).T)
+        yield Block(names, columns, np.array(numbers), separator)

@@ -100,15 +100,13 @@ def _tables(
     if not file.is_file():
         raise FileNotFoundError(f"There is no file {file}: check its name and folder.")
     try:
-        surveyed, n_rows = survey(read_blocks(file, options, notes, whole))
+        surveyed, n_rows, held = survey(read_blocks(file, options, notes, whole))
         check_orientation(surveyed, options.target)
         data = without_summaries(surveyed, notes)
         coding, start = Coding(data, options, notes), 0
-        blocks: Iterator[Block] = iter([data])
-        if len(surveyed.rows) < n_rows:
-            end = np.append(surveyed.rows, np.inf)[len(data.rows)]
-            blocks = (b.where(b.rows < end) for b in read_blocks(file, options, [], whole))
-            del surveyed, data
+        end = np.append(surveyed.rows, np.inf)[len(data.rows)]
+        del surveyed, data
+        blocks = (b.where(b.rows < end) for b in held or read_blocks(file, options, [], whole))
         if whole:
             yield _table(coding, regrouped(blocks), n_rows, 0, aside)
             return

@@ -10,26 +10,33 @@ from driftmix.tables.columns import MAX_KEPT_LEVELS
 from driftmix.tables.numbers import holds_numbers, is_gap, is_number, rough_floats, sample_of
 from driftmix.tables.options import TARGET_NAMES, plain_name
 
+HELD_GROUPS = 3  # a longer file is read a second time
 TAIL = 6  # rows at the end that may be summaries
 _SUMMARY = re.compile(r"(\w+ )?(totals?|sum|mean|average|median)\W*", re.I)
 
 
-def survey(blocks: Iterator[Block]) -> tuple[Block, int]:
-    """The first rows, the last, and each that brings a new level; and the number of all rows."""
+def _may_have_levels(block: Block) -> list[int]:
+    """Numbers may be the classes, but a wide table has too many of them to follow."""
+    last = len(block.names) - 1
+    return [
+        j
+        for j, cells in enumerate(block.columns)
+        if last < 1000 or j in (0, last) or not holds_numbers(block, j, sample_of(cells))
+    ]
+
+
+def survey(blocks: Iterator[Block]) -> tuple[Block, int, list[Block]]:
+    """The rows to judge by, the number of all rows, and all blocks if they are few enough to hold.
+
+    Those rows are the first, the last, and each that brings a new level.
+    """
     groups = regrouped(blocks)
     if (first := next(groups, None)) is None:
         raise ValueError("The file has no rows of data.")
-    parts, n_rows, seen = [first], len(first.rows), dict[int, set[str]]()
+    parts, held, n_rows, seen = [first], [first], len(first.rows), dict[int, set[str]]()
     for block in groups:
-        for j, cells in enumerate(first.columns if len(parts) == 1 else []):
-            texts = distinct(cells)[1]
-            # Numbers may be the classes, but in a wide table there are too many to follow.
-            if (
-                len(first.names) <= 1000
-                or j in (0, len(first.names) - 1)
-                or not holds_numbers(first, j, sample_of(cells))
-            ):
-                seen[j] = set(texts)
+        seen = seen or {j: set(distinct(first.columns[j])[1]) for j in _may_have_levels(first)}
+        held = [*held, block] if 0 < len(held) < HELD_GROUPS else []
         telling = np.arange(len(block.rows)) >= len(block.rows) - TAIL
         for j in (j for j in seen if len(seen[j]) <= MAX_KEPT_LEVELS):
             codes, texts = distinct(block.columns[j])
@@ -38,7 +45,7 @@ def survey(blocks: Iterator[Block]) -> tuple[Block, int]:
             seen[j].update(texts)
         parts.append(block.where(telling))
         n_rows += len(block.rows)
-    return Block.joined(parts), n_rows
+    return Block.joined(parts), n_rows, held
 
 
 def _sums_up(columns: list[np.ndarray], row: int, least_odds: float) -> bool:
