@@ -59,6 +59,16 @@ def test_measurements_and_categories_stay(saved, name):
     assert read_with_notes(saved(beside(MEASUREMENTS[name], name))).X.shape == (N, 2)
 
 
+def test_long_identifiers_keep_their_digits(saved):
+    table = read_with_notes(saved(beside(2**62 + SAMPLE, "id"), "t.parquet"))
+    assert table.identifiers["id"].nunique() == 30
+
+
+def test_a_short_cycle_that_fixes_the_class_stays_and_its_sum_goes(saved):
+    rows = "".join(f"{i % 8},{'ab'[i % 2]}\n" for i in range(40))
+    assert read_with_notes(saved(f"x,y\n{rows}140,Summe\n")).X.shape == (40, 1)
+
+
 def test_named_columns_are_never_variables(saved):
     path = saved(BASE.assign(t=rng.random(N), who=["007", ""] * 60, site=["a", "b"] * 60))
     table = read_with_notes(path, time="T", id="who", group="site")

@@ -14,6 +14,7 @@ from zipfile import BadZipFile
 import arff
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from clevercsv.consistency import ConsistencyDetector
 from clevercsv.dialect import SimpleDialect
@@ -135,8 +136,13 @@ def _declared(kind: pa.DataType) -> str:
     return "category" if pa.types.is_dictionary(kind) else ""
 
 
-def _typed_cells(column: pa.Array) -> Cells:
-    if pa.types.is_floating(column.type):
+def _is_long(column: pa.Array) -> bool:
+    """Whether it has whole numbers, such as identifiers, with more digits than a float holds."""
+    return pa.types.is_integer(column.type) and (pc.max(column).as_py() or 0) > 2**50
+
+
+def _typed_cells(column: pa.Array, as_text: bool) -> Cells:
+    if _declared(column.type) == "number" and not as_text:
         return column.to_pandas().to_numpy(float, na_value=np.nan)
     texts = column.to_pandas(integer_object_nulls=True).astype("string").fillna("").tolist()
     return np.strings.strip(np.array(texts, TEXT))
@@ -144,7 +150,7 @@ def _typed_cells(column: pa.Array) -> Cells:
 
 def _parquet(stream: BinaryIO, whole: bool) -> Iterator[Block]:
     with pq.ParquetFile(stream) as file:
-        schema, done = file.schema_arrow, 0
+        schema, done, long = file.schema_arrow, 0, list[bool]()
         check_size(file.metadata.num_rows if whole else 1, len(schema))
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         # pandas stores its index last, where the target is looked for.
@@ -152,7 +158,8 @@ def _parquet(stream: BinaryIO, whole: bool) -> Iterator[Block]:
         names = [re.sub(r"__index_level_\d+__", "index", field.name) for _, field in fields]
         kinds = ["index" if f.name in index else _declared(f.type) for _, f in fields]
         for batch in file.iter_batches(min(5000, GROUP_CELLS // len(names) + 1)):
-            columns = [_typed_cells(batch.column(j)) for j, _ in fields]
+            long = long or list(map(_is_long, batch.columns))
+            columns = [_typed_cells(batch.column(j), long[j]) for j, _ in fields]
             rows = done + 1 + np.arange(len(batch))
             yield Block(names, columns, rows, declared=dict(enumerate(kinds)))
             done += len(batch)

@@ -58,6 +58,8 @@ def _numbers_replicates(values: Floats, classes: Ints) -> bool:
     levels, numbers = pd.factorize(values, sort=True)
     if (own := _nested(levels, classes)) is None:
         return False
+    if len(numbers) < 12 and np.mean(np.diff(values) == 1) > 0.5:  # a cycle, such as weekdays
+        return False
     sizes, consecutive = np.bincount(levels), np.mean(np.diff(numbers) == 1) >= 0.75
     if np.count_nonzero(np.diff(own)) > max(len(own) / 4, classes.max() + 2):
         return bool(consecutive or (np.diff(values) >= 0).all())

@@ -55,7 +55,8 @@ def _sums_up(columns: list[np.ndarray], row: int, least_odds: float) -> bool:
         above, value = values[:row][~np.isnan(values[:row])], values[row]
         if len(above) >= 3 and not np.isnan(value) and above.std():
             rounding = 0.51 / 10 ** len(f"{value:.6f}".rstrip("0").partition(".")[2])
-            spreads = {above.mean(): above.std(), above.sum(): abs(value - above.mean())}
+            far = (value - above.mean()) ** 2 / above.std()
+            spreads = {above.mean(): above.std(), above.sum(): far}
             close = [spread for exact, spread in spreads.items() if abs(value - exact) <= rounding]
             odds.append(max(*close, rounding) / rounding if close else 0)
     hits = np.array([own for own in odds if own])
@@ -86,7 +87,7 @@ def check_orientation(block: Block, target: str | None) -> None:
     if len(block.names) < 5 or len(names) < max(0.9 * len(block.rows), 3) or is_number(names[-1]):
         return
     wanted = TARGET_NAMES if target is None else {plain_name(target)}
-    if wanted & set(map(plain_name, block.names[1:])):
+    if wanted & set(map(plain_name, block.names[target is None :])):
         return
     alike = len({re.sub(r"\d+", "", name) for name in block.names[1:]}) == 1
     for row in (0, 1, -1):
@@ -99,5 +100,5 @@ def check_orientation(block: Block, target: str | None) -> None:
         if 2 <= n_levels <= len(cells) / 2 and (plain_name(name) in wanted or words or in_runs):
             raise ValueError(
                 f"Row {block.rows[row]}, {name!r}, seems to hold the classes, with a sample in "
-                "each column. Transpose the table, so that each sample is a row."
+                "each column. Transpose the table, or name the column of classes as the target."
             )
