@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from zipfile import BadZipFile
 
 import arff
@@ -109,7 +109,9 @@ def _arff(text: Iterator[str]) -> Iterator[Block]:
             arff.load(chain(header, ["@data"], iter(pending.pop, None)), return_type=form)["data"]
             for form in (arff.DENSE_GEN, arff.LOD_GEN)
         )
-        zeros = [0.0 if declared[j] == "number" else own for j, own in enumerate(next(dense))]
+        zeros: list[Any] = [
+            0.0 if declared[j] == "number" else own for j, own in enumerate(next(dense))
+        ]
         for number, line in lines:
             data = _BEFORE_COMMENT.sub(r"\1", line).rstrip() if "%" in line else line
             data = data if "," in data or data[0] == "{" else data.replace("\t", ",")

@@ -155,6 +155,6 @@ def find_table(
     names = header[:width] if header else [f"column {j + 1}" for j in range(width)]
     data = _data_rows(chain(head[bool(header) :], rows), width, notes)
     for part in batches(data, width):
-        numbers, cells = zip(*part, strict=True)
-        columns = list(np.strings.strip(np.array(cells, TEXT)).T)
+        numbers, texts = zip(*part, strict=True)
+        columns = list(np.strings.strip(np.array(texts, TEXT)).T)
         yield Block(names, columns, np.array(numbers), separator)
