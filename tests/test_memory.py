@@ -29,3 +29,8 @@ def test_fitting_makes_no_array_of_rows_by_classes_by_variables():
 def test_predicting_makes_no_array_of_rows_by_classes(model):
     few, many = model.fit(X[:, :1], y).predict(X[:, :1]), np.tile(X[:, :1], (200, 1))
     assert peak_megabytes(lambda: assert_array_equal(model.predict(many), np.tile(few, 200))) < 80
+
+
+def test_unlabelled_rows_are_not_copied_for_each_class():
+    model = dm.ContaminatedDA("EII", contaminated=False).fit(X[:, :2], y)  # compiles
+    assert peak_megabytes(lambda: model.fit(X, y, X_unlabelled=X)) < 20  # the copies take 76

@@ -41,9 +41,10 @@ def by_column(X: Floats) -> Floats:
 def arrange(X: Floats, codes: Ints, X_unlabelled: Floats | None = None) -> Sample:
     """The rows as the kernels take them. Every code up to the largest must occur."""
     unlabelled = X[:0] if X_unlabelled is None else X_unlabelled
-    blocks = [np.vstack([X[codes == g], unlabelled]) for g in range(codes.max() + 1)]
-    bounds = np.cumsum([0, *map(len, blocks)], dtype=np.int64)
-    return Sample(by_column(np.vstack(blocks)), bounds, len(unlabelled))
+    sizes, m = np.bincount(codes), len(unlabelled)
+    room = np.zeros((sizes.max() if m else 0, X.shape[1]))
+    rows = np.vstack([X[np.argsort(codes, kind="stable")], room, unlabelled])
+    return Sample(by_column(rows), np.cumsum([0, *(sizes + m)], dtype=np.int64), m)
 
 
 def fit_model(sample: Sample, subset: Ints, name: str, starts: Sequence[Control]) -> Fit:

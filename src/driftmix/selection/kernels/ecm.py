@@ -22,7 +22,10 @@ RESTING = 0.01  # of the tolerance
 
 
 class Sample(NamedTuple):
-    """Training rows in one block per class: its labelled rows, then all the unlabelled ones."""
+    """Training rows in one block per class: its labelled rows, then all the unlabelled ones.
+
+    `columns` holds the unlabelled rows once, at its end, after room for one class's labelled rows.
+    """
 
     columns: Floats
     bounds: Ints  # block g runs from bounds[g] up to bounds[g + 1]
@@ -84,6 +87,20 @@ def _row_weights(z: Floats, bad: Floats, eta: float, out: Floats) -> tuple[float
     return size, bad_size
 
 
+@kernel
+def _join_block(sample: Sample, subset: Ints, g: int) -> int:
+    """Where block `g` starts in `columns`, once its labelled rows adjoin the unlabelled ones."""
+    columns, bounds, m = sample
+    if m == 0:
+        return bounds[g]
+    size = bounds[g + 1] - bounds[g]
+    source, start = bounds[g] - g * m, columns.shape[1] - size
+    for a in subset:
+        for i in range(size - m):
+            columns[a, start + i] = columns[a, source + i]
+    return start
+
+
 @inlined
 def _e_step_unlabelled(
     model: Parameters, sample: Sample, distance: Floats, z: Floats, bad: Floats
@@ -129,7 +146,7 @@ def ecm(
         np.empty(control.max_iter + 1),
     )
     z, bad, distance, weights = np.ones(n), np.zeros(n), np.empty(n), np.empty(n)
-    work = np.empty(p * n)
+    work = np.empty(p * columns.shape[1])
     # Classes that share nothing converge apart, and one that is long done can rest.
     apart = n_unlabelled == 0 and EQUAL not in structure
     own, gains = np.full(n_classes, -np.inf), np.full(n_classes, np.inf)
@@ -145,7 +162,9 @@ def ecm(
             first, last = bounds[g], bounds[g + 1]
             w = weights[first:last]
             sizes[g], bad_sizes[g] = _row_weights(z[first:last], bad[first:last], eta[g], w)
-            _moments(columns, subset, first, w, work, means[g], scatters[g])
+            _moments(
+                columns, subset, _join_block(sample, subset, g), w, work, means[g], scatters[g]
+            )
         status = update_factors(structure, scatters, sizes, volumes, axes, factors)
         if status != FITTED:
             return model, path[:step], status
@@ -158,7 +177,8 @@ def ecm(
                 continue
             first, last = bounds[g], bounds[g + 1]
             priors[g] = sizes[g] / sizes.sum()
-            distances(model, g, columns, subset, first, work, distance[first:last])
+            start = _join_block(sample, subset, g)
+            distances(model, g, columns, subset, start, work, distance[first:last])
             if step > 0:
                 share = 1 - bad_sizes[g] / sizes[g]
                 alpha[g] = min(max(share, control.min_alpha), control.max_alpha)
