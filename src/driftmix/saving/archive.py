@@ -123,7 +123,7 @@ def _check_columns(model: Any) -> None:
         hash(tuple(names))  # refuses what can be no name
         require(type(names) is list and len(names) == model.n_features_in_, "a name per column")
     if hasattr(model, "feature_names_in_"):
-        require(model.feature_names_in_.tolist() == names, "one name per column")
+        require(model.feature_names_in_.tolist() == list(map(str, names)) == names, "text names")
     require(all(type(levels) is list for levels in model._levels.values()), "lists of levels")
 
 
