@@ -212,9 +212,10 @@ class TestThePapersMethodsByDefault:
         rows[:, 0] = 1e-9 * (rows[:, 0] + 6 * labels) * (np.arange(2500) > 1000)
         assert prequential(model, rows, labels, warmup=1700).accuracy > 0.97
 
-    def test_a_wild_value_does_not_spoil_the_units(self, model):
+    @pytest.mark.parametrize(("row", "value"), [(500, 1e9), (0, 1e9), (0, 9.97e36)])
+    def test_a_wild_value_does_not_spoil_the_units(self, model, row, value):
         rows, labels = clouds(3000, 4, 2, 4)
-        rows[500] = 1e9
+        rows[row] = value
         assert prequential(model, rows, labels, warmup=2000).accuracy > 0.95
 
     def test_a_row_is_predicted_before_it_moves_the_units(self, model):

@@ -29,7 +29,8 @@ class StandardisedClassifier(StreamClassifier):
         units, flags = self._state.units, np.zeros(len(X), np.int64)
         rows, done, answers = np.empty_like(X) if units.learned else X, 0, {}
         while units.learned:
-            stop = done + convert(units, X[done:], codes[done:], rows[done:])
+            shifts = np.zeros(X.shape[1])
+            stop = done + convert(units, X[done:], codes[done:], rows[done:], shifts)
             if stop == len(X):
                 break
             # That row is predicted in the old units, as `predict` would, and learned in the new.
@@ -37,7 +38,7 @@ class StandardisedClassifier(StreamClassifier):
             self._run_kernel(rows[part], known, proba[part], flags[part])
             answers[stop], done, factors = proba[stop].copy(), stop, revise(units)
             for points in self._points():
-                points /= factors
+                points[:] = (points - shifts) / factors
         self._run_kernel(rows[done:], codes[done:], proba[done:], flags[done:])
         for row, answer in answers.items():
             proba[row] = answer

@@ -17,12 +17,13 @@ LOG_TYPICAL_STEP = -0.2886  # of a standard normal variable, whose unit is thus 
 MEMORY = 1000  # steps
 TOLERANCE = 0.2  # the units are revised when the log of one is this far off
 ROUNDING = 1e-15  # a step below this share of the value is none
+FAR = 1e6  # units from the origin; a stream that settles out there would lose its digits
 GRID = 2.0**24  # values are rounded to 1 / GRID, so that distances tie alike in any units of X
 
 
 class Units(NamedTuple):
     learned: bool  # if not, they are the units of X
-    origins: Floats  # the first row
+    origins: Floats  # the first row, unless the stream has moved `FAR` from it
     sizes: Floats  # 0 for a variable that has been constant
     previous: Floats
     n_steps: Floats
@@ -43,10 +44,11 @@ def n_varying(units: Units) -> int:
 
 
 @kernel
-def convert(units: Units, X: Floats, y: Ints, out: Floats) -> int:
+def convert(units: Units, X: Floats, y: Ints, out: Floats, shifts: Floats) -> int:
     """Write rows in the current units, up to the first that calls for `revise`. Return its place.
 
-    The steps of labelled rows are learned. To pass that last row again does no harm.
+    The steps of labelled rows are learned. To pass that last row again does no harm. If it moves
+    an origin, `shifts` says how far, in the current units.
     """
     _, origins, sizes, previous, n_steps, log_errors = units
     for t in range(len(X)):
@@ -65,6 +67,8 @@ def convert(units: Units, X: Floats, y: Ints, out: Floats) -> int:
                 error = math.log(min(max(step / (size or step), 1e-9), 1e9)) - LOG_TYPICAL_STEP
                 log_errors[a] += (error - log_errors[a]) / n_steps[a]
                 outdated |= abs(log_errors[a]) > TOLERANCE
+                if abs(value) > FAR and step < 10 * size:
+                    origins[a], shifts[a], outdated = x, out[t, a], True
         if outdated:
             return t
     return len(X)
