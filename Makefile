@@ -2,17 +2,20 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: reproduce preview verify report test lint bench peers pins
+.PHONY: reproduce figures preview verify report test lint bench peers pins
 
 reproduce: .venv
 	@test -e .git || $(BIN)/dvc config --local core.no_scm true
 	$(BIN)/dvc repro
 
+figures: .venv
+	$(BIN)/python -m driftmix_study figures
+
 preview: .venv
-	$(BIN)/python -m driftmix.pipeline.preview
+	$(BIN)/python -m driftmix_study preview
 
 verify: .venv
-	$(BIN)/python -m driftmix.pipeline.verify
+	$(BIN)/python -m driftmix_study verify
 
 report: .venv
 	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir .cache/doctrees . site
@@ -23,7 +26,7 @@ test: .venv
 lint: .venv
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy src
+	$(BIN)/mypy src analysis/driftmix_study
 
 bench: .venv
 	$(BIN)/python -m benchmarks

@@ -69,7 +69,7 @@ stream_detectors: # inside GMM-VRD, beside the paper's own
   ADWIN: { name: ADWIN }
   Timer: { name: Timer }
 
-contest: # DriftMixture against its peers
+driftmixture_runs: # DriftMixture against its peers
   seed: 2028
   model_seeds: 5
   draws: 20 # of each generator
@@ -104,7 +104,7 @@ selection_protocol:
   fresh_rows: 2000
   covariance: VVV
 
-selection_contest: # HeadlongDA against its peers
+headlong_runs: # HeadlongDA against its peers
   seed: 2027
   replicates: 100 # per setting where the model is right
   misfit_replicates: 25

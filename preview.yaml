@@ -6,12 +6,12 @@ stream_grids:
   Dynse: { batch_size: [50, 200] }
   IGMM-CD: { max_components: [3, 13], initial_scale: [0.05, 2] }
 selection_protocol: { replicates: 2, fresh_rows: 500 }
-contest:
+driftmixture_runs:
   model_seeds: 1
   draws: 2
   ablation: [trees]
   sensitivity: { n_components: [10], memory_size: [], n_trees: [], alarm_level: [] }
-selection_contest:
+headlong_runs:
   replicates: 2
   misfit_replicates: 1
   repeats: 1

@@ -10,7 +10,7 @@ import pandas as pd
 from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_limits
 
-from driftmix.atomic import write_text
+from driftmix.core.atomic import write_text
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import driftmix.pipeline.copies
+import driftmix_study.pipeline.copies
 from driftmix import make_changing_stream
 from driftmix.cli import main
-from driftmix.pipeline.project import read_yaml
-from driftmix.sources import PACKAGE
+from driftmix_study.pipeline.project import read_yaml
+from driftmix.core.sources import PACKAGE
 
 NAMES, LABELS = ["<b>", r"50%_$x\y$", "=A1", "_d", "e"], np.array(["=SUM(A1)", "<i>"])
 
@@ -93,7 +93,7 @@ def test_a_failure_names_its_cause_and_leaves_nothing(tmp_path):
 
 
 def test_reproduce_keeps_the_users_files_and_edits(tmp_path, monkeypatch):
-    monkeypatch.setattr(driftmix.pipeline.copies, "run_pipeline", lambda *_: 0)
+    monkeypatch.setattr(driftmix_study.pipeline.copies, "run_pipeline", lambda *_: 0)
 
     def outcome(*arguments):
         with pytest.raises(SystemExit) as stop:

@@ -14,9 +14,9 @@ from joblib import Parallel, delayed
 
 from benchmarks.timing import cpu_seconds, record
 from driftmix import prequential
-from driftmix.pipeline.datasets import fetch
-from driftmix.streams.contest.cases import Case, all_cases, measure
-from driftmix.streams.contest.experiments import entrants
+from driftmix_study.pipeline.datasets import fetch
+from driftmix_study.streams.driftmixture.cases import Case, all_cases, measure
+from driftmix_study.streams.driftmixture.experiments import entrants
 
 HERE = Path(__file__).parent
 FOREST = "capymoa.AdaptiveRandomForestClassifier"

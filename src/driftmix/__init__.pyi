@@ -1,5 +1,10 @@
-from .drawing.ranks import plot_critical_difference
-from .ranking import rank_test
+from .comparison.ranking import paired_tests, rank_test
+from .comparison.result import Comparison
+from .comparison.runs import Runner, seed_for
+from .comparison.streams import compare_streams
+from .comparison.tables import Split, compare_tables, make_folds
+from .drawing.scores import plot_critical_difference
+from .drawing.style import Style
 from .saving.archive import load, save
 from .selection.contaminated import ContaminatedDA
 from .selection.generators import ContaminatedDesign
@@ -31,6 +36,7 @@ __all__ = [
     "IGMMCD",
     "OGMMFVRD",
     "ChunkedResult",
+    "Comparison",
     "ContaminatedDA",
     "ContaminatedDesign",
     "Detector",
@@ -41,15 +47,22 @@ __all__ = [
     "MajorityClass",
     "PrequentialResult",
     "PreviousLabel",
+    "Runner",
+    "Split",
     "Stream",
+    "Style",
     "TableWarning",
     "Timer",
     "as_stream_classifier",
+    "compare_streams",
+    "compare_tables",
     "headlong_search",
     "load",
     "make_changing_stream",
+    "make_folds",
     "make_stream",
     "make_stress_stream",
+    "paired_tests",
     "plot_accuracy_over_time",
     "plot_classes",
     "plot_critical_difference",
@@ -61,5 +74,6 @@ __all__ = [
     "read_chunks",
     "read_table",
     "save",
+    "seed_for",
     "spoil",
 ]

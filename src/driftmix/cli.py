@@ -2,14 +2,14 @@
 
 import argparse
 import json
+import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from driftmix.pipeline.copies import INSTALLED, reproduce_in
-from driftmix.pipeline.stage import NotebookError, execute
 from driftmix.reports.folder import ReportFolder
+from driftmix.reports.notebooks import COMPENDIUM, NotebookError, execute
 
 REPORTS = {
     "stream": "compare the stream methods on a file whose rows are in time order",
@@ -86,7 +86,7 @@ def _report(options: argparse.Namespace) -> None:
     folder = ReportFolder(out.expanduser(), source=None)
     if options.overwrite:
         folder.check_free([name, "report.html", "accuracy.csv", "predictions.csv"])
-    executed = execute(INSTALLED / "notebooks" / name, None, parameters, Path.cwd())
+    executed = execute(COMPENDIUM / "notebooks" / name, None, parameters, Path.cwd())
     folder.write({name: _shareable(executed)}, drop_earlier=False)
 
 
@@ -94,7 +94,8 @@ def main(arguments: list[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     try:
         if options.command == "reproduce":
-            sys.exit(reproduce_in(options.folder.expanduser(), options.preview))
+            more = ["--preview"] * options.preview + ["--", options.folder]
+            sys.exit(subprocess.call([sys.executable, "-m", "driftmix_study", "reproduce", *more]))
         _report(options)
     except NotebookError as error:
         sys.exit(f"driftmix: {error.ename}: {error.evalue}")

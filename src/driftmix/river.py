@@ -9,11 +9,11 @@ import pandas as pd
 from river.base import Classifier
 from sklearn.utils import get_tags
 
-from driftmix.interrupts import Uninterrupted
+from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.validation import LARGEST_VALUE, check_rows, fitted_names
 from driftmix.streams.base import StreamClassifier, draw_seed
 from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.kernels.rows import UNLABELLED
-from driftmix.validation import LARGEST_VALUE, check_rows, fitted_names
 
 EARLY_ROWS = 1000
 

@@ -26,7 +26,7 @@ from driftmix import (
     HoldoutAccuracy,
     headlong_search,
 )
-from driftmix.selection.contest.experiments import contaminate
+from driftmix_study.selection.headlong.experiments import contaminate
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.splits import make_splits, within

@@ -21,7 +21,7 @@ from driftmix import (
     spoil,
 )
 from driftmix.streams.changes import CHANGES
-from driftmix.streams.contest.cases import calibration_error
+from driftmix_study.streams.driftmixture.cases import calibration_error
 from driftmix.streams.driftmixture.changes import error_rise, mean_shift
 from driftmix.streams.driftmixture.components import Components, expand
 from driftmix.streams.driftmixture.neighbours import vote

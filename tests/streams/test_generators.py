@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from driftmix import make_stream
 from driftmix.streams.generators import GENERATORS
-from driftmix.streams.study.descriptions import check_generator
+from driftmix_study.streams.replication.descriptions import check_generator
 
 
 @pytest.mark.parametrize(

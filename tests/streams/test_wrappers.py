@@ -23,7 +23,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import ExtraTreeClassifier
 
 from driftmix import as_stream_classifier, make_stream, prequential
-from driftmix.parameters import seeded
+from driftmix.core.parameters import seeded
 
 X, y = (part[:1500] for part in make_stream("Sine1", 0)[:2])
 

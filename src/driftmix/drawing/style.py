@@ -1,19 +1,29 @@
 """One look for every figure: colour-blind safe, and told apart in grey by line and marker."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
-import matplotlib as mpl
+import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-# Okabe and Ito's palette.
+# Okabe and Ito's palette, and then four of Paul Tol's muted colours.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#666666"
-
-COLOURS = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY]
-MARKERS = ["o", "^", "s", "D", "v", "P", "X"]
+COLOURS = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, "#882255", "#999933", "#332288", "#44AA99"]
+MARKERS = ["o", "^", "s", "D", "v", "P", "X", "<", ">", "*"]
 DASHES = ["-", "--", ":", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 2))]
+
+# Each method's place in these lists. Methods of streams and of tables never meet, so they share.
+PLACES = {
+    **{"DriftMixture": 0, "GMM-VRD": 1, "Dynse": 2, "ARF": 3, "IGMM-CD": 4, "OGMMF-VRD": 5},
+    **{"Majority class": 6, "SAM-kNN": 7, "SRP": 8, "River ARF": 9, "Previous label": 10},
+    **{"HeadlongDA": 0, "Paper's search": 1, "Shrinkage LDA": 2, "RBF SVM": 3, "L1 logistic": 4},
+    **{"HeadlongDA, selected only": 5, "Random forest": 7},
+}
 
 
 def plain(text: object) -> str:
@@ -22,35 +32,68 @@ def plain(text: object) -> str:
     return f" {escaped}" if escaped.startswith("_") else escaped
 
 
-def _paired(index: int, looks: list[Any]) -> Any:
-    """Each further round of the colours gets other partners."""
-    return looks[sum(divmod(index, len(COLOURS))) % len(looks)]
+class Look(NamedTuple):
+    """A colour, with the line and the marker that tell it from the others in grey."""
+
+    color: str
+    linestyle: Any
+    marker: str
+
+    @classmethod
+    def at(cls, place: int) -> "Look":
+        lists = zip(cls._fields, [COLOURS, DASHES, MARKERS], strict=True)
+        return cls(**{field: choices[place % len(choices)] for field, choices in lists})
+
+    @property
+    def line(self) -> dict[str, Any]:
+        return {"color": self.color, "linestyle": self.linestyle}
+
+    @property
+    def points(self) -> dict[str, Any]:
+        return {"color": self.color, "marker": self.marker, "linestyle": "none"}
 
 
-def line_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": _paired(index, DASHES)}
-
-
-def marker_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "marker": _paired(index, MARKERS)}
+def method_looks(methods: Iterable[str]) -> dict[str, Look]:
+    """A known method looks the same in every figure. Any other takes the first free look."""
+    names = list(methods)
+    known = {PLACES[name]: name for name in names if name in PLACES}
+    free = (place for place in count() if place not in known)
+    return {name: Look.at(PLACES[name] if name in known.values() else next(free)) for name in names}
 
 
 @dataclass(frozen=True)
 class Style:
-    """A journal's measures. Widths are in inches and the font size in points."""
+    """A journal's measures. Widths are in inches and the font size in points.
+
+    They hold inside `with style.page(...) as figure:`, so draw and save the figure there.
+    Afterwards matplotlib's settings are as they were.
+    """
 
     column_width: float = 3.5
     page_width: float = 7.16
     font: str = "DejaVu Sans"
     font_size: float = 8
 
-    def apply(self) -> "Style":
-        font_manager.findfont(
-            font_manager.FontProperties(family=[self.font]), fallback_to_default=False
-        )
-        mpl.rcdefaults()
+    def __post_init__(self) -> None:
+        font = font_manager.FontProperties(family=[self.font])
+        font_manager.findfont(font, fallback_to_default=False)
+
+    def column(self, aspect: float) -> AbstractContextManager[Figure]:
+        """An empty figure one column wide, `aspect` times as high."""
+        return self._figure(self.column_width, aspect)
+
+    def page(self, aspect: float) -> AbstractContextManager[Figure]:
+        """An empty figure across both columns, `aspect` times as high."""
+        return self._figure(self.page_width, aspect)
+
+    @contextmanager
+    def _figure(self, width: float, aspect: float) -> Iterator[Figure]:
+        with matplotlib.style.context(["default", self._settings()]):
+            yield Figure((width, aspect * width), layout="constrained")
+
+    def _settings(self) -> dict[str, Any]:
         small = self.font_size - 1
-        settings: Any = {
+        return {
             "font.family": self.font,
             "font.size": self.font_size,
             "axes.titlesize": self.font_size,
@@ -79,16 +122,6 @@ class Style:
             "pdf.fonttype": 42,
             "savefig.dpi": 250,
         }
-        mpl.rcParams.update(settings)
-        return self
-
-    def column(self, aspect: float) -> Figure:
-        """An empty figure one column wide, `aspect` times as high."""
-        return Figure((self.column_width, aspect * self.column_width), layout="constrained")
-
-    def page(self, aspect: float) -> Figure:
-        """An empty figure across both columns, `aspect` times as high."""
-        return Figure((self.page_width, aspect * self.page_width), layout="constrained")
 
 
 def legend_above(figure: Figure, columns: int | None = None) -> None:

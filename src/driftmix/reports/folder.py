@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from driftmix.atomic import replacing, write_text
+from driftmix.core.atomic import replacing, write_text
 
 RECORD = ".driftmix-report.json"  # the name and the SHA-256 of each file that a report wrote
 

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from driftmix.atomic import replacing
+from driftmix.core.atomic import replacing
+from driftmix.core.validation import sorted_classes
 from driftmix.saving.selection import SELECTION_MODELS
 from driftmix.saving.streams import STREAM_MODELS, describe_stream, restore_stream, state_size
 from driftmix.saving.values import Stored, decode, encode, indices, qualified_name, require
-from driftmix.validation import sorted_classes
 
 FORMAT, VERSION = "driftmix model", 2
 MAX_MEGABYTES = 250

@@ -3,13 +3,13 @@
 import numpy as np
 
 import driftmix.streams.driftmixture.state as layout
+from driftmix.core.validation import LARGEST_VALUE
 from driftmix.saving.values import LARGEST, Stored, fill, indices, numbers, pick, require
 from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.driftmixture.probit import Probit
 from driftmix.streams.driftmixture.scaling import scale_value
 from driftmix.streams.driftmixture.state import REAL, State, with_classes
 from driftmix.streams.driftmixture.trees import LEAF, Forest
-from driftmix.validation import LARGEST_VALUE
 
 _STARTS = {  # positions among the remembered rows
     "concept": layout.CONCEPT,

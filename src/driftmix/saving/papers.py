@@ -8,7 +8,7 @@ import numpy as np
 import driftmix.streams.kernels.dynse as dynse
 import driftmix.streams.kernels.gmmvrd as gmmvrd
 import driftmix.streams.kernels.ogmmfvrd as ogmmfvrd
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.saving.values import SMALLEST, Stored, fill, indices, numbers, pick, require
 from driftmix.streams.detectors import ADWIN, DDM, ECDD, EDDM, Detector, Timer
 from driftmix.streams.dynse import Dynse

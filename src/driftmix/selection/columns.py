@@ -3,8 +3,8 @@
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from driftmix.arrays import Floats
-from driftmix.validation import check_rows, remember_columns
+from driftmix.core.arrays import Floats
+from driftmix.core.validation import check_rows, remember_columns
 
 
 class TrainingTable(BaseEstimator):

@@ -13,9 +13,10 @@ from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from driftmix.arrays import Bools, Floats, Ints
-from driftmix.classifier import Classifier
-from driftmix.parameters import between, count, one_of
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.classifier import Classifier
+from driftmix.core.parameters import between, count, one_of
+from driftmix.core.validation import check_labels, check_rows, remember_columns
 from driftmix.selection.columns import check_same_columns
 from driftmix.selection.fitting import (
     MAX_ALPHA,
@@ -31,7 +32,6 @@ from driftmix.selection.fitting import (
 )
 from driftmix.selection.kernels.ecm import Control, Sample
 from driftmix.selection.redundancy import independent_columns, varies_within_classes
-from driftmix.validation import check_labels, check_rows, remember_columns
 
 ONE_VARIABLE = {"E": "EII", "V": "VII"}
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.interrupts import Uninterrupted
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.interrupts import Uninterrupted
 from driftmix.selection.kernels import densities
 from driftmix.selection.kernels.covariances import FITTED, Structure
 from driftmix.selection.kernels.densities import Parameters

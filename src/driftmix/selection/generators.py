@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from driftmix.arrays import Bools, Floats, Ints
-from driftmix.parameters import between, count, one_of
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.parameters import between, count, one_of
 
 DISTANCES = {"VO": 1.5, "MD": 3.0, "VD": 6.0}
 # The one pair of columns that is correlated. Columns 1 and 3, X2 and X4, separate the classes.

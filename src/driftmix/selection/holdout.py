@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from driftmix.parameters import one_of
+from driftmix.core.parameters import one_of
+from driftmix.core.validation import check_labels
 from driftmix.selection.columns import check_same_columns
 from driftmix.selection.fitting import NAMES, SEARCH, arrange, by_column, evaluate, fit_model
-from driftmix.validation import check_labels
 
 
 class HoldoutAccuracy:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftmix.arrays import Bools, Floats, Ints
+from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.kernels.linalg import MIN_PIVOT
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.validation import check_labels, check_rows
 from driftmix.selection.columns import TrainingTable
-from driftmix.validation import check_labels, check_rows
 
 
 class Criterion(Protocol):

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from driftmix.arrays import Bools, Floats, Ints
-from driftmix.classifier import Classifier
-from driftmix.interrupts import Uninterrupted
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.classifier import Classifier
+from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.validation import check_labels, check_rows, remember_columns, sorted_classes
 from driftmix.streams.events import EVENT, Events
 from driftmix.streams.kernels.rows import UNLABELLED
-from driftmix.validation import check_labels, check_rows, remember_columns, sorted_classes
 
 MAX_EVENTS = 10_000
 NO_LABEL = np.array([UNLABELLED])
@@ -43,6 +43,7 @@ class StreamClassifier(Classifier, ABC):
     events_ : table of `row` and `kind`, for the latest 10,000 events.
     """
 
+    title = ""  # its name in tables and figures, if that is not the class's
     _declared: bool
     _event_type = EVENT
 

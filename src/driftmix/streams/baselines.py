@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import Tags
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.streams.base import StreamClassifier
 from driftmix.streams.events import NO_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
@@ -19,6 +19,8 @@ class _Baseline(StreamClassifier):
 class MajorityClass(_Baseline):
     """Predicts the class seen most often so far."""
 
+    title = "Majority class"
+
     def _start(self, n_features: int) -> None:
         return None
 
@@ -29,6 +31,8 @@ class MajorityClass(_Baseline):
 
 class PreviousLabel(_Baseline):
     """Predicts the label learned last."""
+
+    title = "Previous label"
 
     def _start(self, n_features: int) -> int:
         return UNLABELLED

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from driftmix.parameters import count, one_of
+from driftmix.core.parameters import count, one_of
 from driftmix.streams.generators import Stream
 
 CHANGES = {

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from driftmix.parameters import count
+from driftmix.core.parameters import count
+from driftmix.core.validation import check_labels
 from driftmix.streams.base import StreamClassifier
-from driftmix.validation import check_labels
 
 
 @dataclass(frozen=True)

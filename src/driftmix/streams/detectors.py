@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
-from driftmix.arrays import Floats
-from driftmix.compiling import callback
-from driftmix.parameters import between, count, positive
+from driftmix.core.arrays import Floats
+from driftmix.core.compiling import callback
+from driftmix.core.parameters import between, count, positive
 from driftmix.streams.kernels.rows import DRIFT, NORMAL, WARNING
 
 STEP_SIGNATURE = "int64(float64[::1], boolean)"

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from driftmix.arrays import Floats, Ints
-from driftmix.parameters import count, one_of
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.parameters import count, one_of
 from driftmix.streams.base import draw_seed
 from driftmix.streams.kernels.dynse import PoolRules, State, run, start
 from driftmix.streams.kernels.naive_bayes import empty_pool

@@ -1,7 +1,6 @@
 """Prequential evaluation: predict each row, then learn it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,66 +9,32 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, indexable
 
-from driftmix.arrays import Floats, Ints, blocks
-from driftmix.parameters import between, count
+from driftmix.core.arrays import Floats, Ints, blocks
+from driftmix.core.measures import Predictions
+from driftmix.core.parameters import between, count
+from driftmix.core.validation import check_labels, check_row_order, check_rows, sorted_classes
 from driftmix.streams.base import StreamClassifier
 from driftmix.streams.events import NO_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
-from driftmix.validation import check_labels, check_row_order, check_rows, sorted_classes
 
 
 @dataclass(frozen=True, repr=False)
-class PrequentialResult:
+class PrequentialResult(Predictions):
     """Every row's prediction, and scores over the rows from `warmup` on.
 
     Rows before the first label arrives, row 0 among them, get the first class as a placeholder.
     """
 
-    labels: NDArray[Any]
-    predictions: NDArray[Any]
-    probabilities: Floats | None  # row × class; None if the model gives none
-    classes: NDArray[Any]
-    warmup: int
     events: pd.DataFrame  # `row` and `kind` of every event
     model: Any  # the clone, after the last row
-    latest: Ints | None = (
-        None  # the row learned last before each row, or −1; by default the previous
-    )
+    latest: Ints | None = None  # the row learned last before each row, if not the previous one
 
     def __repr__(self) -> str:
         scored = len(self.labels) - self.warmup
         return f"PrequentialResult(accuracy={self.accuracy:.4f}, over {scored} rows)"
 
-    @cached_property
-    def _correct(self) -> NDArray[np.bool_]:
-        return (self.predictions == self.labels)[self.warmup :]
-
-    def _class_counts(self, labels: NDArray[Any], weights: ArrayLike | None = None) -> Floats:
-        columns = np.searchsorted(self.classes, labels[self.warmup :])
-        return np.bincount(columns, weights, len(self.classes)).astype(float)
-
-    def _kappa_against(self, baseline: float) -> float:
-        return (self.accuracy - baseline) / (1 - baseline) if baseline < 1 else np.nan
-
-    @property
-    def accuracy(self) -> float:
-        return float(self._correct.mean())
-
-    @property
-    def recall(self) -> pd.Series:
-        """Accuracy within each class that occurs among the scored rows."""
-        hits = pd.Series(self._class_counts(self.labels, self._correct), self.classes)
-        return (hits / self._class_counts(self.labels)).dropna()
-
-    @property
-    def balanced_accuracy(self) -> float:
-        return float(self.recall.mean())
-
-    @property
-    def kappa(self) -> float:
-        """Cohen's kappa: 0 is chance, 1 is perfect. NaN if chance is already perfect."""
-        agreements = self._class_counts(self.labels) @ self._class_counts(self.predictions)
-        return self._kappa_against(float(agreements) / len(self._correct) ** 2)
+    def measures(self) -> dict[str, float]:
+        return super().measures() | {"kappa_temporal": self.kappa_temporal}
 
     @property
     def kappa_temporal(self) -> float:

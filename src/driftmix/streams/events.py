@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmix.arrays import Ints
+from driftmix.core.arrays import Ints
 from driftmix.streams.kernels.rows import EVENTS
 
 Events: TypeAlias = NDArray[Any]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from driftmix.arrays import Floats
+from driftmix.core.arrays import Floats
 from driftmix.streams.kernels.mixture import Mixture
 from driftmix.streams.standardised import StandardisedClassifier
 

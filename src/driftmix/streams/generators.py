@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Bools, Floats, Ints
-from driftmix.parameters import one_of
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.parameters import one_of
 
 LABEL_NOISE = 0.1
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from driftmix.arrays import Floats, Ints
-from driftmix.parameters import between, count, one_of, positive
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.parameters import between, count, one_of, positive
 from driftmix.streams.base import draw_seed
 from driftmix.streams.detectors import ECDD, Detector
 from driftmix.streams.kernels.gmmvrd import AdaptationRules, State, run, start
@@ -53,6 +53,8 @@ class GMMVRD(RetrainingMixture):
     weights_, means_, covariances_, gaussian_classes_ : the current Gaussians.
     events_ : the rows of each "warning", "drift", "retrained", "created" and "removed".
     """
+
+    title = "GMM-VRD"
 
     def __init__(
         self,

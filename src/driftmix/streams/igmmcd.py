@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.parameters import between, count, positive
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.parameters import between, count, positive
 from driftmix.streams.gaussians import GaussianStreamClassifier
 from driftmix.streams.kernels.igmmcd import CreationRules, run
 from driftmix.streams.kernels.mixture import Mixture, empty_mixture, with_capacity
@@ -47,6 +47,8 @@ class IGMMCD(GaussianStreamClassifier):
     weights_, means_, covariances_, gaussian_classes_ : the current Gaussians.
     events_ : the rows at which a Gaussian was "created" or "removed".
     """
+
+    title = "IGMM-CD"
 
     def __init__(
         self,

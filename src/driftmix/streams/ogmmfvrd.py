@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.parameters import count, positive
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.parameters import count, positive
 from driftmix.streams.base import draw_seed
 from driftmix.streams.detectors import EDDM, Detector
 from driftmix.streams.kernels.mixture import empty_mixture
@@ -55,6 +55,8 @@ class OGMMFVRD(RetrainingMixture):
     weights_, means_, covariances_, gaussian_classes_ : the current Gaussians.
     events_ : the rows of each "drift", "retrained" and "created".
     """
+
+    title = "OGMMF-VRD"
 
     def __init__(
         self,

@@ -10,8 +10,8 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Ellipse
 from numpy.typing import ArrayLike
 
-from driftmix.arrays import Floats
-from driftmix.drawing.style import line_style, marker_style, plain
+from driftmix.core.arrays import Floats
+from driftmix.drawing.style import Look, method_looks, plain
 
 
 def _plane(points: Floats) -> Floats:
@@ -27,7 +27,8 @@ def plot_classes(
     points, labels = _plane(np.asarray(X)), np.asarray(y)
     for index, label in enumerate(np.unique(labels) if classes is None else classes):
         x1, x2 = points[labels == label].T
-        ax.scatter(x1, x2, size, linewidths=0, label=plain(f"Class {label}"), **marker_style(index))
+        colour, _, marker = Look.at(index)
+        ax.scatter(x1, x2, size, colour, marker=marker, linewidths=0, label=plain(f"Class {label}"))
     return ax
 
 
@@ -44,7 +45,7 @@ def plot_gaussians(model: Any, ax: Axes) -> Axes:
     classes = list(model.classes_)
     gaussians = zip(_plane(model.means_), model.covariances_, model.gaussian_classes_, strict=True)
     for mean, covariance, label in gaussians:
-        style = line_style(classes.index(label))
+        style = Look.at(classes.index(label)).line
         look = {
             "facecolor": to_rgba(style["color"], 0.15),
             "edgecolor": style.pop("color"),
@@ -65,9 +66,9 @@ def plot_accuracy_over_time(
     """
     for row in drifts:
         ax.axvline(row, color="0.6", linestyle=(0, (3, 2)), linewidth=0.5)
-    for index, (name, curve) in enumerate(curves.items()):
+    for index, (name, look) in enumerate(method_looks(curves).items()):
+        curve, style = curves[name], look.line
         mean, sd = curve.groupby(level=0).mean(), curve.groupby(level=0).std()
-        style = line_style(index)
         ax.fill_between(mean.index, mean - sd, mean + sd, color=style["color"], alpha=0.2, lw=0)
         ax.plot(mean.index, mean, label=plain(name), linewidth=0.8, zorder=3 - index / 100, **style)
     return ax

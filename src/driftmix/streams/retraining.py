@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.streams.detectors import Detector
 from driftmix.streams.gaussians import GaussianStreamClassifier
 from driftmix.streams.kernels.mixture import with_capacity

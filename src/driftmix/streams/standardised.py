@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.streams.base import StreamClassifier
 from driftmix.streams.events import Events, events_from_flags
 from driftmix.streams.kernels.rows import UNLABELLED

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from driftmix.arrays import Bools, Floats, Ints
-from driftmix.parameters import between, count, one_of
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.parameters import between, count, one_of
 from driftmix.streams.generators import Stream
 
 ROWS, LABEL_NOISE = 8000, 0.05

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils import Tags, get_tags
+from sklearn.base import clone
+from sklearn.utils import Tags
 
-from driftmix.arrays import Floats, Ints
-from driftmix.parameters import count, seeded
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.parameters import count, seeded
+from driftmix.core.validation import fitted_names, takes_gaps
 from driftmix.streams.base import StreamClassifier, draw_seed
 from driftmix.streams.events import NO_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
-from driftmix.validation import fitted_names
 
 
 def as_stream_classifier(model: Any) -> Any:
@@ -114,15 +114,6 @@ class FromRiver(StreamClassifier):
         return NO_EVENTS
 
 
-def _takes_gaps(model: Any) -> bool:
-    """Whether NaN can pass. The tags of a pipeline or a search leave that to its parts."""
-    parts = [part for part in model.get_params().values() if isinstance(part, BaseEstimator)]
-    if any("Imputer" in type(part).__name__ for part in parts):
-        return True
-    own = isinstance(model, BaseEstimator) and get_tags(model).input_tags.allow_nan
-    return all(map(_takes_gaps, parts)) if parts else own
-
-
 class Refitted(StreamClassifier):
     """A batch classifier, fitted to the latest `window_size` rows after every `interval` rows.
 
@@ -139,7 +130,7 @@ class Refitted(StreamClassifier):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = _takes_gaps(self.model)
+        tags.input_tags.allow_nan = takes_gaps(self.model)
         return tags
 
     def _block_size(self) -> int:

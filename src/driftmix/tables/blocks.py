@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from driftmix.arrays import Bools, Ints
+from driftmix.core.arrays import Bools, Ints
 
 MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 10**9, 10**8, 100_000
 GROUP_CELLS = 4_000_000  # held as text at a time

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftmix.arrays import Ints
+from driftmix.core.arrays import Ints
 from driftmix.tables.blocks import TEXT, Block, distinct, listing
 from driftmix.tables.columns import (
     CATEGORIES,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.tables.blocks import TEXT, Block, Cells, distinct, listing
 from driftmix.tables.identifiers import (
     IDENTIFIERS,

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.tables.times import calendar_digits, epoch_unit
 
 IDENTIFIERS, TIMES = "identifiers", "dates or times"

@@ -7,7 +7,7 @@ from statistics import mode
 
 import numpy as np
 
-from driftmix.arrays import Floats
+from driftmix.core.arrays import Floats
 from driftmix.tables.blocks import TEXT, Block, Cells, distinct
 
 SAMPLE = 300  # cells from which a column's kind is judged

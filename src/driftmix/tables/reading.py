@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftmix.arrays import Ints
-from driftmix.parameters import count
+from driftmix.core.arrays import Ints
+from driftmix.core.parameters import count
 from driftmix.tables.blocks import MAX_CELLS, Block, distinct, listing, regrouped, rows_named
 from driftmix.tables.coding import Coding, unique
 from driftmix.tables.columns import FREE_TEXT, indicators, written

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from driftmix.arrays import Floats
+from driftmix.core.arrays import Floats
 from driftmix.tables.blocks import TEXT
 from driftmix.tables.numbers import is_number, rough_floats
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import chdtri
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 
 FALSE_ENTRIES = 0.25  # the most noise variables that are expected to qualify in one pass
 SPREAD_SHARE = 0.25  # a difference in spread tells classes apart far less than one in level

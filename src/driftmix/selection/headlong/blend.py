@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.screening import Flags
 from driftmix.selection.headlong.selected import evaluate_selected, soften

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import log_softmax
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.selection.fitting import SEARCH, arrange, by_column, evaluate, fit_model
 from driftmix.selection.headlong.splits import Split
 

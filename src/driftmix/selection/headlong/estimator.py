@@ -12,17 +12,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
-from driftmix.arrays import Bools, Floats, Ints
-from driftmix.classifier import Classifier
-from driftmix.parameters import count, one_of
-from driftmix.selection.columns import check_same_columns
-from driftmix.selection.contaminated import SingularCovarianceError
-from driftmix.selection.fitting import NAMES
-from driftmix.selection.headlong.blend import MEMBERS
-from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
-from driftmix.selection.headlong.selected import SelectedModel, evaluate_selected, selected_proba
-from driftmix.selection.headlong.splits import group_codes, make_splits
-from driftmix.validation import (
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.classifier import Classifier
+from driftmix.core.parameters import count, one_of
+from driftmix.core.validation import (
     check_columns,
     check_labels,
     check_row_order,
@@ -31,6 +24,13 @@ from driftmix.validation import (
     for_scikit_learn,
     remember_columns,
 )
+from driftmix.selection.columns import check_same_columns
+from driftmix.selection.contaminated import SingularCovarianceError
+from driftmix.selection.fitting import NAMES
+from driftmix.selection.headlong.blend import MEMBERS
+from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
+from driftmix.selection.headlong.selected import SelectedModel, evaluate_selected, selected_proba
+from driftmix.selection.headlong.splits import group_codes, make_splits
 
 _thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 

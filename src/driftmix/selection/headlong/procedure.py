@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax
 
-from driftmix.arrays import Bools, Floats, Ints
+from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.blend import START, fit_blend, fit_sharpness, opinions
 from driftmix.selection.headlong.cross_validation import CrossValidated

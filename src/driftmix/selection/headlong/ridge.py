@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints, blocks
+from driftmix.core.arrays import Floats, Ints, blocks
 from driftmix.selection.headlong.scaling import class_means
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftmix.arrays import Bools, Floats, Ints
+from driftmix.core.arrays import Bools, Floats, Ints
 
 LOG_MARGIN = 0.03  # the log-likelihood per row by which logarithms must win
 

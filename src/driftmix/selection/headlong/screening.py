@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from driftmix.arrays import Bools, Floats, Ints
+from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
 

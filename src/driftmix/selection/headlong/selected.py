@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax, softmax
 
-from driftmix.arrays import Floats, Ints
-from driftmix.classifier import Classifier
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.classifier import Classifier
+from driftmix.core.validation import as_pandas, check_levels
 from driftmix.selection.fitting import SEARCH, arrange, by_column, evaluate, fit_model
 from driftmix.selection.headlong.scaling import Scaling, class_means
 from driftmix.selection.kernels.densities import Parameters
-from driftmix.validation import as_pandas, check_levels
 
 SOFT_FLOOR = 5.0  # log probabilities below minus this are compressed: no model is ever certain
 CONTAMINATED = SEARCH._replace(tol=1e-2, max_iter=50)

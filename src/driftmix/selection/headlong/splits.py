@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import GroupKFold, check_cv
 from sklearn.utils import check_random_state
 
-from driftmix.arrays import Floats, Ints
-from driftmix.parameters import count
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.parameters import count
 
 Split = tuple[Ints, Ints]
 

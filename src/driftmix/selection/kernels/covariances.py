@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats
-from driftmix.compiling import inlined, kernel
+from driftmix.core.arrays import Floats
+from driftmix.core.compiling import inlined, kernel
 from driftmix.selection.kernels.linalg import cholesky, dot, log_determinant, whiten
 
 IDENTITY, EQUAL, VARIABLE = range(3)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel, vector_kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import kernel, vector_kernel
 from driftmix.selection.kernels.linalg import log_determinant, whiten
 
 LOG_2PI = math.log(2 * math.pi)

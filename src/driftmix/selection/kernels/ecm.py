@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Bools, Floats, Ints
-from driftmix.compiling import inlined, kernel, vector_kernel
-from driftmix.interrupts import handle_signals
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.compiling import inlined, kernel, vector_kernel
+from driftmix.core.interrupts import handle_signals
 from driftmix.selection.kernels.covariances import (
     EQUAL,
     FITTED,

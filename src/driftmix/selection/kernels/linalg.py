@@ -11,8 +11,8 @@ import numpy as np
 from numba import types
 from numba.extending import get_cython_function_address
 
-from driftmix.arrays import Floats
-from driftmix.compiling import kernel, vector_kernel
+from driftmix.core.arrays import Floats
+from driftmix.core.compiling import kernel, vector_kernel
 
 BLAS_FROM = 20  # variables
 MIN_PIVOT = 1e-10  # the share of a variable's variance that the earlier ones must leave

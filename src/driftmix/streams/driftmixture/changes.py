@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel, row_kernel, vector_kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import kernel, row_kernel, vector_kernel
 from driftmix.streams.driftmixture.components import Components
 from driftmix.streams.driftmixture.scaling import KNEE
 from driftmix.streams.kernels.neighbours import smallest

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from driftmix.arrays import Floats, Ints
-from driftmix.interrupts import Uninterrupted
-from driftmix.parameters import count, one_of, positive
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.parameters import count, one_of, positive
 from driftmix.streams.base import StreamClassifier, draw_seed
 from driftmix.streams.driftmixture.loop import contamination_of_rows, run, scratch_for
 from driftmix.streams.driftmixture.state import (

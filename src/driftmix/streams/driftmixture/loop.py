@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import inlined, kernel, row_kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import inlined, kernel, row_kernel
 from driftmix.streams.driftmixture.changes import BLOCK, error_rise
 from driftmix.streams.driftmixture.components import expand
 from driftmix.streams.driftmixture.memory import forget_oldest

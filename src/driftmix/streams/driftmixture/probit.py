@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats
-from driftmix.compiling import kernel, row_kernel
+from driftmix.core.arrays import Floats
+from driftmix.core.compiling import kernel, row_kernel
 
 NEGLIGIBLE = 0.01  # a row that would move the score by less, in standard deviations, is skipped
 

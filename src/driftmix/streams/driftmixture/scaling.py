@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats
-from driftmix.compiling import kernel
+from driftmix.core.arrays import Floats
+from driftmix.core.compiling import kernel
 
 SAMPLE = 128  # rows that the quantiles come from
 KNEE = 2.5  # scaled values are linear up to here, and logarithmic beyond

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Bools, Floats
-from driftmix.compiling import row_kernel
+from driftmix.core.arrays import Bools, Floats
+from driftmix.core.compiling import row_kernel
 
 FLOOR = 0.05  # no expert can veto a class
 PRIOR_VARIANCE, DRIFT = 0.05, 1e-4

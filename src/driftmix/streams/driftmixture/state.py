@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.streams.driftmixture.components import Components, empty_components
 from driftmix.streams.driftmixture.memory import Memory, empty_memory
 from driftmix.streams.driftmixture.probit import Probit, empty_probit

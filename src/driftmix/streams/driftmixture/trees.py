@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel, row_kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import kernel, row_kernel
 from driftmix.streams.driftmixture.memory import Memory
 from driftmix.streams.kernels.hashing import draw, mix
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import inlined, inner, kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import inlined, inner, kernel
 from driftmix.streams.driftmixture.changes import BLOCK, input_shifts, label_conflict
 from driftmix.streams.driftmixture.components import choose_variables, expand, fit_components
 from driftmix.streams.driftmixture.probit import probit_step, reset

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import kernel
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.naive_bayes import Pool, fit_member, member_probabilities
 from driftmix.streams.kernels.neighbours import smallest, squared_distances

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftmix.compiling import kernel
+from driftmix.core.compiling import kernel
 
 
 @kernel

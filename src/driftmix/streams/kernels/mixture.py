@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import kernel
 from driftmix.streams.kernels.units import Units, n_varying
 
 LOG_2PI = math.log(2 * math.pi)

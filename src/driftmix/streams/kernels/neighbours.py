@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from driftmix.arrays import Bools, Floats, Ints
-from driftmix.compiling import kernel
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.compiling import kernel
 
 MIN_CLASS_ROWS = 5
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import inlined, kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import inlined, kernel
 from driftmix.streams.kernels.hashing import mix
 from driftmix.streams.kernels.mixture import (
     LOG_UNDERFLOW,

@@ -4,7 +4,7 @@ A model's kernel walks through rows in order. For each, it writes the class prob
 at zero if it cannot tell yet), then learns the label, and sets one bit for each event.
 """
 
-from driftmix.compiling import kernel
+from driftmix.core.compiling import kernel
 
 UNLABELLED = -1  # the row is predicted, and the state is not touched
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel, vector_kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import kernel, vector_kernel
 
 
 @kernel

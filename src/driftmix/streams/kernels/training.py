@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Bools, Floats, Ints
-from driftmix.compiling import kernel, vector_kernel
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.compiling import kernel, vector_kernel
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.mixture import Mixture, copy_gaussian, log_peak, relative_density
 from driftmix.streams.kernels.shrinkage import pooled_share, pooled_variances

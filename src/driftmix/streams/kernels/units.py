@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.arrays import Floats, Ints
-from driftmix.compiling import kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import kernel
 from driftmix.streams.kernels.rows import UNLABELLED
 
 LOG_TYPICAL_STEP = -0.2886  # of a standard normal variable, whose unit is thus 1

@@ -1,0 +1,1 @@
+"""This compendium's experiments, claims and published values, and the support of its stages."""

@@ -1,0 +1,52 @@
+"""The compendium's own commands, which the Makefile and `dvc.yaml` call."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from driftmix.reports.notebooks import NotebookError
+from driftmix_study.pipeline.copies import reproduce_in, run_in_copy
+from driftmix_study.pipeline.project import root
+from driftmix_study.pipeline.stage import redraw, run_stage
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m driftmix_study")
+    add = parser.add_subparsers(dest="command", required=True).add_parser
+    add("stage", help="run one stage's notebooks").add_argument("name")
+    add("figures", help="redraw everything from the committed results")
+    add("preview", help="run the pipeline at a small scale in preview/")
+    add("verify", help="rebuild everything apart, and compare it with the committed tables")
+    reproduce = add("reproduce", help="run the installed compendium in a folder of yours")
+    reproduce.add_argument("--preview", action="store_true")
+    reproduce.add_argument("folder", type=Path)
+    return parser
+
+
+def main() -> int | None:
+    options = _parser().parse_args()
+    match options.command:
+        case "stage":
+            run_stage(options.name)
+        case "figures":
+            redraw()
+        case "preview":
+            return run_in_copy(root() / "preview", preview=True)
+        case "verify":
+            from driftmix_study.pipeline.verify import verify  # a stage need not load pandas
+
+            return verify()
+        case "reproduce":
+            return reproduce_in(options.folder.expanduser(), options.preview)
+    return None
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except NotebookError as error:
+        sys.exit(f"{error.ename}: {error.evalue}\nThe traceback is in analysis/notebooks/.")
+    except OSError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)

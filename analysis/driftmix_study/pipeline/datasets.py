@@ -1,0 +1,63 @@
+"""Fetching other people's data from pinned addresses. Nothing ever stands in for them."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pooch
+
+from driftmix.core.atomic import replacing, write_text
+from driftmix_study.pipeline.project import cache_folder, root
+
+MANIFEST = Path(__file__).with_name("datasets.csv")
+
+
+def raw_folder(group: str) -> Path:
+    return root() / "data/raw" / group
+
+
+def _download(file: str, sha256: str, url: str) -> Path:
+    cache = cache_folder() / "downloads"
+    source = pooch.create(cache, "", registry={file: sha256}, urls={file: url}, retry_if_failed=2)
+    try:
+        return Path(source.fetch(file, downloader=pooch.HTTPDownloader()))
+    except ValueError:
+        raise OSError(
+            f"{url} answered with something else, such as a login page: its SHA-256 differs."
+        ) from None
+
+
+def _obtain(file: str, sha256: str, url: str) -> Path:
+    """A checked copy. Raises OSError if there is none, and ValueError if the user's own differs."""
+    local = os.environ.get("DRIFTMIX_DATA")
+    if not local:
+        return _download(file, sha256, url)
+    path = root() / Path(local).expanduser() / file
+    if pooch.file_hash(str(path)) != sha256:
+        raise ValueError(f"{path} does not have the SHA-256 {sha256}. Replace it with {url}")
+    return path
+
+
+def fetch(manifest: Path = MANIFEST) -> pd.DataFrame:
+    """Put each file that can be had in `data/raw`, and return what became of each.
+
+    If `DRIFTMIX_DATA` is set, only that folder is read and the network is not touched.
+    """
+    files = pd.read_csv(manifest).assign(available=True)
+    pooch.get_logger().setLevel("WARNING")
+    for index, (group, file, sha256, url, _) in files.iterrows():
+        target = raw_folder(group) / file
+        try:
+            source = _obtain(file, sha256, url)
+        except OSError as error:
+            print(f"MISSING {file}: {error}")
+            files.loc[index, "available"] = False
+            target.unlink(missing_ok=True)
+        else:
+            with replacing(target) as temporary:
+                shutil.copyfile(source, temporary)
+    for group, status in files.groupby("group"):
+        listing = status[["file", "available"]].to_csv(index=False, lineterminator="\n")
+        write_text(raw_folder(str(group)) / "status.csv", listing)
+    return files[["group", "file", "available"]]

@@ -1,0 +1,36 @@
+"""Running a stage: the notebook of its name, or each notebook in the folder of its name.
+
+Each name in a notebook's parameters cell gets the section of that name in `params.yaml`.
+"""
+
+import os
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import papermill
+
+from driftmix.reports.notebooks import execute
+from driftmix_study.pipeline.project import COMPLETE_ONLY, read_params, root
+
+
+def notebooks_of(stage: str) -> list[Path]:
+    path = root() / "notebooks" / stage
+    return sorted(path.glob("*.ipynb")) if path.is_dir() else [path.with_suffix(".ipynb")]
+
+
+def run_stage(name: str) -> None:
+    for notebook in notebooks_of(name):
+        executed = root() / "analysis" / notebook.relative_to(root())
+        executed.parent.mkdir(parents=True, exist_ok=True)
+        parameters = {name: read_params(name) for name in papermill.inspect_notebook(notebook)}
+        execute(notebook, executed, parameters, root())
+
+
+def redraw() -> None:
+    """Run the drawing stages side by side, on the complete results."""
+    os.environ[COMPLETE_ONLY] = "1"
+    stages = ["stream_figures", "selection_figures"]
+    if (root() / "data/generated/custom_runs").exists():  # git does not hold users' results
+        stages.append("custom_figures")
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(run_stage, stages))

@@ -1,0 +1,97 @@
+"""Tests that compare methods over several data sets (Demšar 2006)."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from driftmix.core.parameters import between, one_of
+
+
+class RankTest(NamedTuple):
+    ranks: pd.Series  # mean rank of each method, best first
+    statistic: float
+    p_value: float
+    pairwise: pd.DataFrame  # Nemenyi's p-values
+    critical_difference: float
+    alpha: float
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """The largest runs of methods in which no pair differs significantly.
+
+        Pairs are compared only if Friedman's test finds a difference.
+        """
+        order, groups = list(self.ranks.index), list[list[str]]()
+        if self.p_value >= self.alpha:
+            return [order]
+        for position, first in enumerate(order):
+            group = [m for m in order[position:] if self.pairwise.loc[first, m] >= self.alpha]
+            if len(group) > 1 and not (groups and set(group) <= set(groups[-1])):
+                groups.append(group)
+        return groups
+
+
+def rank_test(scores: pd.DataFrame, alpha: float = 0.05, higher_is_better: bool = True) -> RankTest:
+    """Friedman's and Nemenyi's tests. Rows of `scores` are data sets and columns are methods."""
+    if not len(scores) or scores.isna().any(axis=None):
+        raise ValueError("Every method needs a score on every data set: drop incomplete rows.")
+    if scores.shape[1] < 3:
+        raise ValueError("Friedman's test needs three methods or more: for two, use Wilcoxon's.")
+    if scores.columns.has_duplicates:
+        raise ValueError("Two methods have the same name: give each column its own.")
+    between("alpha", alpha)
+    ranks = scores.sort_index(axis=1).astype(float).rank(axis=1, ascending=not higher_is_better)
+    (n_blocks, n_methods), means = ranks.shape, ranks.mean()
+    alike = means.nunique() == 1  # if all scores tie, Friedman's statistic is 0 / 0
+    statistic, p_value = (0.0, 1.0) if alike else stats.friedmanchisquare(*ranks.to_numpy().T)
+    error = np.sqrt(n_methods * (n_methods + 1) / (6 * n_blocks))  # of a difference in mean rank
+    gaps = np.abs(np.subtract.outer(means.to_numpy(), means.to_numpy()))
+    nemenyi = stats.studentized_range(n_methods, np.inf)
+    return RankTest(
+        ranks=means.sort_values(kind="stable"),
+        statistic=statistic,
+        p_value=p_value,
+        pairwise=pd.DataFrame(nemenyi.sf(gaps / error * np.sqrt(2)), means.index, means.index),
+        critical_difference=nemenyi.ppf(1 - alpha) / np.sqrt(2) * error,
+        alpha=alpha,
+    )
+
+
+def paired_tests(scores: pd.DataFrame, against: str | None = None) -> pd.DataFrame:
+    """Wilcoxon's signed-rank test for each pair of methods, or for each method `against` one.
+
+    Rows of `scores` are data sets and columns are methods; a pair uses the rows that both have.
+    Each line has the mean `difference` of `method` over `other`, its 95% t interval from `low` to
+    `high`, the `wins` and `losses`, and the `p_value` before and after Holm's correction. With
+    fewer than six data sets, no p-value can fall below 0.05.
+    """
+    from statsmodels.stats.multitest import multipletests  # slow to import
+
+    pairs = list(combinations(scores.columns, 2))
+    if against is not None:
+        one_of("against", against, list(scores.columns))
+        pairs = [(against, other) for other in scores.columns.drop(against)]
+    if not pairs:
+        raise ValueError("A paired test needs two methods or more: add one.")
+    lines = []
+    for method, other in pairs:
+        gaps = (scores[method] - scores[other]).dropna()
+        margin = gaps.sem() * stats.t.ppf(0.975, len(gaps) - 1)
+        lines.append(
+            {
+                "method": method,
+                "other": other,
+                "data_sets": len(gaps),
+                "difference": gaps.mean(),
+                "low": gaps.mean() - margin,
+                "high": gaps.mean() + margin,
+                "wins": (gaps > 0).sum(),
+                "losses": (gaps < 0).sum(),
+                "p_value": stats.wilcoxon(gaps).pvalue if gaps.any() else 1.0,
+            }
+        )
+    table = pd.DataFrame(lines)
+    return table.assign(p_holm=multipletests(table["p_value"], method="holm")[1])

@@ -1,0 +1,82 @@
+"""The result of a comparison: tidy scores, paired tests and plots."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from driftmix.comparison.ranking import RankTest, paired_tests, rank_test
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+KEYS = ["data", "method", "run"]
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Each table starts with the columns `data`, `method` and `run`.
+
+    Attributes
+    ----------
+    scores : a line for each run, with `accuracy` and the other measures.
+    parts : a line for each part of a run, with its `accuracy`. In a stream that is a block of rows,
+        named by its middle `row`; in a table it is a `fold`.
+    predictions : with `keep_predictions`, each `row`'s `label`, `prediction` and `confidence`.
+    events : with `keep_predictions`, the stream models' events.
+    failures : with `skip_failures`, the `error` of each method that could not run on a data set.
+    """
+
+    scores: pd.DataFrame
+    parts: pd.DataFrame
+    predictions: pd.DataFrame
+    events: pd.DataFrame
+    failures: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return f"Mean accuracy\n{self.means().round(3).to_string()}"
+
+    def means(self, measure: str = "accuracy") -> pd.DataFrame:
+        """The mean over the runs, data × method."""
+        return self.scores.pivot_table(measure, "data", "method", sort=False)
+
+    def summary(self) -> pd.DataFrame:
+        """Every measure's mean over the runs, and beside it its standard deviation."""
+        measures = self.scores.drop(columns=KEYS).select_dtypes("number").columns
+        runs = self.scores.groupby(KEYS[:2], sort=False)
+        columns = {
+            f"{measure}{suffix}": runs[measure].agg(statistic)
+            for measure in measures
+            for suffix, statistic in [("", "mean"), ("_sd", "std")]
+        }
+        return pd.DataFrame({"runs": runs.size(), **columns}).reset_index()
+
+    def paired_tests(self, measure: str = "accuracy", against: str | None = None) -> pd.DataFrame:
+        """Wilcoxon's test over the data sets, with Holm's correction; see `paired_tests`."""
+        return paired_tests(self.means(measure), against)
+
+    def rank_test(self, measure: str = "accuracy", alpha: float = 0.05) -> RankTest:
+        """Friedman's and Nemenyi's tests, over the data sets on which every method ran."""
+        lower_is_better = measure in ("log_loss", "calibration_error", "cpu_seconds")
+        return rank_test(self.means(measure).dropna(), alpha, not lower_is_better)
+
+    def plot_scores(self, ax: "Axes", measure: str = "accuracy") -> "Axes":
+        """Each method's mean on each data set, with a bar of ± one standard deviation."""
+        from driftmix.drawing.scores import plot_scores  # workers need no matplotlib
+
+        return plot_scores(self.scores, measure, ax)
+
+    def plot_ranks(self, ax: "Axes", measure: str = "accuracy") -> "Axes":
+        """The critical-difference diagram."""
+        from driftmix.drawing.scores import plot_critical_difference
+
+        return plot_critical_difference(self.rank_test(measure), ax)
+
+    def plot_over_time(self, ax: "Axes", data: str) -> "Axes":
+        """Each method's accuracy along one stream."""
+        from driftmix.streams.plots import plot_accuracy_over_time
+
+        methods = self.parts[self.parts["data"] == data].groupby("method", sort=False)
+        return plot_accuracy_over_time(
+            {m: own.set_index("row")["accuracy"] for m, own in methods}, ax
+        )

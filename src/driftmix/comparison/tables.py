@@ -1,0 +1,154 @@
+"""Comparing classifiers on tables."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
+
+from driftmix.comparison.protocol import Protocol, Tables
+from driftmix.comparison.result import Comparison
+from driftmix.comparison.runs import Runner
+from driftmix.core.arrays import Ints
+from driftmix.core.measures import Predictions
+from driftmix.core.parameters import seeded
+from driftmix.core.validation import as_pandas, check_labels, has_gaps, takes_gaps
+
+
+class Split(NamedTuple):
+    """Rows to fit a model to, and rows to grade it on."""
+
+    X_train: Any
+    y_train: Any
+    X_test: Any
+    y_test: Any
+    fit_params: Mapping[str, Any] = {}  # each goes to the methods whose `fit` takes it
+    rows: Ints | None = None  # the test rows' positions in their table
+
+
+def make_folds(
+    X: Any, y: Any, groups: Any = None, n_folds: int = 5, random_state: int = 0
+) -> Iterator[Split]:
+    """Shuffled, stratified folds, which keep any `groups` whole."""
+    X = as_pandas(X)
+    labels = check_labels(y, np.shape(X)[0], X)
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+    codes = np.unique(labels, return_inverse=True)[1]
+    for train, test in kind(n_folds, shuffle=True, random_state=random_state).split(
+        X, codes, groups
+    ):
+        more = {} if groups is None else {"groups": np.asarray(groups)[train]}
+        if len(test):
+            parts = [_safe_indexing(part, rows) for rows in (train, test) for part in (X, labels)]
+            yield Split._make([*parts, more, test])
+
+
+def _without_gaps(split: Split) -> Split:
+    """A gap takes its variable's median in the training rows."""
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+    imputer.set_output(transform="pandas" if hasattr(split.X_train, "iloc") else "default")
+    X_train = imputer.fit_transform(split.X_train)
+    return split._replace(X_train=X_train, X_test=imputer.transform(split.X_test))
+
+
+def _pooled(splits: list[Split], models: list[Any]) -> Predictions:
+    """Each model's predictions for its test rows, one fold after the other."""
+    labels = np.concatenate([split.y_test for split in splits])
+    classes = np.unique(np.concatenate([labels, *(split.y_train for split in splits)]))
+    predictions, proba = [], []
+    for split, model in zip(splits, models, strict=True):
+        predictions.append(model.predict(split.X_test))
+        if hasattr(model, "predict_proba"):
+            proba.append(np.zeros((len(split.y_test), len(classes))))
+            proba[-1][:, np.searchsorted(classes, model.classes_)] = model.predict_proba(
+                split.X_test
+            )
+    return Predictions(
+        labels, np.concatenate(predictions), np.vstack(proba) if proba else None, classes, 0
+    )
+
+
+@dataclass(frozen=True)
+class _CrossValidation(Protocol):
+    n_folds: int
+
+    def run_once(self, model: Any, data: Any, run: int, seed: int) -> Tables:
+        made = data(run) if callable(data) else make_folds(*(*data, None)[:3], self.n_folds, seed)
+        splits, models, started = list(made), [], time.process_time()
+        for fold, split in enumerate(splits):
+            if (has_gaps(split.X_train) or has_gaps(split.X_test)) and not takes_gaps(model):
+                splits[fold] = split = _without_gaps(split)
+            more = {n: v for n, v in split.fit_params.items() if has_fit_parameter(model, n)}
+            # A grid search meets this warning at the corners of its grid.
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                models.append(seeded(model, seed).fit(split.X_train, split.y_train, **more))
+        result = _pooled(splits, models)
+        line = result.measures() | {"cpu_seconds": time.process_time() - started}
+
+        folds = np.repeat(range(len(splits)), [len(split.y_test) for split in splits])
+        accuracies = np.bincount(folds, result.predictions == result.labels) / np.bincount(folds)
+        lines = [
+            {"accuracy": accuracy} | (self.extra(fitted, split) if self.extra else {})
+            for accuracy, fitted, split in zip(accuracies, models, splits, strict=True)
+        ]
+        numbers = [name for name, value in lines[0].items() if isinstance(value, Real)]
+        line |= {name: np.mean([own[name] for own in lines]) for name in numbers}
+        tables: Tables = {
+            "scores": [line],
+            "parts": [{"fold": k} | own for k, own in enumerate(lines)],
+        }
+        if self.keep_predictions:
+            by_row = result.by_row().assign(fold=folds)
+            if all(split.rows is not None for split in splits):
+                by_row["row"] = np.concatenate([np.asarray(split.rows) for split in splits])
+            tables["predictions"] = by_row.sort_values("row")
+        return tables
+
+
+def compare_tables(
+    methods: Mapping[str, Any],
+    tables: Mapping[str, Any],
+    *,
+    runs: int = 1,
+    seed: int | None = None,
+    n_folds: int = 5,
+    extra: Callable[[Any, Split], dict[str, Any]] | None = None,
+    keep_predictions: bool = False,
+    skip_failures: bool = False,
+    **running: Any,
+) -> Comparison:
+    """Cross-validate every method on every table. All get the same folds.
+
+    Whatever a method selects or tunes, it does so on the training rows alone. `accuracy` is the
+    mean over the folds, as in scikit-learn. The other measures pool the folds' predictions, so that
+    rare classes count properly. A method that cannot take missing values gets the training rows'
+    medians in their place.
+
+    Parameters
+    ----------
+    methods : dict of scikit-learn classifiers by name
+    tables : dict of `(X, y)` or `(X, y, groups)` by name
+        The folds keep each group whole. For a simulation or folds of your own, give a function
+        from the run's number to a list of `Split`.
+    runs : int
+        Repeats, each with another seed for the folds and for every `random_state` that is None.
+    n_folds : int
+    extra : function or None
+        Takes a fitted model and its `Split`, and returns more columns for the fold's line in
+        `parts`. The means of those that are numbers go into `scores`.
+    seed, keep_predictions, skip_failures, n_jobs, cache, progress : as in `compare_streams`
+    """
+    if online := [
+        name for name, model in dict(methods).items() if not hasattr(model, "get_params")
+    ]:
+        raise ValueError(f"{online[0]} is no scikit-learn classifier, which tables need.")
+    protocol = _CrossValidation(runs, seed, extra, keep_predictions, skip_failures, n_folds)
+    return protocol.compare(methods, tables, Runner(**running))

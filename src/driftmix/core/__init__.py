@@ -1,0 +1,1 @@
+"""What every model rests on: compiling, checks of input and parameters, and measures."""

@@ -1,0 +1,114 @@
+"""Compiling kernels with a disk cache that cannot go stale.
+
+numba checks only the file that defines a cached function, so a caller keeps old code from the
+modules that it imports. numba names a cache file after the function, so here that name gets a hash
+of all those modules. It then holds in whichever folder numba can write to.
+"""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar, cast
+from uuid import uuid4
+
+import numba
+from numba.extending import is_jitted, register_jitable
+
+from driftmix.core.sources import edited_since_import, source_digest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_config: Any = numba.config  # its settings are created at run time
+_THIS_PROCESS = uuid4().hex[:16]
+
+
+def _cache_as(compiled: Any, function: Callable[..., Any], digest: str) -> None:
+    function.__qualname__ = f"{function.__name__}_{digest}"
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled.enable_caching()
+
+
+def _loaded_kernels() -> list[Any]:
+    modules = [
+        module for name, module in sys.modules.copy().items() if name.startswith("driftmix.")
+    ]
+    return [thing for module in modules for thing in vars(module).values() if is_jitted(thing)]
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    if _config.DISABLE_JIT:
+        return function
+    options["no_cfunc_wrapper"] = True  # an entry that nothing uses, and slow to compile
+    compiled = numba.njit(error_model="numpy", **options)(function)
+    if edited_since_import(function.__module__):
+        # After a reload, older kernels see the new globals too. No other process may get them.
+        for other in [compiled, *_loaded_kernels()]:
+            _cache_as(other, other.py_func, _THIS_PROCESS)
+    else:
+        _cache_as(compiled, function, source_digest(function.__module__))
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, and cache it on disk."""
+    return _compiled(function, fastmath=False, _nrt=True)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, which vectorises them.
+
+    A sum's last digit then depends on its length: never sum over classes that may yet appear.
+    """
+    return _compiled(function, fastmath={"contract", "reassoc"}, _nrt=True)
+
+
+def row_kernel(function: Function) -> Function:
+    """A vector kernel that allocates nothing, and so skips numba's reference counting.
+
+    That counting would cost as much as the work in a function that is called for every row.
+    """
+    return _compiled(function, fastmath={"contract", "reassoc"}, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel, compiled only within its caller.
+
+    numba optimises a callee again in every caller, so each level of calls adds to the first wait.
+    """
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+def inner(function: Function) -> Function:
+    """A kernel with no entry from Python, which for a large state is slow to compile."""
+    return cast(
+        Function, register_jitable(error_model="numpy", fastmath=False, _nrt=True)(function)
+    )
+
+
+def _typed(compiled: Any) -> Any:
+    compiled._numba_type_ = numba.typeof(compiled)  # or every call would work it out again
+    return compiled
+
+
+@cache
+def callback(function: Callable[[Any, Any], int], signature: str) -> Any:
+    """Compile `function` so that a cached kernel can take it as an argument.
+
+    A callback cannot raise, so one of the user's returns -1 instead.
+    """
+    if _config.DISABLE_JIT:
+        return function
+    if function.__module__.startswith("driftmix.") and not edited_since_import(function.__module__):
+        function.__qualname__ += f"_{source_digest(function.__module__)}"
+        with suppress(RuntimeError):  # no folder is writable
+            return _typed(numba.cfunc(signature, cache=True, error_model="numpy")(function))
+    checked = numba.njit(boundscheck=True)(function)  # uncached: nothing tells when it goes stale
+
+    def guarded(first: Any, second: Any) -> int:
+        try:
+            return checked(first, second)
+        except Exception:
+            return -1
+
+    return _typed(numba.cfunc(signature)(guarded))

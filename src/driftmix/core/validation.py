@@ -1,0 +1,181 @@
+"""Input checks that every classifier shares. None of them changes a model."""
+
+from copy import deepcopy
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, column_or_1d, get_tags
+from sklearn.utils.validation import validate_data
+
+from driftmix.core.arrays import Floats
+
+LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
+
+
+def as_pandas(X: Any) -> Any:
+    """Another library's data frame as one of pandas. Anything else stays as it is."""
+    if isinstance(X, np.ndarray | pd.DataFrame) or not nw.dependencies.is_into_dataframe(X):
+        return X
+    return nw.from_native(X).to_pandas()
+
+
+def column_names(X: Any) -> list[Any] | None:
+    """The names of a data frame's columns, of whatever type."""
+    X = as_pandas(X)
+    return X.columns.tolist() if isinstance(X, pd.DataFrame) else None
+
+
+def fitted_names(model: Any) -> list[Any] | None:
+    """The names of the columns that `model` was fitted to. Older files hold only text ones."""
+    text = getattr(model, "feature_names_in_", None)
+    return getattr(model, "_column_names", None) if text is None else text.tolist()
+
+
+def for_scikit_learn(X: Any) -> Any:
+    """`X` without its names unless all are text, since scikit-learn refuses a mix."""
+    names = column_names(X) or []
+    if all(type(name) is str for name in names):
+        return X
+    return X.set_axis(range(len(names)), axis=1)
+
+
+def remember_columns(model: BaseEstimator, X: ArrayLike) -> None:
+    """Store the number, names and levels of the columns, once all checks have passed."""
+    validate_data(model, for_scikit_learn(X), skip_check_array=True)
+    model._column_names = column_names(X)
+    model._levels = deepcopy(getattr(X, "attrs", {}).get("levels", {}))
+
+
+def check_levels(model: BaseEstimator, X: Any) -> None:
+    """Refuse a table from `read_table` whose categories are coded unlike the training table's."""
+    known = fitted_names(model) or []
+    for column, levels in getattr(X, "attrs", {}).get("levels", {}).items():
+        seen = getattr(model, "_levels", {}).get(column, levels)
+        # A frame keeps the levels of columns that have been dropped from it.
+        if levels != seen and any(f"{name}=".startswith(f"{column}=") for name in known):
+            new = [level for level in levels if level not in seen]
+            fault = f"has the unseen level {new[0]!r}" if new else f"is coded by levels {levels}"
+            raise ValueError(
+                f"Column {column!r} {fault}, and the model was fitted to {seen}. Read the file "
+                "with read_table(like=X), where X is the training table."
+            )
+
+
+def check_columns(model: BaseEstimator, X: Any) -> None:
+    """Refuse a data frame whose names or levels differ from those that `model` was fitted to."""
+    check_levels(model, X)
+    names, known = column_names(X), fitted_names(model)
+    if names and known and names != known:
+        # As text, scikit-learn says how they differ, and 1100 matches "1100".
+        fitted = BaseEstimator()
+        fitted.feature_names_in_ = np.array([str(name) for name in known], object)
+        header = pd.DataFrame(columns=[str(name) for name in names])
+        validate_data(fitted, header, reset=False, skip_check_array=True)
+
+
+def _as_floats(model: BaseEstimator, X: Any, as_fitted: bool) -> Floats:
+    # scikit-learn's checks would cost many times the work on a single row.
+    unnamed = as_fitted and not hasattr(model, "feature_names_in_")
+    if (
+        unnamed
+        and type(X) is np.ndarray
+        and X.shape == (1, model.n_features_in_)
+        and X.dtype == float
+    ):
+        return X
+    if named := isinstance(X := as_pandas(X), pd.DataFrame):
+        for name, dtype in X.infer_objects().dtypes.items():
+            if not pd.api.types.is_numeric_dtype(getattr(dtype, "categories", dtype)):
+                raise ValueError(f"Column {name!r} holds {dtype}, not numbers: encode or drop it.")
+    options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
+    if as_fitted:
+        if not named or X.empty or fitted_names(model) is None:
+            return validate_data(model, for_scikit_learn(X), reset=False, **options)
+        check_columns(model, X)
+    return check_array(X, estimator=model, input_name="X", **options)
+
+
+def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats:
+    """`X` as floats. With `as_fitted`, its columns must be those the model has seen."""
+    rows = _as_floats(model, X, as_fitted)
+    if not np.abs(rows).max() <= LARGEST_VALUE:
+        _refuse_unusable(model, rows)
+    # One array type for every input, or numba would compile each kernel again.
+    return rows if rows.flags.carray else np.require(rows, requirements=["C", "A", "W"])
+
+
+def _refuse_unusable(model: BaseEstimator, rows: Floats) -> None:
+    takes_nan = get_tags(model).input_tags.allow_nan
+    usable = (np.abs(rows) <= LARGEST_VALUE) | (takes_nan & np.isnan(rows))
+    if not usable.all():
+        row, column = np.argwhere(~usable)[0]
+        refused = "infinity" if takes_nan else "NaN, infinity"
+        raise ValueError(
+            f"X holds {rows[row, column]} at row {row}, column {column} (counted from 0). "
+            f"{type(model).__name__} cannot use {refused} or values beyond "
+            f"±{LARGEST_VALUE:g}: drop that row, or impute or rescale the column."
+        )
+
+
+def has_gaps(X: Any) -> bool:
+    return bool(np.any(pd.isna(X)))
+
+
+def takes_gaps(model: Any) -> bool:
+    """Whether NaN can pass. The tags of a pipeline or a search leave that to its parts."""
+    parts = [part for part in model.get_params().values() if hasattr(part, "fit")]
+    if any("Imputer" in type(part).__name__ for part in parts):
+        return True
+    own = isinstance(model, BaseEstimator) and get_tags(model).input_tags.allow_nan
+    return all(map(takes_gaps, parts)) if parts else own
+
+
+def check_row_order(X: Any, values: Any, name: str) -> None:
+    """Refuse pandas objects that index the same rows in two orders: either pairing may be meant."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame)):
+        return
+    if not X.index.equals(values.index) and set(X.index) == set(values.index):
+        raise ValueError(
+            f"X and {name} have the same index in different orders. Pass {name}.loc[X.index] to "
+            f"pair the rows by index, or {name}.to_numpy() to pair them by position."
+        )
+
+
+def check_labels(y: ArrayLike | None, n_rows: int | None = None, X: Any = None) -> NDArray[Any]:
+    """`y` as a vector of class labels that can be sorted, for the `n_rows` rows of `X`."""
+    if y is None:
+        raise ValueError("This classifier requires y to be passed, but the target y is None.")
+    # NumPy would turn the list [1, "a", nan] into three strings.
+    typed = pd.Series(y) if isinstance(y, list) and np.ndim(y) == 1 else y
+    if isinstance(typed, pd.Series):
+        typed = typed.to_numpy()
+    labels = column_or_1d(typed, warn=True)
+    if n_rows is not None and len(labels) != n_rows:
+        raise ValueError(f"X has {n_rows} rows and y has {len(labels)}: give one label per row.")
+    check_row_order(X, y, "y")
+    if labels.dtype == object and pd.api.types.infer_dtype(labels) != "string":
+        labels = pd.Series(labels).infer_objects().to_numpy()
+    missing = pd.isna(labels)
+    if missing.any():
+        raise ValueError(f"y is missing (NaN) at row {missing.argmax()}: drop the row or label it.")
+    distinct = sorted_classes(pd.unique(labels))
+    for label in distinct.tolist():
+        if isinstance(label, float) and not label.is_integer():
+            raise ValueError(
+                f"Unknown label type: y holds {label}, so it looks continuous. "
+                "If such values name classes, pass them as strings."
+            )
+    return labels
+
+
+def sorted_classes(labels: NDArray[Any]) -> NDArray[Any]:
+    """The distinct labels in order."""
+    try:
+        return np.unique(labels)
+    except TypeError:
+        kinds = " and ".join(sorted({type(label).__name__ for label in labels}))
+        raise ValueError(f"The labels mix {kinds}: convert them all to one type.") from None

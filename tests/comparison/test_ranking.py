@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from driftmix import plot_critical_difference, rank_test
+from driftmix_study.streams.replication.results import published_accuracy
+
+
+def bars(test):
+    lines = plot_critical_difference(test, Figure().subplots()).lines
+    return [tuple(np.round(line.get_xdata(), 6)) for line in lines if line.get_gid() == "group"]
+
+
+def test_the_printed_table():
+    test = rank_test(published_accuracy())
+    assert test.statistic == pytest.approx(11.4)
+    assert test.p_value == pytest.approx(0.0033, abs=1e-4)
+    assert test.critical_difference == pytest.approx(2.343 * np.sqrt(0.2), abs=1e-3)
+    assert test.groups == [["GMM-VRD", "Dynse"], ["Dynse", "IGMM-CD"]]
+    assert bars(test) == [(1.3, 1.9), (1.9, 2.8)]
+
+
+def test_column_order_and_direction_change_nothing():
+    scores = published_accuracy()
+    errors = rank_test(1 - scores.iloc[:, ::-1], higher_is_better=False)
+    assert errors.groups == rank_test(scores).groups
+    assert bars(errors) == bars(rank_test(scores))
+
+
+def test_the_level_decides_which_methods_are_joined():
+    scores = pd.DataFrame([[3, 2, 1]] * 10, columns=list("abc"))  # neighbours have p = 0.065
+    assert len(bars(rank_test(scores, alpha=0.05))) == 2
+    assert bars(rank_test(scores, alpha=0.10)) == []
+
+
+def test_nemenyis_p_values():
+    pairwise = rank_test(pd.DataFrame([[3, 2, 1]] * 10, columns=list("abc"))).pairwise
+    assert pairwise["a"].tolist() == pytest.approx([1.0, 0.065259803831, 2.3064402e-05], abs=1e-9)
+
+
+@pytest.mark.parametrize("n_rows", [1, 8])
+def test_methods_that_all_tie_have_a_p_value_of_one(n_rows):
+    test = rank_test(pd.DataFrame(1.0, range(n_rows), list("ABC")))
+    assert (test.statistic, test.p_value, test.groups) == (0, 1, [list("ABC")])
+
+
+def test_no_pair_is_separated_when_friedman_finds_nothing():
+    test = rank_test(pd.DataFrame(np.random.default_rng(145).random((10, 6))))
+    assert test.pairwise.min(axis=None) < test.alpha < test.p_value
+    assert test.groups == [test.ranks.index.tolist()]
+    assert len(bars(test)) == 1
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "names", "message"), [(0, "abc", "score"), (3, "ab", "three"), (3, "aab", "name")]
+)
+def test_tables_that_cannot_be_ranked(n_rows, names, message):
+    with pytest.raises(ValueError, match=message):
+        rank_test(pd.DataFrame(1.0, range(n_rows), list(names)))
