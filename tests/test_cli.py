@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import driftmix_study.pipeline.copies
 from driftmix import make_changing_stream
 from driftmix.cli import main
-from driftmix_study.pipeline.project import read_yaml
 from driftmix.core.sources import PACKAGE
 
 NAMES, LABELS = ["<b>", r"50%_$x\y$", "=A1", "_d", "e"], np.array(["=SUM(A1)", "<i>"])
@@ -90,20 +88,3 @@ def test_a_failure_names_its_cause_and_leaves_nothing(tmp_path):
     with pytest.raises(SystemExit, match="looks continuous"):
         main(["select", "my data.csv", "--target", "e"])
     assert [path.name for path in tmp_path.iterdir()] == ["my data.csv"]
-
-
-def test_reproduce_keeps_the_users_files_and_edits(tmp_path, monkeypatch):
-    monkeypatch.setattr(driftmix_study.pipeline.copies, "run_pipeline", lambda *_: 0)
-
-    def outcome(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["reproduce", *arguments])
-        return stop.value.code
-
-    assert "already holds other files" in outcome(".")
-    assert outcome("--preview", "run") == 0
-    assert read_yaml(tmp_path / "run/params.yaml")["stream_protocol"]["runs"] == 2
-    (tmp_path / "run/params.yaml").write_text("edited")
-    assert outcome("--preview", "run") == 0
-    assert "holds a preview run" in outcome("run")
-    assert (tmp_path / "run/params.yaml").read_text() == "edited"

@@ -23,9 +23,9 @@ def python(code, **options):
 def package(tmp_path, monkeypatch):
     """A tiny package with this one's cache, and a kernel that calls another module's."""
     package = tmp_path / "driftmix"
-    package.mkdir()
-    for name in ["compiling.py", "sources.py"]:
-        shutil.copy(PACKAGE / name, package)
+    (package / "core").mkdir(parents=True)
+    for name in ["__init__.py", "compiling.py", "sources.py"]:
+        shutil.copy(PACKAGE / "core" / name, package / "core")
     (package / "__init__.py").touch()
     (package / "outer.py").write_text(OUTER)
     (package / "inner.py").write_text(INNER.format(10))

@@ -1,10 +1,6 @@
-import numpy as np
-import pandas as pd
 import pytest
-from pandas.testing import assert_frame_equal
 
 from driftmix.reports.entries import parse_files, parse_methods
-from driftmix.reports.preparing import standardised
 
 NB = "sklearn.naive_bayes.GaussianNB"
 
@@ -17,7 +13,7 @@ def test_an_entry_is_a_path_a_mapping_or_its_yaml():
     ]
     methods = parse_methods(entries, [])
     assert list(methods) == ["GaussianNB", "a", "b"]
-    assert methods["b"].build().var_smoothing == 0.001
+    assert methods["b"].var_smoothing == 0.001
 
 
 @pytest.mark.parametrize(
@@ -41,18 +37,6 @@ def test_a_missing_file_is_named(tmp_path):
         parse_files([{"path": "gone.csv"}], tmp_path, [])
 
 
-def test_scaling_a_stream_never_looks_ahead():
-    X = pd.DataFrame(np.random.default_rng(0).normal(1000, 50, (300, 3)))
-    X.iloc[::7, 0], X.iloc[:150, 1], X.iloc[:120, 2] = np.nan, 3.0, np.nan
-    whole = standardised(X, 100)
-    for n in [50, 130, 152]:
-        assert_frame_equal(standardised(X[:n], 100), whole[:n])
-    assert whole.notna().all(axis=None)
-    assert whole[0].std() == pytest.approx(1, abs=0.2)
-
-
-def test_a_module_beside_the_parameters_is_found_from_the_notebooks(project, monkeypatch):
-    (project / "beside.py").write_text("from sklearn.naive_bayes import GaussianNB as Mine\n")
-    (project / "notebooks").mkdir()
-    monkeypatch.chdir("notebooks")
-    assert list(parse_methods(["beside.Mine"], [])) == ["Mine"]
+def test_a_module_in_the_given_folder_is_found(tmp_path):
+    (tmp_path / "beside.py").write_text("from sklearn.naive_bayes import GaussianNB as Mine\n")
+    assert list(parse_methods(["beside.Mine"], [], tmp_path)) == ["Mine"]

@@ -20,8 +20,8 @@ from driftmix import (
     prequential,
     spoil,
 )
+from driftmix.core.measures import Predictions
 from driftmix.streams.changes import CHANGES
-from driftmix_study.streams.driftmixture.cases import calibration_error
 from driftmix.streams.driftmixture.changes import error_rise, mean_shift
 from driftmix.streams.driftmixture.components import Components, expand
 from driftmix.streams.driftmixture.neighbours import vote
@@ -223,7 +223,8 @@ def test_bad_rows_are_recognised_in_sparse_data():
 
 def test_the_calibration_error():
     proba = np.array([[0.95, 0.05], [0.95, 0.05], [0.35, 0.65], [0.35, 0.65]])
-    assert calibration_error(proba, np.array([0, 1, 1, 1])) == pytest.approx((0.45 + 0.35) / 2)
+    result = Predictions(np.array([0, 1, 1, 1]), proba.argmax(axis=1), proba, np.arange(2), 0)
+    assert result.calibration_error == pytest.approx((0.45 + 0.35) / 2)
 
 
 @pytest.mark.parametrize("draw", ["normal", "lognormal", "standard_cauchy", "poisson"])

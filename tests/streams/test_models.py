@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import driftmix.streams.base
@@ -17,23 +18,16 @@ from driftmix import (
     GMMVRD,
     IGMMCD,
     OGMMFVRD,
-    DriftMixture,
     Dynse,
-    MajorityClass,
-    PreviousLabel,
     Timer,
     make_stream,
     prequential,
 )
+from driftmix.core.parameters import seeded
+from driftmix.reports.stream import stream_classifiers
 
-LEARNERS = [
-    GMMVRD(random_state=0),
-    IGMMCD(),
-    Dynse(random_state=0),
-    OGMMFVRD(random_state=0),
-    DriftMixture(random_state=0),
-]
-MODELS = [*LEARNERS, MajorityClass(), PreviousLabel()]
+MODELS = [seeded(kind(), 0) for kind in stream_classifiers().values()]
+LEARNERS = [model for model in MODELS if not get_tags(model).classifier_tags.poor_score]
 X, y = (part[:400] for part in make_stream("V9", 0)[:2])
 
 

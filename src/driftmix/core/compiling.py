@@ -3,6 +3,9 @@
 numba checks only the file that defines a cached function, so a caller keeps old code from the
 modules that it imports. numba names a cache file after the function, so here that name gets a hash
 of all those modules. It then holds in whichever folder numba can write to.
+
+`_nrt`, `no_cfunc_wrapper` and `_numba_type_` are undocumented. They only save time, and numba has
+no public way to do what they do.
 """
 
 import sys

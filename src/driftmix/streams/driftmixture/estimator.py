@@ -13,16 +13,16 @@ from driftmix.core.interrupts import Uninterrupted
 from driftmix.core.parameters import count, one_of, positive
 from driftmix.streams.base import StreamClassifier, draw_seed
 from driftmix.streams.driftmixture.loop import contamination_of_rows, run, scratch_for
+from driftmix.streams.driftmixture.refitting import recent_start, relevance
 from driftmix.streams.driftmixture.state import (
     EXPERTS,
     KINDS,
     STORED,
-    Settings,
+    Options,
     State,
     start,
     with_classes,
 )
-from driftmix.streams.driftmixture.upkeep import recent_start, relevance
 from driftmix.streams.events import EVENT, Events
 
 SWITCHES = ("restarts", "relevance", "contamination")
@@ -93,13 +93,13 @@ class DriftMixture(StreamClassifier):
         experts = [name for name in EXPERTS if name not in without]
         if not experts:
             raise ValueError(f"without leaves no expert: keep one of {EXPERTS}.")
-        settings = Settings(
+        options = Options(
             alarm_level=positive("alarm_level", self.alarm_level),
             seed=draw_seed(self.random_state),
             **{name: name not in without for name in SWITCHES},
         )
         return start(
-            settings,
+            options,
             n_features,
             count("memory_size", self.memory_size, minimum=200),
             count("n_components", self.n_components, minimum=0),

@@ -13,6 +13,18 @@ from driftmix.streams.driftmixture.components import expand
 from driftmix.streams.driftmixture.memory import forget_oldest
 from driftmix.streams.driftmixture.neighbours import WINDOW, vote
 from driftmix.streams.driftmixture.probit import probit_step
+from driftmix.streams.driftmixture.refitting import (
+    FLEETING_DRIFT,
+    FLEETING_NOISE,
+    SHIFT_LEVEL,
+    TREE_OVERHEAD,
+    doubt,
+    inputs_moved,
+    raise_alarm,
+    refit,
+    regrow,
+    verdict,
+)
 from driftmix.streams.driftmixture.scaling import Scaling, contamination, scale_value
 from driftmix.streams.driftmixture.stack import stack_step
 from driftmix.streams.driftmixture.state import (
@@ -36,18 +48,6 @@ from driftmix.streams.driftmixture.state import (
     State,
 )
 from driftmix.streams.driftmixture.trees import forest_step
-from driftmix.streams.driftmixture.upkeep import (
-    FLEETING_DRIFT,
-    FLEETING_NOISE,
-    SHIFT_LEVEL,
-    TREE_OVERHEAD,
-    doubt,
-    inputs_moved,
-    raise_alarm,
-    refit,
-    regrow,
-    verdict,
-)
 from driftmix.streams.kernels.rows import UNLABELLED
 
 TREE_BUDGET = 12  # each row pays for this many rows of tree growing
@@ -143,8 +143,8 @@ def _remember(state: State, x: Floats, z: Floats, label: int, trust: float, wron
 
 
 @inlined
-def _keep_up(state: State, wrong: bool, new_class: bool) -> int:
-    """Test for change, and do the upkeep that is due. Return the kinds of any event, as bits."""
+def _react(state: State, wrong: bool, new_class: bool) -> int:
+    """Test for change, and refit what is due. Return the kinds of any event, as bits."""
     clock, kinds = state.clock, 0
     if clock[UNTIL_VERDICT] > 0:
         clock[UNTIL_VERDICT] -= 1
@@ -153,7 +153,7 @@ def _keep_up(state: State, wrong: bool, new_class: bool) -> int:
     if wrong and clock[SINCE_ALARM] > QUIET_ROWS:
         last = clock[STORED] - 1
         rise, lag = error_rise(state.memory.errors, max(clock[CONCEPT], last - ERROR_HISTORY), last)
-        if rise > state.settings.alarm_level and kinds == 0:
+        if rise > state.options.alarm_level and kinds == 0:
             raise_alarm(state, lag)
     if clock[LEARNED] % BLOCK == 0 and inputs_moved(state, SHIFT_LEVEL):
         kinds |= 1 << VIRTUAL
@@ -178,7 +178,7 @@ def run(state: State, scratch: Scratch, X: Floats, y: Ints, proba: Floats) -> tu
             continue
         wrong, new_class = best != label, label >= clock[CLASSES]
         _remember(state, x, scratch.z, label, trust, wrong)
-        kinds = _keep_up(state, wrong, new_class) if clock[LEARNED] >= FIRST_FIT else 0
+        kinds = _react(state, wrong, new_class) if clock[LEARNED] >= FIRST_FIT else 0
         if kinds:
             return t + 1, kinds
     return len(X), 0

@@ -33,7 +33,7 @@ TREE_CREDIT = 10
 TREES_GROWN = 11
 
 
-class Settings(NamedTuple):
+class Options(NamedTuple):
     alarm_level: float
     restarts: bool
     relevance: bool
@@ -42,7 +42,7 @@ class Settings(NamedTuple):
 
 
 class State(NamedTuple):
-    settings: Settings
+    options: Options
     clock: Ints
     memory: Memory
     scaling: Scaling
@@ -57,7 +57,7 @@ class State(NamedTuple):
 
 
 def start(
-    settings: Settings,
+    options: Options,
     n_features: int,
     memory_size: int,
     n_components: int,
@@ -70,7 +70,7 @@ def start(
     n_inputs = 1 + len(components.variables) + n_components
     n_inputs += -n_inputs % 4  # inputs that stay 0, so that loops run in whole vectors
     return State(
-        settings,
+        options,
         clock,
         empty_memory(memory_size, n_features),
         empty_scaling(n_features),
