@@ -107,7 +107,7 @@ selection_protocol:
 headlong_runs: # HeadlongDA against its peers
   seed: 2027
   replicates: 100 # per setting where the model is right
-  misfit_replicates: 25
+  departure_replicates: 25 # per setting where it is wrong
   repeats: 5 # of five-fold cross-validation
   contamination_rates: [0.1, 0.2, 0.3]
   contamination_peers: [Shrinkage LDA, L1 logistic]

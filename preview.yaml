@@ -13,7 +13,7 @@ driftmixture_runs:
   sensitivity: { n_components: [10], memory_size: [], n_trees: [], alarm_level: [] }
 headlong_runs:
   replicates: 2
-  misfit_replicates: 1
+  departure_replicates: 1
   repeats: 1
   contamination_rates: [0.1]
   contamination_peers: []
