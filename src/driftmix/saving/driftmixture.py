@@ -66,7 +66,7 @@ def describe_driftmixture(model: DriftMixture) -> Stored:
     state: State = model._state
     memory, n = state.memory, state.clock[layout.STORED]
     return {
-        "seed": state.settings.seed,
+        "seed": state.options.seed,
         "rows": memory.raw[:, :n].T,
         "labels": memory.labels[:n],
         "trust": memory.trust[:n],
@@ -119,4 +119,4 @@ def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) ->
     state.noise[0] = numbers(stored["label_noise"], low=0, high=1)
     fill(state.evidence, stored["evidence"], low=0)
     fill(state.moved[REAL], stored["evidence_before_alarm"])
-    return state._replace(settings=state.settings._replace(seed=indices(stored["seed"])))
+    return state._replace(options=state.options._replace(seed=indices(stored["seed"])))

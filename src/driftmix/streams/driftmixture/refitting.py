@@ -116,11 +116,11 @@ def refit(state: State) -> None:
             scaled[j, i] = scale_value(raw[j, i], scaling.centres[j], scaling.scales[j])
             lengths[i] += scaled[j, i] ** 2
     replayed = max(min(clock[CONCEPT], first, n - FLEETING_REPLAY), 0)
-    if state.settings.contamination:
+    if state.options.contamination:
         fit_contamination(scaling.odds, lengths, max(min(first, n - 128), 0), n)
         for i in range(replayed, n):
             trust[i] = 1 - contamination(scaling.odds, lengths[i])
-    choose_variables(components, _weights(state.evidence, state.settings.relevance))
+    choose_variables(components, _weights(state.evidence, state.options.relevance))
     fit_components(components, scaled, trust, first, n)
 
     state.noise[0] = min(max(0.6 * (errors[n - 1] - errors[0] + 1) / (n + 5), 0.005), 0.08)
@@ -141,9 +141,9 @@ def regrow(state: State) -> None:
         clock[TREE_CREDIT] -= last - first + TREE_OVERHEAD
         tree, key = (
             clock[TREES_GROWN] % len(forest.left),
-            mix(state.settings.seed, clock[TREES_GROWN]),
+            mix(state.options.seed, clock[TREES_GROWN]),
         )
-        centres, weights = state.scaling.centres, _weights(state.evidence, state.settings.relevance)
+        centres, weights = state.scaling.centres, _weights(state.evidence, state.options.relevance)
         grow(
             forest,
             tree,
@@ -169,7 +169,7 @@ def raise_alarm(state: State, lag: int) -> None:
         clock[FORMER] = clock[CONCEPT]
         for j in range(len(state.evidence)):
             state.moved[REAL, j] = state.evidence[j]
-    if state.settings.restarts:
+    if state.options.restarts:
         clock[CONCEPT], clock[UNTIL_FIT] = clock[STORED] - lag, 0
         clock[TREE_CREDIT] = len(state.forest.left) * (lag + TREE_OVERHEAD)
 
