@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from driftmix.reports.notebooks import NotebookError
-from driftmix_study.pipeline.copies import reproduce_in, run_in_copy
 from driftmix_study.pipeline.project import root
+from driftmix_study.pipeline.separate_folder import reproduce_in, run_apart
 from driftmix_study.pipeline.stage import redraw, run_stage
 
 
@@ -31,7 +31,7 @@ def main() -> int | None:
         case "figures":
             redraw()
         case "preview":
-            return run_in_copy(root() / "preview", preview=True)
+            return run_apart(root() / "preview", preview=True)
         case "verify":
             from driftmix_study.pipeline.verify import verify  # a stage need not load pandas
 

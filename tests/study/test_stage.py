@@ -4,7 +4,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from driftmix_study.pipeline.copies import overlay
+from driftmix_study.pipeline.separate_folder import overlay
 from driftmix_study.pipeline.stage import run_stage
 
 

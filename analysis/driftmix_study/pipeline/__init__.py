@@ -1,1 +1,1 @@
-"""What every stage shares: paths, parameters, data, cached runs and publishing."""
+"""What every stage shares: paths, parameters, data, stored results and publishing."""

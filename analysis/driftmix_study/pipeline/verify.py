@@ -2,15 +2,14 @@
 
 import re
 import subprocess
-import sys
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from driftmix_study.pipeline.copies import run_in_copy
 from driftmix_study.pipeline.project import cache_folder, root
+from driftmix_study.pipeline.separate_folder import run_apart
 
 # A number agrees if it is within the absolute tolerance plus the relative one times its size.
 ABSOLUTE, RELATIVE = 0.002, 0.01
@@ -75,4 +74,4 @@ def compare(rebuilt: Path) -> bool:
 
 def verify() -> int:
     folder = cache_folder() / "verify"
-    return run_in_copy(folder, preview=False) or int(not compare(folder))
+    return run_apart(folder, preview=False) or int(not compare(folder))

@@ -1,10 +1,12 @@
 """Running the pipeline in a folder of its own, which leaves the compendium's results alone."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,14 @@ from driftmix_study.pipeline.project import cache_folder, root
 FOLDERS = ["notebooks", "analysis/templates", "benchmarks"]
 FILES = ["dvc.yaml", ".dvcignore", "requirements.txt"]
 PACKAGES = {"src/driftmix": PACKAGE, "analysis/driftmix_study": Path(__file__).parents[1]}
+
+
+def _require_dvc() -> None:
+    if find_spec("dvc") is None:
+        command = shlex.join([sys.executable, "-m", "pip", "install", "dvc"])
+        raise FileNotFoundError(
+            f"The pipeline needs DVC, from the extra `pipeline`. Install it with:\n{command}"
+        )
 
 
 def overlay(params: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -66,14 +76,16 @@ def run_pipeline(folder: Path, modules: list[Path], **variables: str) -> int:
             compiler.kill()
 
 
-def run_in_copy(folder: Path, preview: bool) -> int:
+def run_apart(folder: Path, preview: bool) -> int:
     """Run this compendium's pipeline in `folder`, with its code and its cache."""
+    _require_dvc()
     lay_out(root(), folder, preview)
     return run_pipeline(folder, [root()], DRIFTMIX_CACHE=str(cache_folder()))
 
 
 def reproduce_in(folder: Path, preview: bool) -> int:
     """Start the installed compendium in a user's folder, or go on with it, edits included."""
+    _require_dvc()
     stamp, scale = folder / ".driftmix", "preview" if preview else "full"
     if not stamp.exists():
         if folder.exists() and any(folder.iterdir()):
