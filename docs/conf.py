@@ -9,7 +9,8 @@ SECTIONS = {
     "Findings": "analysis/streams analysis/selection analysis/driftmixture analysis/headlong "
     "analysis/cost figures/README figures/custom/README",
     "Manual": "docs/own_data docs/driftmixture docs/headlong docs/streams docs/selection "
-    "docs/saving docs/custom docs/pipeline docs/architecture docs/api CHANGELOG",
+    "docs/reading docs/saving docs/comparing docs/custom docs/pipeline "
+    "docs/architecture docs/api CHANGELOG",
 }
 
 project = html_title = "driftmix"

@@ -10,14 +10,15 @@ import pytest
 from distributed import Client
 from pandas.testing import assert_frame_equal
 
-from driftmix import GMMVRD, make_stream
-from driftmix.comparison.runs import Task, run_all
-from driftmix_study.streams.replication.trials import Protocol, evaluate
+from driftmix import GMMVRD, compare_streams, make_stream
+from driftmix_study.pipeline.results import running
 
-TASKS = [
-    Task({"seed": seed}, (GMMVRD(), "file", make_stream("V5", 0), Protocol(seed, 5, 200, 250)))
-    for seed in range(24)
-]
+STREAMS = {f"draw {seed}": make_stream("V5", seed) for seed in range(24)}
+
+
+def scores(**options):
+    result = compare_streams({"GMM-VRD": GMMVRD()}, STREAMS, runs=5, **options)
+    return result.scores.drop(columns="cpu_seconds")
 
 
 @pytest.fixture
@@ -41,21 +42,20 @@ def cluster(tmp_path_factory):
 
 
 def test_results_equal_the_local_ones_although_a_worker_dies(project, cluster, monkeypatch):
-    with joblib.parallel_config("sequential"):
-        local = run_all(evaluate, TASKS, "Local")
+    local = scores()
     address, workers = cluster
     monkeypatch.setenv("DRIFTMIX_SCHEDULER", address)
     monkeypatch.setenv("DRIFTMIX_CACHE", "other")
 
     def kill_midway():
         for _ in range(12_000):
-            if (done := len(list(project.glob("other/runs/*.parquet")))) >= 3:
+            if (done := len(list(project.glob("other/runs/*/[!.]*")))) >= 3:
                 workers[0].kill()
                 return done
             time.sleep(0.01)
 
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor() as pool, joblib.parallel_config("sequential"):  # undoes the cluster
         done_at_kill = pool.submit(kill_midway)
-        remote = run_all(evaluate, TASKS, "Cluster")
-    assert done_at_kill.result() < len(TASKS)
+        remote = scores(**running("Cluster"))
+    assert done_at_kill.result() < len(STREAMS)
     assert_frame_equal(remote, local, check_exact=True)

@@ -1,16 +1,16 @@
 import pandas as pd
 import pytest
 
-from driftmix.drawing.style import Style
 from driftmix.drawing.markup import csv, latex, markdown
+from driftmix.drawing.style import Style
 from driftmix_study.pipeline.project import read_params
 from driftmix_study.pipeline.publishing import Publisher
 
 
-def drawing():
-    figure = Style(**read_params("style")).apply().column(0.5)
-    figure.subplots().plot([0, 1])
-    return figure
+def draw(publisher, text="fine"):
+    with publisher.figure("line", 0.5, wide=False) as figure:
+        figure.subplots().plot([0, 1])
+        figure.text(0, 0, text)
 
 
 def contents(folder):
@@ -18,28 +18,27 @@ def contents(folder):
 
 
 def test_a_rerun_gives_the_same_bytes_with_embedded_fonts(project):
-    publisher = Publisher("streams")
-    publisher.figure("line", drawing())
+    draw(publisher := Publisher("streams", Style(**read_params("style"))))
     first = contents(publisher.folder)
-    publisher.figure("line", drawing())
+    draw(publisher)
     assert contents(publisher.folder) == first
     assert b"FontFile2" in first["line.pdf"]
 
 
-def test_a_failed_write_keeps_the_old_figure(project):
-    publisher, broken = Publisher("streams"), drawing()
-    publisher.figure("line", drawing())
+def test_a_failed_or_partial_figure_keeps_the_old_one(project):
+    draw(publisher := Publisher("streams", Style()))
     before = contents(publisher.folder)
-    broken.text(0, 0, r"$\nonsense$")
     with pytest.raises(ValueError, match="nonsense"):
-        publisher.figure("line", broken)
+        draw(publisher, r"$\nonsense$")
+    draw(publisher.lacking(["ELEC"]))
     assert contents(publisher.folder) == before
+    assert contents(project / "figures/partial/streams")["line.png"] != before["line.png"]
 
 
 def test_partial_items_are_marked_and_replace_nothing(project):
     (project / "analysis/templates").mkdir(parents=True)
     (project / "analysis/templates/page.md").write_text("{{ n }} streams")
-    complete, partial = Publisher("streams"), Publisher("streams", ["ELEC"])
+    complete, partial = Publisher("streams", Style()), Publisher("streams", Style(), ["ELEC"])
     for publisher, n in [(complete, 10), (partial, 9)]:
         publisher.table("table", pd.DataFrame({"n": [n]}))
         publisher.page("page", n=n)

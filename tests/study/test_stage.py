@@ -1,22 +1,28 @@
 import sys
 
 import nbformat
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from driftmix_study.pipeline.separate_folder import overlay
-from driftmix_study.pipeline.stage import run_stage
+from driftmix_study.pipeline.project import COMPLETE_ONLY, read_yaml
+from driftmix_study.pipeline.results import read_results, running, write_results
+from driftmix_study.pipeline.separate_folder import overlay, reproduce_in
+from driftmix_study.pipeline.stage import redraw, run_stage
+
+
+def write_cells(path, *cells):
+    kernel = {"name": "someone-elses", "language": "python", "display_name": "Other"}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(new_notebook(cells=list(cells), metadata={"kernelspec": kernel}), path)
 
 
 def write_notebook(project, parameter):
-    cells = [
+    write_cells(
+        project / "notebooks/toy.ipynb",
         new_code_cell(f"{parameter} = None", metadata={"tags": ["parameters"]}),
         new_code_cell(f"import sys; open('out', 'w').write(f'{{{parameter}}} {{sys.executable}}')"),
-    ]
-    kernel = {"name": "someone-elses", "language": "python", "display_name": "Other"}
-    (project / "notebooks").mkdir()
-    notebook = new_notebook(cells=cells, metadata={"kernelspec": kernel})
-    nbformat.write(notebook, project / "notebooks/toy.ipynb")
+    )
     (project / "params.yaml").write_text("size: 5\n")
 
 
@@ -37,3 +43,61 @@ def test_the_preview_changes_only_known_parameters():
     assert overlay({"a": {"b": 1, "c": 2}}, {"a": {"b": 3}}) == {"a": {"b": 3, "c": 2}}
     with pytest.raises(KeyError, match="'d'"):
         overlay({"a": {"b": 1}}, {"a": {"d": 3}})
+
+
+def store(n, complete):
+    write_results("toy", complete, runs=pd.DataFrame({"n": [n], "cpu_seconds": [0.1]}))
+
+
+def test_partial_results_never_replace_complete_ones(project):
+    store(10, complete=True)
+    before = (path := project / "data/generated/toy/runs.parquet").read_bytes()
+    store(9, complete=False)
+    assert path.read_bytes() == before
+    assert read_results("toy", "runs").to_dict("list") == {"n": [9]}
+    store(11, complete=True)
+    assert read_results("toy", "runs").to_dict("list") == {"n": [11]}
+
+
+def test_redrawing_runs_each_drawing_notebook_in_order_on_the_complete_results(
+    project, monkeypatch
+):
+    monkeypatch.setenv(COMPLETE_ONLY, "")
+    store(10, complete=True)
+    store(9, complete=False)
+    reading = "from driftmix_study.pipeline.results import read_results as read\n"
+    for name, code in {
+        "stream_figures/2_last": "open('streams', 'a').write(' last')",
+        "stream_figures/1_first": "open('streams', 'a').write('first')",
+        "selection_figures/1_only": reading + "read('toy', 'runs').to_csv('selection')",
+    }.items():
+        write_cells(project / f"notebooks/{name}.ipynb", new_code_cell(code))
+    redraw()
+    assert (project / "streams").read_text() == "first last"
+    assert pd.read_csv(project / "selection")["n"].item() == 10
+
+
+def test_other_pins_get_another_cache(project):
+    before = running("Runs")["cache"]
+    (project / "requirements.txt").write_text("numpy==3\n")
+    assert running("Runs")["cache"] != before
+
+
+def test_without_dvc_a_command_installs_it_and_nothing_is_written(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dvc", None)
+    with pytest.raises(OSError, match=r"-m pip install dvc$"):
+        reproduce_in(tmp_path / "new", preview=True)
+    assert not any(tmp_path.iterdir())
+
+
+def test_reproducing_keeps_the_users_files_and_edits(project, monkeypatch):
+    monkeypatch.setattr("driftmix_study.pipeline.separate_folder.run_pipeline", lambda *_: 0)
+    with pytest.raises(FileExistsError, match="already holds other files"):
+        reproduce_in(project, preview=False)
+    assert reproduce_in(folder := project / "run", preview=True) == 0
+    assert read_yaml(folder / "params.yaml")["stream_protocol"]["runs"] == 2
+    (folder / "params.yaml").write_text("edited")
+    assert reproduce_in(folder, preview=True) == 0
+    with pytest.raises(FileExistsError, match="holds a preview run"):
+        reproduce_in(folder, preview=False)
+    assert (folder / "params.yaml").read_text() == "edited"

@@ -1,4 +1,4 @@
-"""Helpers for building what `params.yaml` describes at once, so that a slip fails before any run."""
+"""Building what `params.yaml` describes at once, so that a slip fails before any run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

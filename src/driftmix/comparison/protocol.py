@@ -41,7 +41,7 @@ class Protocol(ABC):
         return {table: _by_run([result[table] for result in results]) for table in results[0]}
 
     def _seed(self, name: str, run: int) -> int:
-        return run if self.seed is None else seed_for(self.seed, name, run, "model")
+        return run if self.seed is None else seed_for(int(self.seed), name, run, "model")
 
     def compare(
         self, methods: Mapping[str, Any], data: Mapping[str, Any], runner: Runner
@@ -50,7 +50,11 @@ class Protocol(ABC):
         for what, given in {"methods": methods, "data": data}.items():
             if not isinstance(given, Mapping) or not given:
                 raise ValueError(f"Give the {what} as a dict by name, with at least one entry.")
+        for name, own in data.items():
+            if not (callable(own) or (isinstance(own, tuple | list) and len(own) > 1)):
+                raise ValueError(f"{name} has no labels of its own: give it as a pair (X, y).")
         count("runs", self.runs)
+        count("seed", self.seed or 0, minimum=0)
         pairs = list(product(data, methods))
         calls = [(self, methods[method], name, data[name]) for name, method in pairs]
         results = dict(zip(pairs, runner.map(Protocol.run_all, calls), strict=True))

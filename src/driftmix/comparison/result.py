@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from driftmix.comparison.ranking import RankTest, paired_tests, rank_test
+from driftmix.core.parameters import one_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 KEYS = ["data", "method", "run"]
+DIGITS = 12  # means that differ only beyond these are ties, summed in another order
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,10 +36,13 @@ class Comparison:
     failures: pd.DataFrame
 
     def __repr__(self) -> str:
-        return f"Mean accuracy\n{self.means().round(3).to_string()}"
+        means = [f"Mean accuracy\n{self.means().round(3).to_string()}"] if len(self.scores) else []
+        failed = [f"{f.method} failed on {f.data}: {f.error}" for f in self.failures.itertuples()]
+        return "\n".join(means + failed)
 
     def means(self, measure: str = "accuracy") -> pd.DataFrame:
         """The mean over the runs, data × method."""
+        one_of("measure", measure, list(self.scores.columns.drop(KEYS)))
         return self.scores.pivot_table(measure, "data", "method", sort=False)
 
     def summary(self) -> pd.DataFrame:
@@ -53,12 +58,12 @@ class Comparison:
 
     def paired_tests(self, measure: str = "accuracy", against: str | None = None) -> pd.DataFrame:
         """Wilcoxon's test over the data sets, with Holm's correction; see `paired_tests`."""
-        return paired_tests(self.means(measure), against)
+        return paired_tests(self.means(measure).round(DIGITS), against)
 
     def rank_test(self, measure: str = "accuracy", alpha: float = 0.05) -> RankTest:
         """Friedman's and Nemenyi's tests, over the data sets on which every method ran."""
         lower_is_better = measure in ("log_loss", "calibration_error", "cpu_seconds")
-        return rank_test(self.means(measure).dropna(), alpha, not lower_is_better)
+        return rank_test(self.means(measure).round(DIGITS).dropna(), alpha, not lower_is_better)
 
     def plot_scores(self, ax: "Axes", measure: str = "accuracy") -> "Axes":
         """Each method's mean on each data set, with a bar of ± one standard deviation."""
@@ -76,7 +81,11 @@ class Comparison:
         """Each method's accuracy along one stream."""
         from driftmix.streams.plots import plot_accuracy_over_time
 
-        methods = self.parts[self.parts["data"] == data].groupby("method", sort=False)
+        if "row" not in self.parts:
+            raise ValueError("Only streams have an accuracy over time: use plot_scores.")
+        one_of("data", data, self.parts["data"].unique().tolist())
+        own = self.parts[self.parts["data"] == data].set_index("row")
+        methods = self.scores["method"].unique()  # all, so that a failure changes no other's look
         return plot_accuracy_over_time(
-            {m: own.set_index("row")["accuracy"] for m, own in methods}, ax
+            {m: own["accuracy"][own["method"] == m] for m in methods}, ax
         )
