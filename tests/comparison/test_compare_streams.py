@@ -4,7 +4,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 from sklearn import metrics
 from sklearn.linear_model import SGDClassifier
-from sklearn.naive_bayes import GaussianNB
 
 from driftmix import GMMVRD, MajorityClass, PreviousLabel, compare_streams, prequential, seed_for
 
@@ -96,7 +95,7 @@ def test_a_failure_stops_the_comparison_or_is_listed():
 
 
 def test_workers_caches_and_other_entries_change_no_result(tmp_path):
-    methods, streams = {"GMM-VRD": GMMVRD(20), "NB": GaussianNB()}, {"a": draw(8), "b": draw(9)}
+    methods, streams = {"GMM-VRD": GMMVRD(20), "SGD": SGDClassifier()}, {"a": draw(8), "b": draw(9)}
 
     def scores(methods, streams, **running):
         result = compare_streams(methods, streams, runs=2, seed=1, warmup=WARMUP, **running)

@@ -45,7 +45,7 @@ def test_the_other_measures_pool_the_folds_of_a_frame_with_any_index():
     expected = {
         "balanced_accuracy": metrics.balanced_accuracy_score(table[1], said),
         "kappa": metrics.cohen_kappa_score(table[1], said),
-        "log_loss": metrics.log_loss(table[1], proba),
+        "log_loss": -np.log(proba[range(len(y)), 2 - y].clip(0.001)).mean(),
     }
     assert result.scores.loc[0, list(expected)].to_dict() == pytest.approx(expected)
     assert result.predictions["prediction"].tolist() == said.tolist()
