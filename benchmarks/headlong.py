@@ -7,9 +7,9 @@ import pandas as pd
 
 from benchmarks.timing import cpu_seconds
 from driftmix import HeadlongDA
+from driftmix.selection.peers import peers
 from driftmix_study.pipeline.datasets import fetch
 from driftmix_study.selection.headlong.files import read_tables
-from driftmix.selection.peers import peers
 
 WIDE = ["Meats", "Colon"]
 

@@ -2,13 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.naive_bayes import GaussianNB
 from statsmodels.regression.mixed_linear_model import MixedLM
 
-from driftmix import ContaminatedDesign
+from driftmix import ContaminatedDesign, HoldoutAccuracy, make_folds
 from driftmix_study.pipeline.project import read_params
+from driftmix_study.selection.checks import check_selection_parameters
+from driftmix_study.selection.headlong.experiments import contaminated_folds
 from driftmix_study.selection.replication.mixed_models import Model, diagnose, fit_mixed
-from driftmix_study.selection.replication.settings import Settings
-from driftmix_study.selection.replication.trials import Protocol, simulate
+from driftmix_study.selection.replication.simulation import Simulation, paper_measures
 
 
 @pytest.mark.parametrize(("pooled", "shares"), [(False, [0.1, 0.2]), (True, [0.11, 0.11])])
@@ -34,20 +36,83 @@ def test_bayes_accuracy_matches_a_separate_calculation(structure, variables, acc
     assert np.mean(design.bayes_rule(X, variables) == y) == pytest.approx(accuracy, abs=0.006)
 
 
-def test_the_design_has_96_settings(project):
-    protocol = Protocol(**read_params("selection_protocol"))
-    settings = pd.DataFrame(
-        t.labels for t in Settings(**read_params("selection_design")).tasks(protocol)
+def simulation(**changes):
+    return Simulation(
+        **read_params("selection_design") | read_params("selection_protocol") | changes
     )
+
+
+def test_the_design_has_96_settings(project):
+    whole = simulation()
+    settings = pd.DataFrame(whole.settings.values())
     few = settings.eval("n_features == 4 or (n_classes == 2 and balanced)")
     assert len(settings.drop_duplicates()) == 96
-    assert settings["n_rows"].tolist() == np.where(few, 320, 2000).tolist()
+    assert list(map(whole.n_rows, whole.settings.values())) == np.where(few, 320, 2000).tolist()
 
 
-def test_a_failed_fit_keeps_its_line():
-    runs = simulate(ContaminatedDesign(n_features=40), 80, Protocol(0, 2, 0.75, 100, "VVV"))
-    assert runs["failed"].tolist() == [False, False, True] * 2
-    assert runs["fresh_accuracy"].isna().equals(runs["failed"])
+def test_a_failed_fit_keeps_its_line(project):
+    small = simulation(
+        factors={"n_features": [40]}, rows=80, more_rows=80, replicates=2, fresh_rows=100
+    )
+    runs = small.compare(small.methods, extra=paper_measures, progress=None)
+    assert runs["failed"].tolist() == [False] * 4 + [True] * 2
+    assert runs["accuracy"].isna().equals(runs["failed"])
+    assert runs["test_accuracy"].isna().equals(runs["failed"])
+
+
+def test_any_classifier_gets_the_training_rows_and_is_graded_on_the_fresh_ones(project):
+    small = simulation(factors={"n_features": [4]}, replicates=2, fresh_rows=100)
+    runs = small.compare({"Naive Bayes": GaussianNB()}, progress=None)
+    [(X, y, X_fresh, y_fresh, *_)] = small.data_sets({"n_features": 4})(1)
+    assert (len(y), len(y_fresh)) == (240, 100)
+    assert runs["accuracy"][1] == GaussianNB().fit(X, y).score(X_fresh, y_fresh)
+
+
+def test_the_search_ends_at_the_accuracies_that_are_stored(project):
+    small = simulation(factors={"n_features": [8]}, replicates=2, fresh_rows=100)
+    paths, predictions = small.follow_search({"n_features": 8}, progress=None)
+    runs = small.compare(small.methods, extra=paper_measures, progress=None)
+    both = ["test_accuracy", "accuracy"]
+    assert_allclose(paths.groupby("run")[both].last(), runs[both][:2])
+    assert predictions.eval("actual == predicted").mean() == runs["test_accuracy"][0]
+
+
+def test_a_sets_classifier_gives_the_labels_behind_its_score():
+    X, codes, _ = ContaminatedDesign(n_features=40).draw(160, 0)
+    y = np.array(["low", "high"])[codes]
+    criterion = HoldoutAccuracy(X[:60], y[:60], X[60:], y[60:])
+    assert np.mean(criterion.classifier([1, 3])(X[60:]) == y[60:]) == criterion.score([1, 3]) > 0.7
+    assert criterion.classifier(range(40)) is None
+    with pytest.raises(ValueError, match="40"):
+        criterion.classifier([1, 3])(X[:, [1, 3]])
+
+
+@pytest.mark.parametrize("kind", ["noise", "inflation"])
+def test_only_training_rows_are_contaminated(kind):
+    X, y, _ = ContaminatedDesign(n_features=4).draw(100, 0)
+    clean = list(make_folds(X.copy(), y, random_state=3))
+    for before, after in zip(clean, contaminated_folds(X, y, kind, 0.2, 3), strict=True):
+        assert (before.X_train != after.X_train).any(axis=1).sum() == 16
+        assert (before.X_test == after.X_test).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "value"),
+    [
+        ("selection_protocol", "covariance", "XYZ"),
+        ("selection_design", "rows", 0),
+        ("headlong_runs", "contamination_rates", [2]),
+        ("headlong_runs", "contamination_peers", ["Nobody"]),
+    ],
+)
+def test_a_slip_in_the_parameters_names_its_section(project, name, key, value):
+    params = {
+        n: read_params(n) for n in ["selection_design", "selection_protocol", "headlong_runs"]
+    }
+    check_selection_parameters(params)
+    params[name][key] = value
+    with pytest.raises(ValueError, match=f"{name}.*{key}"):
+        check_selection_parameters(params)
 
 
 def grouped(group_sd):

@@ -1,14 +1,16 @@
 """The paper's criterion: accuracy on one held-out set of rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from driftmix.core.arrays import Floats, Ints
 from driftmix.core.parameters import one_of
-from driftmix.core.validation import check_labels
-from driftmix.selection.columns import check_same_columns
+from driftmix.core.validation import check_labels, check_rows, remember_columns
+from driftmix.selection.columns import TrainingTable, check_same_columns
 from driftmix.selection.fitting import NAMES, SEARCH, arrange, by_column, evaluate, fit_model
 
 
@@ -33,6 +35,8 @@ class HoldoutAccuracy:
     ) -> None:
         rows, held_out = check_same_columns(X, X_held_out)
         classes, codes = np.unique(check_labels(y, len(rows), X), return_inverse=True)
+        self._table, self._classes = TrainingTable(), classes
+        remember_columns(self._table, X)
         self._covariance = one_of("covariance", covariance, NAMES)
         self._sample, self._columns = arrange(rows, codes), by_column(held_out)
         self._truth = pd.Index(classes).get_indexer(
@@ -42,17 +46,37 @@ class HoldoutAccuracy:
             raise ValueError(f"No held-out label is among {classes.tolist()}: code both alike.")
         self.scores: dict[tuple[int, ...], float] = {}
 
+    def _fit(self, variables: Sequence[int]) -> Callable[[Floats], Ints] | None:
+        if not all(0 <= variable < len(self._columns) for variable in variables):
+            raise IndexError(f"{variables} names a column outside 0 to {len(self._columns) - 1}.")
+        subset = np.array(variables, np.int64)
+        fit = fit_model(self._sample, subset, self._covariance, [SEARCH])
+        if fit.failed:
+            return None
+        return lambda columns: evaluate(fit.parameters, columns, subset)[0].argmax(axis=0)
+
+    def classifier(self, variables: Sequence[int]) -> Callable[[ArrayLike], NDArray[Any]] | None:
+        """The model behind a set's score, or None if it cannot be fitted.
+
+        It is a function from rows, with all the columns of `X`, to their predicted labels.
+        """
+        if (classify := self._fit(variables)) is None:
+            return None
+
+        def predict(X: ArrayLike) -> NDArray[Any]:
+            rows = check_rows(self._table, X, as_fitted=True)
+            return self._classes[classify(by_column(rows))]
+
+        return predict
+
     def score(self, variables: Sequence[int]) -> float:
         key = tuple(variables)
         if key not in self.scores:
-            if not all(0 <= variable < len(self._columns) for variable in key):
-                raise IndexError(f"{key} names a column outside 0 to {len(self._columns) - 1}.")
-            subset = np.array(key, np.int64)
-            fit = fit_model(self._sample, subset, self._covariance, [SEARCH])
-            self.scores[key] = -np.inf
-            if not fit.failed:
-                predicted = evaluate(fit.parameters, self._columns, subset)[0].argmax(axis=0)
-                self.scores[key] = np.count_nonzero(predicted == self._truth) / len(predicted)
+            if classify := self._fit(key):
+                hits = np.count_nonzero(classify(self._columns) == self._truth)
+                self.scores[key] = hits / len(self._truth)
+            else:
+                self.scores[key] = -np.inf
         return self.scores[key]
 
     def gain(self, selected: Sequence[int], candidate: int) -> float:

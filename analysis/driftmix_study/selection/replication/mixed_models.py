@@ -8,10 +8,11 @@ import pandas as pd
 from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMParams
 from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
-SETTING = ["n_features", "n_classes", "balanced", "structure", "distance"]
+from driftmix_study.selection.names import FACTORS, SELECTED, TRUE
+
 # The baseline is all variables, two balanced classes, IND, MD and four variables.
-VARIABLE_SETS = {"Selected": ("variables", "selected"), "True": ("variables", "true")}
-FACTORS = {
+VARIABLE_SETS = {"Selected": ("method", SELECTED), "True": ("method", TRUE)}
+LEVELS = {
     "Unbalanced": ("balanced", False),
     "3 classes": ("n_classes", 3),
     "SCBNSV": ("structure", "SCBNSV"),
@@ -43,16 +44,16 @@ def _model(runs: pd.DataFrame, response: str, factors: dict, interact: bool = Fa
 
 def accuracy_models(runs: pd.DataFrame) -> dict[str, Model]:
     """The paper's model, two steps towards its authors' analysis, and the model that it lacks."""
-    runs = runs.assign(data_set=runs.groupby([*SETTING, "replicate"]).ngroup())
+    runs = runs.assign(data_set=runs.groupby([*FACTORS, "run"]).ngroup())
     small = runs[runs["n_features"] == 4]
     scripted = small[small["balanced"] | (small["n_classes"] == 2)]
     recoded = scripted.assign(balanced=scripted["balanced"] & (scripted["n_classes"] == 2))
-    both = FACTORS | {"100 variables": ("n_features", 100)}
+    both = LEVELS | {"100 variables": ("n_features", 100)}
     return {
-        "as described": _model(small, "test_accuracy", FACTORS),
-        "without unbalanced triples": _model(scripted, "test_accuracy", FACTORS),
-        "as coded": _model(recoded, "test_accuracy", FACTORS),
-        "fresh": _model(runs, "fresh_accuracy", both, interact=True),
+        "as described": _model(small, "test_accuracy", LEVELS),
+        "without unbalanced triples": _model(scripted, "test_accuracy", LEVELS),
+        "as coded": _model(recoded, "test_accuracy", LEVELS),
+        "fresh": _model(runs, "accuracy", both, interact=True),
     }
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from driftmix import ContaminatedDesign
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.parameters import one_of
-from driftmix.selection.generators import DISTANCES, SEPARATING, ContaminatedDesign
+from driftmix.selection.generators import DISTANCES, SEPARATING
 
 Rng = np.random.Generator
 
@@ -22,8 +23,8 @@ def _correlated(noise: Floats, y: Ints, rng: Rng) -> Floats:
     return _inflate_rows(np.hstack([noise[:, :4], 0.5 * noise[:, 4:] + shared]), rng)
 
 
-# Each turns the standard normal offsets from the class means into something else.
-MISFITS: dict[str, Callable[[Floats, Ints, Rng], Floats]] = {
+# Each changes the standard normal offsets from the class means. The names seed the runs.
+DEPARTURES: dict[str, Callable[[Floats, Ints, Rng], Floats]] = {
     "equal contamination": lambda noise, y, rng: _inflate_rows(noise, rng),
     "t variables": lambda noise, y, rng: noise / np.sqrt(rng.chisquare(3, noise.shape) / 3),
     "skewed variables": lambda noise, y, rng: (np.exp(0.8 * noise) - 1.377) / 1.304,
@@ -40,12 +41,13 @@ MISFITS: dict[str, Callable[[Floats, Ints, Rng], Floats]] = {
 }
 
 
-def draw_misfit(
-    design: ContaminatedDesign, misfit: str, n_rows: int, random_state: Any = None
+def draw_departure(
+    design: ContaminatedDesign, departure: str, n_rows: int, random_state: Any = None
 ) -> tuple[Floats, Ints]:
-    """`design`'s classes and correlations, with one of `MISFITS` in place of its contamination."""
+    """`design`'s classes and correlations, with a departure in place of its contamination."""
     rng = np.random.default_rng(random_state)
     X, y, _ = replace(design, alpha=(1, 1, 1)).draw(n_rows, rng)
     means = np.zeros_like(X)
     means[:, SEPARATING] = DISTANCES[design.distance] * np.array([0, 1, -1])[y, None]
-    return means + MISFITS[one_of("misfit", misfit, list(MISFITS))](X - means, y, rng), y
+    change = DEPARTURES[one_of("departure", departure, list(DEPARTURES))]
+    return means + change(X - means, y, rng), y
