@@ -12,9 +12,18 @@ stream_protocol:
   warmup: 200 # rows that no method is scored on
   block_size: 250 # rows per point of accuracy over time
 
-# Table II. `real` and `as_run` list only what differs from `synthetic`.
+# Every stream method. `class` is a name that driftmix exports, and `synthetic` holds its arguments.
+# The other keys list what differs: `real` on real streams, `further` and `timed` beyond that on the
+# four further streams and in the studies of cost, and `as_run` in the authors' program. A new entry
+# joins DriftMixture's comparison and the benchmarks. GMM-VRD, IGMM-CD and Dynse follow Table II.
 stream_methods:
+  DriftMixture: { class: DriftMixture }
+  OGMMF-VRD:
+    class: OGMMFVRD
+    synthetic: { window_size: 50, ridge: 1.0e-6 }
+    real: { window_size: 200 }
   GMM-VRD:
+    class: GMMVRD
     synthetic:
       window_size: 50
       max_components: 2
@@ -24,19 +33,25 @@ stream_methods:
       new_variance: 0.5
       detector: { name: ECDD, limit: 1, warning_share: 0.5 }
     real: { window_size: 200 }
-    as_run: # the values in the authors' program
+    as_run:
       warning_buffer: stale
       n_neighbors: 4
       max_disagreement: 0.7
       new_variance: 0.25
       min_weight: 0
   IGMM-CD:
+    class: IGMMCD
     synthetic: { initial_scale: 0.05, novelty: 0.01, max_components: 13, log_density_floor: -745 }
     real: { initial_scale: 10 }
+    further: { initial_scale: 0.05 } # their variables are of order 1
+    timed: { initial_scale: 1 } # these have unit variance
   Dynse:
+    class: Dynse
     synthetic:
       { batch_size: 50, pool_size: 25, window_size: 100, n_neighbors: 5, selection: a_priori, standardise: false }
     as_run: { selection: fixed_position }
+  Majority class: { class: MajorityClass }
+  Previous label: { class: PreviousLabel }
 
 # One change at a time to the methods as described.
 stream_ablation:
@@ -61,7 +76,6 @@ stream_grids:
     max_components: [1, 3, 5, 7, 9, 13] # Table II has 5 where Figure 7 has 3
     initial_scale: [0.05, 0.5, 1, 2, 5, 10] # Table II's grid, and its best value
 
-follow_up_windows: { synthetic: 50, real: 200 } # OGMMF-VRD's m
 stream_detectors: # inside GMM-VRD, beside the paper's own
   ECDD, Ross's limit: { name: ECDD, limit: ross }
   DDM: { name: DDM }

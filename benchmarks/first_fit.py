@@ -7,7 +7,9 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-MODELS = ["DriftMixture", "GMMVRD", "OGMMFVRD", "IGMMCD", "Dynse", "ContaminatedDA", "HeadlongDA"]
+from benchmarks.workloads import MODELS
+
+CLASSES = [*(type(model).__name__ for model in MODELS.values()), "ContaminatedDA", "HeadlongDA"]
 PROGRAM = """
 import sys, time
 import driftmix
@@ -20,7 +22,7 @@ print(time.perf_counter() - start)
 
 def measure() -> pd.DataFrame:
     lines = []
-    for name in MODELS:
+    for name in dict.fromkeys(CLASSES):
         with TemporaryDirectory() as cache:
             command = [sys.executable, "-c", PROGRAM, name]
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}

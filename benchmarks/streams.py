@@ -7,14 +7,11 @@ import pandas as pd
 from sklearn.naive_bayes import GaussianNB
 
 from benchmarks.timing import cpu_seconds
-from driftmix import GMMVRD, IGMMCD, Dynse, Stream, make_stream, prequential
+from benchmarks.workloads import stream_models
+from driftmix import Stream, make_stream, prequential
 from driftmix.streams.generators import GENERATORS
 
-MODELS = {
-    "GMM-VRD": GMMVRD(ridge=1e-6, random_state=0),
-    "IGMM-CD": IGMMCD(0.05, log_density_floor=-745),
-    "Dynse": Dynse(standardise=False, random_state=0),
-}
+MODELS = stream_models("synthetic")
 BASELINE_ROWS = 500  # GaussianNB's cost per row is constant, so a prefix measures it
 
 

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from itertools import count
+from typing import Any
 
 import numpy as np
 
-from driftmix import GMMVRD, IGMMCD, OGMMFVRD, DriftMixture, Dynse
+from driftmix.core.parameters import seeded
+from driftmix_study.pipeline.project import read_params
+from driftmix_study.streams.methods import BASELINES, Methods
 
-# The papers' settings for real streams; IGMM-CD's scale suits unit variances.
-MODELS = {
-    "DriftMixture": DriftMixture(random_state=0),
-    "GMM-VRD": GMMVRD(200, ridge=1e-6, random_state=0),
-    "OGMMF-VRD": OGMMFVRD(200, ridge=1e-6, random_state=0),
-    "IGMM-CD": IGMMCD(initial_scale=1.0, log_density_floor=-745),
-    "Dynse": Dynse(standardise=False, random_state=0),
-}
+
+def stream_models(kind: str) -> dict[str, Any]:
+    """The entries of `stream_methods`, without the baselines, for a kind of stream."""
+    models = Methods(read_params("stream_methods")).build_all(kind)
+    return {name: seeded(model, 0) for name, model in models.items() if name not in BASELINES}
+
+
+MODELS = stream_models("timed")
 CONCEPT_SIZE = 2000
 
 

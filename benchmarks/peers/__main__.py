@@ -15,8 +15,9 @@ from joblib import Parallel, delayed
 from benchmarks.timing import cpu_seconds, record
 from driftmix import prequential
 from driftmix_study.pipeline.datasets import fetch
+from driftmix_study.pipeline.project import read_params
 from driftmix_study.streams.driftmixture.cases import Case, all_cases, measure
-from driftmix_study.streams.driftmixture.experiments import entrants
+from driftmix_study.streams.methods import Methods
 
 HERE = Path(__file__).parent
 FOREST = "capymoa.AdaptiveRandomForestClassifier"
@@ -58,15 +59,13 @@ PEERS = [
 
 
 def run_peer(peer: Peer, cases: list[Case], python: str) -> list[dict]:
-    cases = [
-        c for c in cases if c.group in peer.groups and c.stream in (peer.streams or [c.stream])
-    ]
+    cases = [c for c in cases if c.group in peer.groups and c.name in (peer.streams or [c.name])]
     library = peer.model.split(".")[0]
     pins = dict(line.split("==") for line in (HERE / "requirements.txt").read_text().split())
     described = {"method": peer.method, "library": f"{library} {pins[library]}"}
     described["settings"] = f"{peer.model.split('.')[1]} {json.dumps(peer.arguments)}"
     with TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{case.group} {case.stream}.npz") for case in cases]
+        paths = [Path(folder, f"{case.group} {case.name}.npz") for case in cases]
         for case, path in zip(cases, paths, strict=True):
             # A 0/1 column for each class but the first, since the peers take columns as numbers.
             previous = np.eye(case.y.max() + 1)[np.r_[0, case.y[:-1]], 1:]
@@ -76,7 +75,7 @@ def run_peer(peer: Peer, cases: list[Case], python: str) -> list[dict]:
         subprocess.run(command, check=True)
         results = [tuple(np.load(path).values()) for path in paths]
     return [
-        {"group": case.group, "stream": case.stream, **described}
+        {"group": case.group, "stream": case.name, **described}
         | {"us_per_row": 1e6 * seconds / len(case.y), **measure(case, proba)}
         for case, (proba, seconds) in zip(cases, results, strict=True)
     ]
@@ -84,8 +83,9 @@ def run_peer(peer: Peer, cases: list[Case], python: str) -> list[dict]:
 
 def time_ours(cases: list[Case]) -> list[dict]:
     """Only the cost: the pipeline computes our methods' scores."""
+    methods = Methods(read_params("stream_methods"))
     return [
-        {"group": case.group, "stream": case.stream, "method": method, "library": "driftmix"}
+        {"group": case.group, "stream": case.name, "method": method, "library": "driftmix"}
         | {
             "us_per_row": 1e6
             * cpu_seconds(partial(prequential, model, case.X, case.y))
@@ -93,7 +93,7 @@ def time_ours(cases: list[Case]) -> list[dict]:
         }
         for case in cases
         if case.group == "published"
-        for method, model in entrants(case).items()
+        for method, model in methods.build_all(case.kind).items()
     ]
 
 

@@ -1,1 +1,1 @@
-"""DriftMixture against its peers: the streams, experiments, tables and figures."""
+"""DriftMixture against its peers: the streams, the experiments and their results."""

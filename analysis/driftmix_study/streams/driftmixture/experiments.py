@@ -1,31 +1,38 @@
-"""The experiments on DriftMixture."""
+"""The experiments on DriftMixture. A run's number is its model's seed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from driftmix import (
+    DriftMixture,
+    PrequentialResult,
+    compare_streams,
+    make_changing_stream,
+    make_stream,
+    make_stress_stream,
+    seed_for,
+)
 from driftmix.core.parameters import seeded
-from driftmix.comparison.runs import Task, run_all, seed_for
-from driftmix.streams.baselines import MajorityClass, PreviousLabel
-from driftmix.streams.changes import CHANGES, make_changing_stream
-from driftmix_study.streams.driftmixture.cases import Case, measure, stress_case
-from driftmix.streams.driftmixture.estimator import DriftMixture
-from driftmix.streams.dynse import Dynse
-from driftmix.streams.evaluation import prequential
-from driftmix.streams.generators import GENERATORS, make_stream
-from driftmix.streams.gmmvrd import GMMVRD
-from driftmix.streams.igmmcd import IGMMCD
-from driftmix.streams.ogmmfvrd import OGMMFVRD
+from driftmix.streams.changes import CHANGES
+from driftmix.streams.generators import GENERATORS
 from driftmix.streams.stress import STRESS_STREAMS
+from driftmix_study.pipeline.results import running
+from driftmix_study.streams.driftmixture.cases import MEASURES, WARMUP, Case, on_good_rows
+from driftmix_study.streams.methods import OURS, Methods
 
 DEADLINE = 200  # rows within which a change must be reported
+FILM_AREA, FILM_PIXELS = (-1.5, 9, -2.5, 8), 70  # left, right, bottom and top; pixels a side
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The section `driftmixture_runs` of `params.yaml`."""
+
     seed: int
     model_seeds: int
     draws: int
@@ -33,146 +40,115 @@ class Plan:
     ablation: list[str]
     sensitivity: dict[str, list[float]]
 
-    def ablation_changes(self) -> dict[str, DriftMixture]:
+    def ablation_changes(self) -> dict[str, dict[str, Any]]:
         return {
-            part: DriftMixture(n_components=0)
-            if part == "components"
-            else DriftMixture(without=[part])
+            part: {"n_components": 0} if part == "components" else {"without": [part]}
             for part in self.ablation
         }
 
-    def sensitivity_changes(self) -> dict[str, DriftMixture]:
+    def sensitivity_changes(self) -> dict[str, dict[str, Any]]:
         return {
-            f"{name}={value}": DriftMixture().set_params(**{name: value})
+            f"{name}={value}": {name: value}
             for name, values in self.sensitivity.items()
             for value in values
         }
 
 
-def entrants(case: Case) -> dict[str, Any]:
-    """This package's methods. The papers' take their settings for real or synthetic streams.
-
-    IGMM-CD keeps its small scale on the further streams, whose variables are of order 1.
-    """
-    real = case.group in ("published", "further") and case.stream not in GENERATORS
-    window = 200 if real else 50
-    return {
-        "DriftMixture": DriftMixture(),
-        "OGMMF-VRD": OGMMFVRD(window, ridge=1e-6),
-        "GMM-VRD": GMMVRD(window, ridge=1e-6),
-        "IGMM-CD": IGMMCD(
-            10 if real and case.group == "published" else 0.05, log_density_floor=-745
-        ),
-        "Dynse": Dynse(standardise=False),
-        "Majority class": MajorityClass(),
-        "Previous label": PreviousLabel(),
-    }
+def score(
+    models: Callable[[str], dict[str, Any]], cases: list[Case], title: str, **options: Any
+) -> pd.DataFrame:
+    """The `models` for each kind of stream on the cases, with the options of `compare_streams`."""
+    columns, tables = ["data", "method", "run", "fingerprint", *MEASURES, "over_time"], []
+    for group, kind in dict.fromkeys((case.group, case.kind) for case in cases):
+        streams = {case.name: case for case in cases if (case.group, case.kind) == (group, kind)}
+        settings = {"warmup": WARMUP, "extra": on_good_rows} | running(f"{title}, {group}")
+        if own := models(kind):
+            scores = compare_streams(own, streams, **settings, **options).scores
+            tables.append(scores[columns].assign(group=group))
+    return pd.concat(tables or [pd.DataFrame(columns=[*columns, "group"])], ignore_index=True)
 
 
-def score(model: Any, case: Case, seeds: Iterable[int], options: dict[str, Any]) -> pd.DataFrame:
-    """One line per seed of the model."""
-    lines = []
-    for seed in seeds:
-        proba = prequential(seeded(model, seed), case.X, case.y, **options).probabilities
-        assert proba is not None
-        lines.append({"seed": seed, **measure(case, proba)})
-    return pd.DataFrame(lines)
+def _changed(methods: Methods, changes: dict[str, dict[str, Any]], kind: str) -> dict[str, Any]:
+    return {name: methods.build(OURS, kind, **own) for name, own in changes.items()}
 
 
-def _task(model: Any, case: Case, seeds: int, options: dict[str, Any], **labels: Any) -> Task:
-    labels = {"group": case.group, "stream": case.stream, **labels}
-    return Task(labels, (model, case, list(range(seeds)), options))
+def compare(methods: Methods, cases: list[Case], plan: Plan) -> pd.DataFrame:
+    """Every method on every case, and DriftMixture on the files under late or sparse labels."""
 
+    def others(kind: str) -> dict[str, Any]:
+        return {name: model for name, model in methods.build_all(kind).items() if name != OURS}
 
-def compare(cases: list[Case], seeds: int, schedules: dict[str, dict[str, Any]]) -> pd.DataFrame:
-    """Every method on every case, and DriftMixture under late or sparse labels."""
-    tasks = [
-        _task(model, case, seeds if method == "DriftMixture" else 1, {}, method=method)
-        for case in cases
-        for method, model in entrants(case).items()
+    ours = score(partial(_changed, methods, {OURS: {}}), cases, OURS, runs=plan.model_seeds)
+    table = pd.concat([ours, score(others, cases, "Other methods")], ignore_index=True)
+    by_case = table.groupby(["group", "data"], sort=False).ngroup().argsort(kind="stable")
+    files = [case for case in cases if case.group in ("published", "further")]
+    scheduled = [
+        score(partial(_changed, methods, {f"{OURS}, {name}": {}}), files, name, **options)
+        for name, options in plan.label_schedules.items()
+        if files
     ]
-    tasks += [
-        _task(DriftMixture(), case, 1, options, method=f"DriftMixture, {name}")
-        for case in cases
-        if case.group in ("published", "further")
-        for name, options in schedules.items()
-    ]
-    return run_all(score, tasks, "Comparison")
+    return pd.concat([table.iloc[by_case], *scheduled], ignore_index=True)
 
 
 def vary(
-    cases: list[Case], groups: list[str], models: dict[str, DriftMixture], title: str
+    methods: Methods, changes: dict[str, Any], cases: list[Case], groups: list[str], title: str
 ) -> pd.DataFrame:
-    """Each named variation on the cases of `groups`, from one seed."""
-    tasks = [
-        _task(model, case, 1, {}, change=change)
-        for case in cases
-        if case.group in groups
-        for change, model in models.items()
-    ]
-    return run_all(score, tasks, title).drop(columns="over_time", errors="ignore")
+    """DriftMixture under each named change of its arguments, on the cases of `groups`."""
+    chosen = [case for case in cases if case.group in groups]
+    scores = score(partial(_changed, methods, changes), chosen, title)
+    return scores.drop(columns="over_time").assign(change=scores["method"], method=OURS)
 
 
-def score_new_draws(name: str, seed: int, draws: int) -> pd.DataFrame:
-    """DriftMixture on draws of a generator that played no part in its design."""
-    lines = []
-    for draw in range(draws):
-        draw_seed = seed_for(seed, name, draw)
-        if name in GENERATORS:
-            X, y, _ = make_stream(name, draw_seed)
-            case = Case("generated", name, X, y, np.ones(len(y), bool))
-        else:
-            case = stress_case(name, draw_seed)
-        lines.append(
-            score(DriftMixture(), case, [draw], {}).drop(columns=["over_time", "fingerprint"])
-        )
-    return pd.concat(lines)
+def _draw(make: Callable[[str, int], Any], name: str, seed: int, run: int) -> Any:
+    return make(name, seed_for(seed, name, run))
 
 
-def new_draws(seed: int, draws: int) -> pd.DataFrame:
-    tasks = [Task({"stream": name}, (name, seed, draws)) for name in [*GENERATORS, *STRESS_STREAMS]]
-    return run_all(score_new_draws, tasks, "New draws")
+def new_draws(model: DriftMixture, plan: Plan) -> pd.DataFrame:
+    """The model on draws of each generator that played no part in its design."""
+    makers = dict.fromkeys(GENERATORS, make_stream)
+    makers |= dict.fromkeys(STRESS_STREAMS, make_stress_stream)
+    streams = {name: partial(_draw, make, name, plan.seed) for name, make in makers.items()}
+    scores = compare_streams({OURS: model}, streams, runs=plan.draws, **running("New draws")).scores
+    return scores[["data", "method", "run", *MEASURES]]
 
 
-def grade_events(change: str, seed: int, draws: int) -> pd.DataFrame:
+def _with_kind(change: str, seed: int) -> tuple[Any, ...]:
+    return *make_changing_stream(change, seed), CHANGES[change]
+
+
+def grade_events(result: PrequentialResult, stream: tuple[Any, ...]) -> dict[str, int]:
     """A change is caught if its kind, and no other, is reported in time. Other events are false."""
-    lines = []
-    for draw in range(draws):
-        X, y, drifts = make_changing_stream(change, seed_for(seed, change, draw))
-        events = prequential(DriftMixture(random_state=draw), X, y).events
-        reports = [events[events["row"].between(row, row + DEADLINE - 1)] for row in drifts]
-        right = [set(report["kind"]) == {CHANGES[change]} for report in reports]
-        delays = [
-            r["row"].min() - row for r, row, ok in zip(reports, drifts, right, strict=True) if ok
-        ]
-        lines.append(
-            {
-                "changes": len(drifts),
-                "caught": sum(right),
-                "wrong_kind": sum(len(r) > 0 for r in reports) - sum(right),
-                "total_delay": sum(delays),
-                "false_events": len(events) - sum(map(len, reports)),
-                "stationary_rows": len(y) - DEADLINE * len(drifts),
-            }
-        )
-    return pd.DataFrame(lines)
+    (_, y, drifts, kind), events = stream, result.events
+    reports = {row: events[events["row"].between(row, row + DEADLINE - 1)] for row in drifts}
+    delays = [own["row"].min() - row for row, own in reports.items() if set(own["kind"]) == {kind}]
+    return {
+        "changes": len(drifts),
+        "caught": len(delays),
+        "wrong_kind": sum(len(own) > 0 for own in reports.values()) - len(delays),
+        "total_delay": sum(delays),
+        "false_events": len(events) - sum(map(len, reports.values())),
+        "stationary_rows": len(y) - DEADLINE * len(drifts),
+    }
 
 
-def event_trials(seed: int, draws: int) -> pd.DataFrame:
-    tasks = [Task({"change": change}, (change, seed, draws)) for change in CHANGES]
-    return run_all(grade_events, tasks, "Events")
+def event_trials(model: DriftMixture, plan: Plan) -> pd.DataFrame:
+    """The model's reports on streams with known changes, as counts."""
+    streams = {change: partial(_draw, _with_kind, change, plan.seed) for change in CHANGES}
+    options = {"runs": plan.draws, "extra": grade_events} | running("Events")
+    scores = compare_streams({OURS: model}, streams, **options).scores
+    return scores.select_dtypes(exclude="float")
 
 
-def film(seed: int, step: int = 100, shown: int = 150) -> tuple[pd.DataFrame, ...]:
-    """The components and the latest rows every `step` rows of V9, and the events."""
-    X, y, _ = make_stream("V9", seed)
-    model, components, points = DriftMixture(random_state=seed), [], []
+def film(model: DriftMixture, seed: int, step: int = 200) -> pd.DataFrame:
+    """Every `step` rows of V9: the class predicted at each pixel, the latest rows and events."""
+    (X, y, _), model, frames = make_stream("V9", seed), seeded(model, seed), []
+    sides = np.linspace(FILM_AREA[::2], FILM_AREA[1::2], FILM_PIXELS).T
+    pixels = np.dstack(np.meshgrid(*sides)).reshape(-1, 2)
     for last in range(step, len(y), step):
-        model.partial_fit(X[last - step : last], y[last - step : last])
-        parts = {"mean": list(model.means_), "covariance": list(model.covariances_.reshape(-1, 4))}
-        components.append(pd.DataFrame({"row": last, **parts}))
-        rows = slice(max(last - shown, 0), last)
-        points.append(
-            pd.DataFrame({"row": last, "x1": X[rows, 0], "x2": X[rows, 1], "label": y[rows]})
-        )
-    return pd.concat(components), pd.concat(points), model.events_[["row", "kind"]]
+        rows = slice(last - step, last)
+        events = model.partial_fit(X[rows], y[rows]).events_
+        recent = events.loc[events["row"] >= last - 2 * step, "kind"].unique()
+        latest = {"x1": X[rows, 0], "x2": X[rows, 1], "label": y[rows]}
+        shown = {"predicted": model.predict(pixels), "events": " and ".join(recent)}
+        frames.append({"row": last, **latest, **shown})
+    return pd.DataFrame(frames)

@@ -1,1 +1,1 @@
-"""The experiments, tables, figures and verdicts of the stream study."""
+"""The replication of the GMM-VRD paper: its protocol, experiments, results and claims."""

@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 
+from driftmix import rank_test
 from driftmix_study.pipeline.verdicts import NOT_APPLICABLE, UNTESTED, Finding, judge, judge_all
-from driftmix.comparison.ranking import rank_test
-from driftmix_study.streams.replication.results import METHODS, REAL, SYNTHETIC, VARIANTS, Results
-from driftmix_study.streams.replication.tables import mean_effects
+from driftmix_study.streams.methods import PAPER_METHODS, VARIANTS
+from driftmix_study.streams.replication.results import REAL, SYNTHETIC, Results
 
 RIVALS = ["IGMM-CD", "Dynse"]
 ABRUPT, VIRTUAL = ["Sine1", "Sine2"], ["V5", "V9"]
@@ -77,7 +77,9 @@ def good_on_pakdd(results: Results, variant: str) -> Finding:
 def robust_on_noaa(results: Results, variant: str) -> Finding:
     if "NOAA" in results.missing:
         return UNTESTED
-    curves = {m: results.over_time(variant, "NOAA", m).groupby(level=0).mean() for m in METHODS}
+    curves = {
+        m: results.over_time(variant, "NOAA", m).groupby(level=0).mean() for m in PAPER_METHODS
+    }
     worst = pd.DataFrame(curves).min()
     return judge(
         f"Accuracy in the worst block: {_listed(worst)}.", *(worst[RIVALS] < worst["GMM-VRD"])
@@ -124,7 +126,7 @@ def part_matters(change: str, results: Results, variant: str) -> Finding:
     """A part counts if accuracy surely falls without it, and in full if by a point or more."""
     if variant == "as run":
         return NOT_APPLICABLE
-    effect, margin = mean_effects(results).loc[("GMM-VRD", change)]
+    effect, margin = results.mean_effects().loc[("GMM-VRD", change)]
     evidence = f"{change}: {effect:+.4f} ± {margin:.4f} in accuracy on the synthetic streams."
     surely = effect + margin < 0
     return judge(evidence, surely, surely and effect <= -SMALL)

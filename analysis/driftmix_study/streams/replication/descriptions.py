@@ -5,7 +5,8 @@ import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from driftmix.streams.generators import GENERATORS, Stream, make_stream
+from driftmix import Stream, make_stream
+from driftmix.streams.generators import GENERATORS
 
 
 def describe(streams: dict[str, Stream]) -> pd.DataFrame:
@@ -15,7 +16,7 @@ def describe(streams: dict[str, Stream]) -> pd.DataFrame:
         generator = GENERATORS.get(name)
         lines.append(
             {
-                "stream": name,
+                "data": name,
                 "classes": len(np.unique(y)),
                 "attributes": X.shape[1],
                 "examples": len(y),

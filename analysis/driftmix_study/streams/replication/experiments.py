@@ -1,117 +1,87 @@
-"""The paper's experiments, laid out from `params.yaml` as tasks."""
+"""The paper's experiments. Each is a list of variations of its methods, run under one protocol."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from driftmix.core.parameters import one_of
-from driftmix.comparison.runs import Task, run_all
-from driftmix.streams.baselines import MajorityClass, PreviousLabel
-from driftmix.streams.detectors import ADWIN, DDM, ECDD, EDDM, Timer
-from driftmix.streams.dynse import Dynse
-from driftmix.streams.generators import GENERATORS, Stream
-from driftmix.streams.gmmvrd import GMMVRD
-from driftmix.streams.igmmcd import IGMMCD
-from driftmix_study.streams.replication.trials import Protocol, ceiling, evaluate
-
-MODELS = {"GMM-VRD": GMMVRD, "IGMM-CD": IGMMCD, "Dynse": Dynse}
-BASELINES = {"Majority class": MajorityClass, "Previous label": PreviousLabel}
-DETECTORS = {"ECDD": ECDD, "DDM": DDM, "EDDM": EDDM, "ADWIN": ADWIN, "Timer": Timer}
-VARIANTS = ["as run", "as described"]
+from driftmix import Stream
+from driftmix.streams.generators import GENERATORS
+from driftmix_study.streams.methods import BASELINES, PAPER_METHODS, VARIANTS, Methods
+from driftmix_study.streams.replication.protocol import Runs, StreamProtocol, folds
 
 
-@dataclass(frozen=True)
-class MethodArguments:
-    """A method's arguments, and those that differ on real streams or in the authors' runs."""
+class Variation(NamedTuple):
+    method: str
+    variant: str = "as described"
+    changes: Mapping[str, Any] = {}  # to its arguments
+    labels: Mapping[str, Any] = {}  # more columns for its results
 
-    synthetic: dict[str, Any]
-    real: dict[str, Any] = field(default_factory=dict)
-    as_run: dict[str, Any] = field(default_factory=dict)
-
-
-def _detector(name: str, **arguments: Any) -> Any:
-    return DETECTORS[one_of("detector", name, list(DETECTORS))](**arguments)
+    def build(self, methods: Methods, kind: str) -> Any:
+        return methods.build(self.method, kind, self.variant, **self.changes)
 
 
-class Study:
-    """The methods of Table II on the generated streams and on the real ones that are at hand."""
+def table_3_variations() -> list[Variation]:
+    papers = [Variation(method, variant) for method in PAPER_METHODS for variant in VARIANTS]
+    return papers + [Variation(method, "baseline") for method in BASELINES]
 
-    def __init__(
-        self, methods: dict[str, Any], protocol: dict[str, int], published: dict[str, Stream]
-    ) -> None:
-        self.settings = {name: MethodArguments(**arguments) for name, arguments in methods.items()}
-        self.protocol = Protocol(**protocol)
-        self.real = {name: file for name, file in published.items() if name not in GENERATORS}
-        self.files = {name: file for name, file in published.items() if name in GENERATORS}
-        self.streams = [*GENERATORS, *self.real]
 
-    def model(self, method: str, variant: str, stream: str, **changes: Any) -> Any:
-        if method in BASELINES:
-            return BASELINES[method]()
-        settings = self.settings[one_of("method", method, list(MODELS))]
-        arguments = (
-            settings.synthetic
-            | (settings.real if stream in self.real else {})
-            | (settings.as_run if variant == "as run" else {})
-            | changes
+def ablation_variations(changes: dict[str, dict[str, Any]]) -> list[Variation]:
+    return [
+        Variation(method, changes=arguments, labels={"change": change})
+        for method, own in changes.items()
+        for change, arguments in own.items()
+    ]
+
+
+def detector_variations(detectors: dict[str, Any]) -> list[Variation]:
+    changes = {name: {"detector": detector} for name, detector in detectors.items()}
+    return ablation_variations({"GMM-VRD": changes})
+
+
+def grid_variations(grids: dict[str, dict[str, list[float]]]) -> list[Variation]:
+    return [
+        Variation(method, variant, {name: value}, {"parameter": name, "value": float(value)})
+        for method, parameters in grids.items()
+        for name, values in parameters.items()
+        for value in values
+        for variant in VARIANTS
+    ]
+
+
+def folds_by_kind(files: dict[str, Stream]) -> dict[str, dict[str, Runs]]:
+    """The runs of the published files, under "synthetic" and "real"."""
+    return {
+        "synthetic": folds({name: files[name] for name in files if name in GENERATORS}),
+        "real": folds({name: files[name] for name in files if name not in GENERATORS}),
+    }
+
+
+def run_variations(
+    variations: list[Variation],
+    methods: Methods,
+    streams: dict[str, dict[str, Runs]],
+    protocol: StreamProtocol,
+    title: str,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The scores, and the accuracy over time, of each variation on the `streams` of each kind."""
+    labels = pd.DataFrame(
+        [{"method": own.method, "variant": own.variant, **own.labels} for own in variations]
+    ).rename(str)
+    comparisons = [
+        protocol.compare(
+            {str(number): own.build(methods, kind) for number, own in enumerate(variations)},
+            runs,
+            f"{title}, {kind}",
         )
-        if "detector" in arguments:
-            arguments["detector"] = _detector(**arguments["detector"])
-        return MODELS[method](**arguments)
+        for kind, runs in streams.items()
+        if runs and variations
+    ]
 
-    def _task(
-        self, method: str, variant: str, stream: str, changes: dict[str, Any], **labels: Any
-    ) -> Task:
-        return Task(
-            {"stream": stream, "method": method, "variant": variant, **labels},
-            (
-                self.model(method, variant, stream, **changes),
-                stream,
-                self.real.get(stream),
-                self.protocol,
-            ),
-        )
+    def labelled(tables: list[pd.DataFrame]) -> pd.DataFrame:
+        if not tables:
+            return pd.DataFrame(columns=["data", *labels, "run", "accuracy"])
+        table = pd.concat(tables, ignore_index=True).rename(columns={"method": "number"})
+        return table.join(labels, on="number").drop(columns="number")
 
-    def comparison(self) -> list[Task]:
-        entries = [(method, variant) for method in MODELS for variant in VARIANTS]
-        entries += [(baseline, "baseline") for baseline in BASELINES]
-        return [self._task(*entry, stream, {}) for stream in self.streams for entry in entries]
-
-    def on_published_files(self) -> list[Task]:
-        """The methods as described, on the folds of each synthetic stream's one published draw."""
-        return [
-            Task(
-                {"stream": stream, "method": method},
-                (self.model(method, "as described", stream), stream, file, self.protocol),
-            )
-            for stream, file in self.files.items()
-            for method in MODELS
-        ]
-
-    def ablation(self, changes: dict[str, dict[str, dict[str, Any]]]) -> list[Task]:
-        return [
-            self._task(method, "as described", stream, arguments, change=change)
-            for stream in self.streams
-            for method, variations in changes.items()
-            for change, arguments in variations.items()
-        ]
-
-    def grids(self, grids: dict[str, dict[str, list[float]]]) -> list[Task]:
-        return [
-            self._task(method, variant, stream, {name: value}, parameter=name, value=float(value))
-            for stream in GENERATORS
-            for method, parameters in grids.items()
-            for name, values in parameters.items()
-            for value in values
-            for variant in VARIANTS
-        ]
-
-    def ceilings(self) -> pd.DataFrame:
-        labels = {"method": "Ceiling", "variant": "baseline"}
-        tasks = [Task({"stream": name, **labels}, (name, self.protocol)) for name in GENERATORS]
-        return run_all(ceiling, tasks, "Ceilings")
-
-
-def run_trials(tasks: list[Task], title: str) -> pd.DataFrame:
-    return run_all(evaluate, tasks, title)
+    return labelled([c.scores for c in comparisons]), labelled([c.parts for c in comparisons])

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from driftmix import Stream
+from driftmix.streams.generators import GENERATORS
 from driftmix_study.pipeline.datasets import raw_folder
-from driftmix.streams.generators import GENERATORS, Stream
 
 # Each stream's file, and its labels in the order of classes 0, 1 and 2.
 FILES = {

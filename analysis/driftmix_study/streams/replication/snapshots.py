@@ -2,56 +2,69 @@
 
 from copy import deepcopy
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
-from driftmix.streams.evaluation import prequential
-from driftmix.streams.generators import make_stream
-from driftmix.streams.gmmvrd import GMMVRD
+from driftmix import GMMVRD, make_stream, prequential
 
-STREAM = "V5"
+STREAM, DRAWS = "V5", 100
+THINNEST = 0.02  # a Gaussian with less variance than this in some direction looks like a line
 
 
-def take_snapshots(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+class _Step(NamedTuple):
+    row: int
+    before: GMMVRD
+    after: GMMVRD
+
+    def is_legible(self) -> bool:
+        covariances = np.concatenate([self.before.covariances_, self.after.covariances_])
+        return bool(np.linalg.eigvalsh(covariances).min() > THINNEST)
+
+    def movement(self) -> float:
+        return float(np.linalg.norm(self.after.means_ - self.before.means_))
+
+
+def take_snapshots(model: GMMVRD, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The Gaussians before and after each step, and the latest rows, ending with the step's own.
 
-    The stream is the first, counting from `seed`, on which a Gaussian is created. The retraining
-    is the first with a window from after the first drift; the update moves a mean furthest.
+    The stream is the first, counting from `seed`, on which a Gaussian is created. Among the steps
+    whose Gaussians are wide enough to see, the retraining is the first with a window from after
+    the first drift, and the update is the one that moves a mean furthest.
     """
-    model = GMMVRD(ridge=1e-6, random_state=seed)
-    X, y, drifts = make_stream(STREAM, seed)
-    result = prequential(model, X, y)
-    events = result.events.groupby("kind")["row"].agg(list)
-    if "created" not in events:
-        return take_snapshots(seed + 1)
+    for draw in range(seed, seed + DRAWS):
+        model = clone(model).set_params(random_state=draw)
+        X, y, drifts = make_stream(STREAM, draw)
+        result = prequential(model, X, y)
+        if (result.events["kind"] == "created").any():
+            break
+    kinds = result.events.groupby("row")["kind"].agg(set)
+    rows = np.union1d(np.flatnonzero(result.predictions != y), kinds.index)
+    steps: dict[str, list[_Step]] = {"retraining": [], "update": [], "creation": []}
+    for done, row in pairwise([0, *rows[rows > model.window_size]]):
+        before = deepcopy(model.partial_fit(X[done:row], y[done:row]))
+        step = _Step(row, before, deepcopy(before).partial_fit(X[[row]], y[[row]]))
+        if row not in kinds:
+            steps["update"].append(step)
+        elif "created" in kinds[row]:
+            steps["creation"].append(step)
+        elif "retrained" in kinds[row] and row > drifts[0] + model.window_size:
+            steps["retraining"].append(step)
+    steps["update"].sort(key=_Step.movement, reverse=True)
 
-    def around(row: int) -> dict[str, GMMVRD]:
-        before = deepcopy(model).fit(X[:row], y[:row])
-        return {"before": before, "after": deepcopy(before).partial_fit(X[[row]], y[[row]])}
-
-    errors = np.flatnonzero(result.predictions != y)
-    updates = np.setdiff1d(errors[errors > model.window_size], result.events["row"])
-    movements, running = {}, deepcopy(model)
-    for done, row in pairwise([0, *updates]):
-        before = running.partial_fit(X[done:row], y[done:row]).means_
-        after = deepcopy(running).partial_fit(X[[row]], y[[row]]).means_
-        movements[row] = np.linalg.norm(after - before)
-    rows = {
-        "retraining": next(r for r in events["retrained"] if r > drifts[0] + model.window_size),
-        "update": max(movements, key=movements.__getitem__),
-        "creation": events["created"][0],
-    }
     gaussians, points = [], []
-    for step, row in rows.items():
-        latest = np.arange(row - model.window_size, row + 1)
+    for name in filter(steps.get, steps):
+        step = max(steps[name], key=_Step.is_legible)
+        latest = np.arange(step.row - model.window_size, step.row + 1)
         seen = {"row": latest, "x1": X[latest, 0], "x2": X[latest, 1], "label": y[latest]}
-        points.append(pd.DataFrame({"step": step, **seen}))
-        for moment, state in around(row).items():
+        points.append(pd.DataFrame({"step": name, **seen}))
+        for moment, state in [("before", step.before), ("after", step.after)]:
             parts = {
                 "label": state.gaussian_classes_,
                 "mean": list(state.means_),
                 "covariance": list(state.covariances_.reshape(-1, 4)),
             }
-            gaussians.append(pd.DataFrame({"step": step, "moment": moment, **parts}))
+            gaussians.append(pd.DataFrame({"step": name, "moment": moment, **parts}))
     return pd.concat(gaussians), pd.concat(points)

@@ -1,0 +1,83 @@
+"""Table III's protocol: fresh draws of each generator, and folds of each file."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftmix import Comparison, PrequentialResult, Stream, compare_streams, make_stream, seed_for
+from driftmix.core.parameters import count
+from driftmix.streams.generators import GENERATORS
+from driftmix_study.pipeline.results import running
+
+FOLDS = 30
+Runs = Callable[[int], Stream]  # from a run's number to its rows
+
+
+def _draw(name: str, seed: int, run: int) -> Stream:
+    return make_stream(name, seed_for(seed, name, run))
+
+
+def leave_one_in_30(stream: Stream, fold: int) -> Stream:
+    """The stream without each row whose number, modulo 30, is `fold`."""
+    kept = np.flatnonzero(np.arange(len(stream.y)) % FOLDS != fold)
+    return Stream(stream.X[kept], stream.y[kept], np.searchsorted(kept, stream.drifts))
+
+
+def folds(files: Mapping[str, Stream]) -> dict[str, Runs]:
+    """The runs of streams that exist only once."""
+    return {name: partial(leave_one_in_30, file) for name, file in files.items()}
+
+
+def _drift_measures(block_size: int, result: PrequentialResult, stream: Stream) -> dict[str, Any]:
+    correct = result.predictions == stream.y
+    drops = [
+        correct[row - block_size : row].mean() - correct[row : row + block_size].mean()
+        for row in stream.drifts
+    ]
+    return {
+        "drop_at_drift": np.mean(drops) if drops else np.nan,
+        "rows": len(correct),
+        "retrainings": (result.events["kind"] == "retrained").sum(),
+        "creations": (result.events["kind"] == "created").sum(),
+    }
+
+
+@dataclass(frozen=True)
+class StreamProtocol:
+    """The section `stream_protocol`. All methods share it, and so are scored on the same rows."""
+
+    seed: int
+    runs: int
+    warmup: int
+    block_size: int
+
+    def __post_init__(self) -> None:
+        count("seed", self.seed, minimum=0)
+        count("warmup", self.warmup, minimum=0)
+        count("block_size", self.block_size)
+        if count("runs", self.runs, minimum=2) > FOLDS:
+            raise ValueError(f"A real stream has only {FOLDS} folds: lower runs={self.runs}.")
+
+    def draws(self) -> dict[str, Runs]:
+        """The runs of the seven synthetic streams."""
+        return {name: partial(_draw, name, self.seed) for name in GENERATORS}
+
+    def compare(
+        self, models: Mapping[str, Any], streams: Mapping[str, Any], title: str
+    ) -> Comparison:
+        """Any models on any `streams`, which come from `draws` and `folds`."""
+        extra = partial(_drift_measures, self.block_size)
+        return compare_streams(models, streams, extra=extra, **vars(self), **running(title))
+
+    def ceilings(self) -> pd.DataFrame:
+        """The accuracy, run by run, of an oracle that knows the generator."""
+        lines = [
+            (name, "Ceiling", run, (GENERATORS[name].oracle(X) == y)[self.warmup :].mean())
+            for name, draw in self.draws().items()
+            for run, (X, y, _) in enumerate(map(draw, range(self.runs)))
+        ]
+        return pd.DataFrame(lines, columns=["data", "method", "run", "accuracy"])
