@@ -42,3 +42,18 @@ def over_time_panels(
         ax.set(xlim=(0, None), ylim=np.clip(ax.get_ylim(), 0, 1))
     figure.supxlabel("Rows (thousands)")
     legend_above(figure)
+
+
+def paired_differences(tests: pd.DataFrame) -> pd.DataFrame:
+    """The result of `paired_tests` against one method, in points of accuracy."""
+    points = rounded(100 * tests[["difference", "low", "high"]], "line", "{:+z.1f}")
+    columns = {
+        "Against": tests["other"],
+        "Streams": tests["data_sets"],
+        "Lead (points)": points["difference"],
+        "95% interval": points["low"] + " to " + points["high"],
+        "Wins": tests["wins"],
+        "Losses": tests["losses"],
+        "Holm p": tests["p_holm"].map("{:.2g}".format),
+    }
+    return pd.DataFrame(columns)
