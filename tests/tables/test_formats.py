@@ -117,8 +117,8 @@ def test_merged_and_far_cells_in_ods(tmp_path):
 
 def test_small_files_that_stand_for_huge_tables_are_refused(saved, monkeypatch):
     head = "".join(f"@attribute a{j} numeric\n" for j in range(10_000))
-    with pytest.raises(ValueError, match="more than 100,000,000 cells"):
-        read_table(saved(head + "@data\n" + "{1 1}\n" * 20_000, "t.arff"))
+    with pytest.raises(ValueError, match="more than 50,000,000 cells"):
+        read_table(saved(head + "@data\n" + "{1 1}\n" * 6000, "t.arff"))
     with pytest.raises(ValueError, match="unpacks to over 100 times"):
         read_table(saved(gzip.compress(b"1,a\n" * 6_000_000, 4), "t.csv.gz"))
     monkeypatch.setattr("driftmix.tables.reading.MAX_CELLS", 100)

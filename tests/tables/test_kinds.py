@@ -26,6 +26,8 @@ IDENTIFIERS = {
     "shuffled replicates": np.concatenate(
         [rng.permutation(half) for half in SAMPLE.reshape(2, 60)]
     ),
+    "shuffled codes": np.random.default_rng(1).permutation(900)[SAMPLE] * 7 + 1000,
+    "codes by class": 1000 + 13 * SAMPLE,
     "named replicates": [f"S{k}" for k in SAMPLE],
     "replicates without digits": [chr(97 + k // 6) + "xyzuvw"[k % 6] + "on" for k in SAMPLE],
 }
@@ -46,6 +48,7 @@ MEASUREMENTS = {
     "count": np.sort(rng.poisson(6, N)),
     "hour": np.arange(N) % 24,
     "income": rng.integers(20_000, 90_000, N),
+    "weight": np.unique(np.random.default_rng(1).normal(5e4, 9e3, 2 * N).round()[:N]),
     "reaction_time": np.sort(rng.lognormal(10, 0.3, N)),
     "three decimals": [f"{value:.3f}" for value in rng.uniform(1, 900, N)],
     "marker": ["Marker 1", "Decoy 2"] * 60,
@@ -57,6 +60,16 @@ MEASUREMENTS = {
 @pytest.mark.parametrize("name", MEASUREMENTS)
 def test_measurements_and_categories_stay(saved, name):
     assert read_with_notes(saved(beside(MEASUREMENTS[name], name))).X.shape == (N, 2)
+
+
+def test_whole_measurements_in_copied_rows_are_no_codes(saved):
+    rows = pd.DataFrame(np.random.default_rng(0).integers(1000, 9999, (20, 4))).add_prefix("v")
+    assert read_with_notes(saved(pd.concat([rows.assign(y=list("pq") * 10)] * 3))).X.shape[1] == 4
+
+
+@pytest.mark.parametrize("name", ["t", "Zeit (s)", "Datum"])
+def test_a_ticking_clock_is_no_variable(saved, name):
+    assert list(read_with_notes(saved(beside(np.arange(N) / 8, name))).times) == [name]
 
 
 def test_long_identifiers_keep_their_digits(saved):
@@ -144,3 +157,19 @@ def test_samples_in_columns_are_refused(saved, row):
 def test_wavelengths_beside_an_empty_corner_are_the_header(saved):
     spectra = pd.DataFrame(rng.random((40, 9)), ["oak", "elm"] * 20, range(1100, 1118, 2))
     assert read_with_notes(saved(spectra.to_csv()), "column 1").X.columns[0] == "1100"
+
+
+@pytest.mark.parametrize("summaries", [["sum"], ["mean"], ["mean", "std"]])
+@pytest.mark.parametrize("column", ["name", "y"])
+def test_summaries_in_the_middle_are_no_rows(saved, summaries, column):
+    frame = BASE.assign(name=[f"s{k}" for k in range(N)])[["name", "x", "y"]]
+    names, parts = {"sum": "Subtotal", "mean": "Mean", "std": "SD"}, []
+    for label, rows in frame.groupby("y"):
+        below = rows[["x"]].agg(summaries).round(4).assign(y=label)
+        parts += [rows, below.assign(**{column: [names[kind] for kind in summaries]})]
+    assert read_with_notes(saved(pd.concat(parts))).y.tolist() == BASE["y"].tolist()
+
+
+def test_a_category_named_like_a_summary_stays(saved):
+    grades = rng.choice(["poor", "average", "good"], N)
+    assert len(read_with_notes(saved(beside(grades))).y) == N

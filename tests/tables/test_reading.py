@@ -284,7 +284,7 @@ def test_a_wrong_name_or_a_broken_file_names_its_cause(read):
             read(TEXT, name=name)
 
 
-@pytest.mark.parametrize("limit", ["files.MAX_BYTES", "blocks.MAX_CELLS", "blocks.MAX_COLUMNS"])
+@pytest.mark.parametrize("limit", ["blocks.MAX_BYTES", "blocks.MAX_CELLS", "blocks.MAX_COLUMNS"])
 def test_limits_refuse(read, monkeypatch, limit):
     monkeypatch.setattr(f"driftmix.tables.{limit}", 3)
     with pytest.raises(ValueError, match=r"larger than|more than 3 cells|the limit is 3"):

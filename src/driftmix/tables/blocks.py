@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -29,13 +30,13 @@ class Block:
     rows: Ints  # their numbers in the file
     separator: str = ""
     declared: dict[int, str] = field(default_factory=dict)  # "number", "category" or "index"
+    sparse: bool = False
 
-    @classmethod
-    def joined(cls, blocks: list["Block"]) -> "Block":
-        if len(blocks) == 1:
-            return blocks[0]
-        columns = list(map(np.concatenate, zip(*(b.columns for b in blocks), strict=True)))
-        return replace(blocks[0], columns=columns, rows=np.concatenate([b.rows for b in blocks]))
+    @cached_property
+    def has_copies(self) -> bool:
+        """Whether many rows repeat others. The last columns tell, as the first may be names."""
+        codes = np.column_stack([distinct(cells)[0] for cells in self.columns[-5:]])
+        return bool(pd.DataFrame(codes).duplicated().mean() > 0.3)
 
     def where(self, kept: Bools | slice) -> "Block":
         if not isinstance(kept, slice) and kept.all():
@@ -43,19 +44,26 @@ class Block:
         return replace(self, columns=[cells[kept] for cells in self.columns], rows=self.rows[kept])
 
 
-def check_size(n_rows: int, n_columns: int) -> None:
+def joined(blocks: list[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
+    columns = list(map(np.concatenate, zip(*(b.columns for b in blocks), strict=True)))
+    return replace(blocks[0], columns=columns, rows=np.concatenate([b.rows for b in blocks]))
+
+
+def check_size(n_rows: int, n_columns: int, sparse: bool = False) -> None:
     if n_columns > MAX_COLUMNS:
         raise ValueError(
             f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Keep fewer, or transpose it if its rows are the variables."
         )
-    if n_rows * n_columns > MAX_CELLS:
-        raise ValueError(f"The table has more than {MAX_CELLS:,} cells. {IN_CHUNKS}")
+    if n_rows * n_columns > (limit := MAX_CELLS // 2 if sparse else MAX_CELLS):
+        raise ValueError(f"The table has more than {limit:,} cells. {IN_CHUNKS}")
 
 
 def batches(rows: Iterator[Any], width: int) -> Iterator[list[Any]]:
     """Few rows at a time, or the garbage collector would go through them again and again."""
-    return iter(lambda: list(islice(rows, min(500, GROUP_CELLS // (2 * width) + 1))), [])
+    return iter(lambda: list(islice(rows, min(500, GROUP_CELLS // (4 * width) + 1))), [])
 
 
 def regrouped(blocks: Iterator[Block], n_rows: int = 0) -> Iterator[Block]:
@@ -66,11 +74,11 @@ def regrouped(blocks: Iterator[Block], n_rows: int = 0) -> Iterator[Block]:
         size, cut = size + len(block.rows), n_rows or GROUP_CELLS // len(block.names) + 1
         check_size(min(size, cut), len(block.names))
         while size >= cut:
-            whole, size = Block.joined(pending), size - cut
+            whole, size = joined(pending), size - cut
             pending = [whole.where(slice(cut, None))] if size else []
             yield whole.where(slice(cut))
     if size:
-        yield Block.joined(pending)
+        yield joined(pending)
 
 
 def distinct(cells: Cells) -> tuple[Ints, list[str]]:

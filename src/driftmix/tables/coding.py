@@ -1,73 +1,146 @@
 """Deciding, once for a whole file, which columns are read and how."""
 
-from collections import defaultdict
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from driftmix.core.arrays import Ints
-from driftmix.tables.blocks import TEXT, Block, distinct, listing
-from driftmix.tables.columns import (
-    CATEGORIES,
-    FREE_TEXT,
-    NUMBERS,
-    Categories,
-    Numbers,
-    Seconds,
-    indicators,
-    kind_of,
-    levels_of,
-    written,
-)
-from driftmix.tables.identifiers import IDENTIFIERS, TIMES
-from driftmix.tables.numbers import decimal_mark, file_mark, parse_number, sample_of
-from driftmix.tables.options import Options, find_columns, plain_name
-from driftmix.tables.target import find_target, labels_of
-from driftmix.tables.times import is_day_first
+from driftmix.core.arrays import Floats, Ints
+from driftmix.tables import numbers
+from driftmix.tables.blocks import TEXT, Block, Cells, distinct, listing
+from driftmix.tables.kinds import CATEGORIES, IDENTIFIERS, NUMBERS, TIMES, kind_of, levels_of
+from driftmix.tables.numbers import is_gap, is_number, parse_number, read_numbers, sample_of
+from driftmix.tables.options import TARGET_NAMES, Options, find_column, find_columns, plain_name
+from driftmix.tables.times import is_day_first, read_seconds, written
+
+MAX_CLASSES = 200
 
 
 def unique(names: list[str]) -> list[str]:
-    taken, copies = dict[str, None](), defaultdict[str, int](lambda: 1)
+    taken, copies = dict[str, None](), Counter[str]()
     for name in names:
         candidate = name
         while candidate in taken:
             copies[name] += 1
-            candidate = f"{name} ({copies[name]})"
+            candidate = f"{name} ({copies[name] + 1})"
         taken[candidate] = None
     return list(taken)
+
+
+def indicators(name: str, levels: list[str]) -> dict[str, int]:
+    """One 0/1 variable for each level, with its position; two levels need only the second's."""
+    return {f"{name}={level}": k for k, level in enumerate(levels) if k or len(levels) != 2}
+
+
+def _read_levels(
+    name: str, levels: list[str], spellings: dict[str, str], cells: Cells, rows: Ints
+) -> Floats:
+    """A column for each of the indicators."""
+    codes, texts = distinct(cells)
+    found = [spellings.get(text) for text in texts]
+    if new := [level for level in found if level and level not in levels]:
+        raise ValueError(
+            f"Row {rows[np.argmax(codes == found.index(new[0]))]} has {new[0]!r} in column "
+            f"{name!r}, a category that the earlier file lacks. Make it one of "
+            f"{listing(levels)}, or empty the cell."
+        )
+    positions = np.array([[levels.index(level) if level else np.nan] for level in found])
+    ones = positions == list(indicators(name, levels).values())
+    return np.where(np.isnan(positions), np.nan, ones)[codes]
+
+
+def _default_target(names: list[str]) -> str:
+    others = [name for name in names[:-1] if plain_name(name) in TARGET_NAMES]
+    if others and plain_name(names[-1]) not in TARGET_NAMES:
+        raise ValueError(
+            f"The target defaults to the last column, {names[-1]!r}, but there is also "
+            f"{others[0]!r}. Name the one that holds the classes as the target."
+        )
+    return names[-1]
+
+
+def _labels_of(cells: Cells, name: str, exact: bool, known: list[Any]) -> dict[str, Any]:
+    """The label of each text that has one: integers if all are whole numbers, and else text.
+
+    The `known` classes, of an earlier file, settle the type and the spellings.
+    """
+    texts = distinct(cells)[1]
+    filled = [text for text in texts if not is_gap(text)]
+    numeric = all(map(is_number, filled[: MAX_CLASSES + 1]))
+    whole = all(re.fullmatch(r"[+−-]?(0|[1-9]\d{0,14})([.,]0*)?", text) for text in filled)
+    integers = {text: int(parse_number(text)) for text in filled} if whole else {}
+    numbered = sorted(integers.values())[:1] in ([0], [1]) and max(integers.values()) <= len(filled)
+    many = len(filled) > 20 and (len(filled) > len(cells) / 4 or (numeric and not numbered))
+    continuous = many or (numeric and not whole and len(filled) > len(cells) / 2)
+    if len(filled) > MAX_CLASSES or (continuous and not exact and not known):
+        cause = "looks continuous" if numeric else "has too many classes for its rows"
+        raise ValueError(
+            f"The target {name!r} {cause}: it has {len(filled):,} different values. These methods "
+            f"classify, into at most {MAX_CLASSES} classes. Name another column as the target, "
+            "transpose the table if its columns are the samples, or group the values into "
+            "classes; if they are classes, name the target under `keep` too."
+        )
+    if integers and not any(isinstance(label, str) for label in known):
+        return integers
+    if exact and not numeric:
+        return {text: text for text in texts if text and text not in numbers.ERROR_CELLS}
+    labels = levels_of(cells, exact, list(map(str, known)))
+    if "NA" in labels and not known and max(map(len, labels)) > 2:
+        if np.mean(cells == "NA") >= 0.1:
+            raise ValueError(
+                f"The target {name!r} has 'NA' among other codes. If that is a class, name the "
+                "target under `keep`; if those labels are missing, empty their cells."
+            )
+        del labels["NA"]
+    return {text: labels[text] for text in (filled if numeric else texts) if text in labels}
 
 
 class Coding:
     """The target, the variables and the columns set aside, judged by the surveyed rows."""
 
     def __init__(self, block: Block, options: Options, notes: list[str]) -> None:
-        self.options, self.notes = options, notes
-        self.earlier = {} if options.like is None else options.like.attrs.get("coding", {})
+        self.options, self.notes, like = options, notes, options.like
+        self.earlier = {} if like is None else like.attrs.get("coding", {})
+        self.levels, self.times = (dict(self.earlier.get(key, {})) for key in ("levels", "times"))
+        kinds, target = self._earlier_kinds(), self.earlier.get("target")
         used = [j for j, name in enumerate(block.names) if name or sample_of(block.columns[j])]
         own = [block.names[j] or f"column {k + 1}" for k, j in enumerate(used)]
-        self.positions = dict(zip(names := unique(own), used, strict=True))
-        self.plain = {plain_name(name): name for name in names}
-        self.keep = set(find_columns(names, options.keep) + self.earlier.get("kept", []))
-        self.ignore = set(find_columns([*names, *self._absent_target()], options.ignore))
-        self.named = dict.fromkeys(find_columns(names, [options.id, options.group]), IDENTIFIERS)
-        self.named |= dict.fromkeys(find_columns(names, [options.time]), TIMES)
-        self.mark = options.decimal or file_mark(block) or self.earlier.get("decimal", "")
+        respelt = {plain_name(name): name for name in {*kinds, target} - {*own} if name}
+        names = unique([respelt.get(plain_name(n), n) if n not in kinds else n for n in own])
+        self.positions = dict(zip(names, used, strict=True))
+        if missing := [name for name in kinds if name not in self.positions]:
+            raise ValueError(f"The file lacks {listing(missing)}, unlike the earlier one: add it.")
+        self.keep = find_columns(names, options.keep)
+        ignore = find_columns(list(dict.fromkeys([*names, target or names[0]])), options.ignore)
+        named = dict.fromkeys(find_columns(names, [options.id, options.group]), IDENTIFIERS)
+        named |= dict.fromkeys(find_columns(names, [options.time]), TIMES)
+        self.mark = options.decimal or numbers.file_mark(block) or self.earlier.get("decimal", "")
 
-        self.target, self.labels = self._target(block, own)
+        if options.target is not None:
+            target = names[find_column(own, options.target)]
+        elif like is None:
+            target = _default_target([name for name in names if name not in named] or names)
+        elif target in ignore or target not in names:
+            target = None
+        if target in named:
+            raise ValueError(f"{target!r} is the target, so it cannot be the time, id or group.")
+        self.target, self.labels = target, self._labels(block, target) if target else {}
         classes = pd.factorize(self.labels_in(block))[0]
         block, classes = block.where(classes >= 0), classes[classes >= 0]
-        kinds = {} if options.like is None else self._earlier_kinds(options.like)
+
         self.aside: dict[str, str] = {}
-        for name in (name for name in names if name not in kinds and name != self.target):
-            if name in self.ignore and name not in self.named:
+        for name, j in self.positions.items():
+            if name in kinds or name == target or (name in ignore and name not in named):
                 continue
-            kind = self.named.get(name) or self.earlier.get("aside", {}).get(name)
-            kind = kind or kind_of(block, self.positions[name], name in self.keep, classes)
+            kind = named.get(name) or kind_of(block, j, name in self.keep, classes)
             usable = kind in (NUMBERS, CATEGORIES) or (kind == TIMES and name in self.keep)
-            if not usable or name in self.named:
+            if not usable or name in named:
                 self.aside[name] = kind
-            elif options.like is None:
+            elif like is None:
                 kinds[name] = kind
             else:
                 self.aside[name] = "absent from the earlier file"
@@ -75,69 +148,45 @@ class Coding:
             notes.append(f"Set aside as {kind}: {listing(self.set_aside(kind), 30)}.")
         if not kinds:
             raise ValueError(f"No column besides the target holds variables. {' '.join(notes)}")
-        self.columns = [self._column(block, name, kind) for name, kind in kinds.items()]
-        self.levels = {c.name: c.levels for c in self.columns if isinstance(c, Categories)}
+        self.readers = {name: self._reader(block, name, kind) for name, kind in kinds.items()}
         if self.levels:
             notes.append(f"Encoded as 0/1 variables: {listing(list(self.levels), 30)}.")
 
-    def _find(self, name: str) -> str | None:
-        return name if name in self.positions else self.plain.get(plain_name(name))
+    def _earlier_kinds(self) -> dict[str, str]:
+        """The columns from which the variables of `like` came."""
+        like, levels, times = self.options.like, self.levels, self.times
+        sources = {own: name for name in levels for own in indicators(name, levels[name])}
+        names = [] if like is None else [sources.get(own, own) for own in map(str, like)]
+        self.levels = {name: levels[name] for name in names if name in levels}
+        return {n: CATEGORIES if n in levels else TIMES if n in times else NUMBERS for n in names}
 
-    def _absent_target(self) -> list[str]:
-        """It may be ignored all the same, by a program that wants a prediction for every row."""
-        target = self.earlier.get("target")
-        return [target] if target and not self._find(target) else []
-
-    def _target(self, block: Block, names: list[str]) -> tuple[str | None, dict[str, Any]]:
-        if self.options.like is None or self.options.target is not None:
-            free = [name for name in names if name not in self.named]
-            target = find_target(
-                free if self.options.target is None and free else names, self.options.target
-            )
-        elif (found := self._find(self.earlier.get("target") or "")) and found not in self.ignore:
-            target = found
-        else:
-            return None, {}
-        if target in self.named:
-            raise ValueError(f"{target!r} is the target, so it cannot be the time, id or group.")
+    def _labels(self, block: Block, target: str) -> dict[str, Any]:
         j = self.positions[target]
         exact = target in self.keep or block.declared.get(j) == "category"
-        labels = labels_of(block.columns[j], target, exact, self.earlier.get("classes", []))
+        labels = _labels_of(block.columns[j], target, exact, self.earlier.get("classes", []))
         if not labels and self.options.like is None:
             raise ValueError(f"The target {target!r} is empty: name another column.")
         self._note_spellings(target, labels)
-        return target, labels
+        return labels
 
-    def _earlier_kinds(self, like: pd.DataFrame) -> dict[str, str]:
-        levels, times = self.earlier.get("levels", {}), self.earlier.get("times", {})
-        sources = {own: name for name in levels for own in indicators(name, levels[name])}
-        names = list(dict.fromkeys(sources.get(own, own) for own in map(str, like.columns)))
-        if missing := [name for name in names if not self._find(name)]:
-            raise ValueError(
-                f"The file lacks {listing(missing)}, which the earlier one has: add it."
-            )
-        for name in (name for name in names if name not in self.positions):
-            self.positions[name] = self.positions[self.plain[plain_name(name)]]
-            self.ignore.add(self.plain[plain_name(name)])
-        return {n: CATEGORIES if n in levels else TIMES if n in times else NUMBERS for n in names}
-
-    def _column(self, block: Block, name: str, kind: str) -> Numbers | Seconds | Categories:
+    def _reader(self, block: Block, name: str, kind: str) -> Callable[[Cells, Ints], Floats]:
+        """What turns the column's cells, given with their rows' numbers, into variables."""
         cells = block.columns[j := self.positions[name]]
         if kind == TIMES:
-            order = is_day_first(written(cells))
-            return Seconds(
-                name, self.earlier.get("times", {}).get(name) if order is None else order
-            )
+            day_first = is_day_first(written(cells))
+            self.times[name] = self.times.get(name) if day_first is None else day_first
+            return partial(read_seconds, name, self.times[name])
         if kind == CATEGORIES:
-            known = self.earlier.get("levels", {}).get(name, [])
-            self._note_spellings(name, spellings := levels_of(cells, name in self.keep, known))
-            return Categories(name, known or sorted(set(spellings.values())), spellings)
-        if cells.dtype != TEXT or block.declared.get(j) == "number":
-            return Numbers(name, ".")
-        mark = self.options.decimal or decimal_mark(block, j, name, self.mark)
+            spellings = levels_of(cells, name in self.keep, self.levels.get(name, []))
+            self._note_spellings(name, spellings)
+            levels = self.levels.setdefault(name, sorted(set(spellings.values())))
+            return partial(_read_levels, name, levels, spellings)
+        if cells.dtype != TEXT:
+            return partial(read_numbers, name, ".")
+        mark = self.options.decimal or numbers.decimal_mark(block, j, name, self.mark)
         for cell in cells[np.strings.find(cells, "," if mark == "." else ".") > 0][:1]:
             self.notes.append(f"In {name!r}, {cell!r} was read as {parse_number(cell, mark):.12g}.")
-        return Numbers(name, mark)
+        return partial(read_numbers, name, mark)
 
     def _note_spellings(self, name: str, spellings: dict[str, Any]) -> None:
         respelt = [(a, b) for a, b in spellings.items() if isinstance(b, str) and a != b]
@@ -155,15 +204,7 @@ class Coding:
 
     def attrs(self) -> dict[str, Any]:
         """What `like` needs besides X's columns. Numbers need nothing, so it is quick to copy."""
-        coding = self.earlier or {
-            "target": self.target,
-            "classes": sorted(set(self.labels.values())),
-            "levels": self.levels,
-            "times": {c.name: c.day_first for c in self.columns if isinstance(c, Seconds)},
-            "kept": sorted(self.keep),
-            "aside": {
-                name: self.aside[name] for name in self.set_aside(IDENTIFIERS, FREE_TEXT, TIMES)
-            },
-            "decimal": self.mark,
-        }
-        return {"coding": coding, "levels": self.levels}
+        classes = sorted(set(self.labels.values()))
+        coding = {"target": self.target, "classes": classes, "decimal": self.mark}
+        coding |= {"levels": self.levels, "times": self.times}
+        return {"coding": self.earlier or coding, "levels": self.levels}

@@ -7,7 +7,7 @@ from statistics import median_high, mode
 import numpy as np
 
 from driftmix.tables.blocks import TEXT, Block, Row, batches, rows_named
-from driftmix.tables.numbers import any_number, is_gap, is_number
+from driftmix.tables.numbers import is_gap, is_number, parse_number
 from driftmix.tables.options import TARGET_NAMES, Options, plain_name
 
 HEAD = 200  # rows from which the layout is worked out
@@ -40,38 +40,27 @@ def _count_titles(head: list[list[str]]) -> int:
     return 0
 
 
-def _names_the_classes(first: list[str], body: list[list[str]]) -> bool:
-    """A word above the classes that is none of them, in a row whose numbers are unlike theirs."""
-    word, classes = first[-1].casefold(), {cells[-1].casefold() for cells in body}
-    if len(classes) > len(body) / 5 or word in classes or is_gap(word) or is_number(word):
-        return False
-    outside = []
-    for j in (j for j, cell in enumerate(first[:25]) if is_number(cell)):
-        own, *below = (any_number(cells[j]) for cells in [first, *body] if j < len(cells))
-        below = [value for value in below if not np.isnan(value)] or [own]
-        outside.append(not min(below) <= own <= max(below))
-    return word in TARGET_NAMES or 2 * sum(outside) >= len(outside) + bool(outside)
-
-
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
-    if body and _names_the_classes(first, body):
-        return True
-    numbers, unseen = [], []
+    """Whether the first row is unlike those below it."""
+    numbers, outside, unseen = [], [], []
     for j, cell in enumerate(first):
         below = [cells[j] for cells in body if j < len(cells) and not is_gap(cells[j])]
         if is_gap(cell) or not below:
             continue
-        if 2 * sum(map(is_number, below[:25])) >= len(below[:25]):
+        values = list(map(parse_number, filter(is_number, below[:25])))
+        if 2 * len(values) >= len(below[:25]):
             if not is_number(cell):
                 return True
-            numbers.append(any_number(cell))
+            numbers.append(parse_number(cell))
+            outside.append(abs(numbers[-1] - np.mean(values)) > np.ptp(values))
         elif len(set(below)) < len(below):
             unseen.append(cell not in below)
         elif not any(map(str.isdigit, cell)) and all(any(map(str.isdigit, c)) for c in below):
             return True  # above dates or identifiers
     if not all(unseen):
         return False
-    if not numbers:
+    unlike = len(body) >= 10 and np.mean(outside or [0]) > 0.5
+    if not numbers or (unseen and (unlike or plain_name(first[-1]) in TARGET_NAMES)):
         return True
     # Numbers can be names too: wavelengths, years, or the positions that pandas writes.
     steps = np.diff(numbers)

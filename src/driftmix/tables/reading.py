@@ -1,6 +1,7 @@
 """A user's file as variables and labels, with notes on all that was changed or left out."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -13,13 +14,12 @@ import pandas as pd
 from driftmix.core.arrays import Ints
 from driftmix.core.parameters import count
 from driftmix.tables.blocks import MAX_CELLS, Block, distinct, listing, regrouped, rows_named
-from driftmix.tables.coding import Coding, unique
-from driftmix.tables.columns import FREE_TEXT, indicators, written
+from driftmix.tables.coding import Coding, indicators, unique
 from driftmix.tables.formats import read_blocks
-from driftmix.tables.identifiers import IDENTIFIERS, TIMES
-from driftmix.tables.options import Options
-from driftmix.tables.survey import check_orientation, survey, without_summaries
-from driftmix.tables.times import times_frame
+from driftmix.tables.kinds import FREE_TEXT, IDENTIFIERS, TIMES
+from driftmix.tables.options import Options, find_columns
+from driftmix.tables.survey import check_orientation, find_summaries, survey
+from driftmix.tables.times import times_frame, written
 
 
 class TableWarning(UserWarning):
@@ -38,17 +38,15 @@ class Table:
 
 def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, aside: bool) -> Table:
     """Blocks with at most `n_rows`, of which the first is row `start` of the table."""
-    variables = [
-        indicators(c.name, coding.levels[c.name]) if c.name in coding.levels else {c.name: 0}
-        for c in coding.columns
-    ]
-    names, notes = unique([name for own in variables for name in own]), coding.notes
+    levels, notes = coding.levels, coding.notes
+    variables = (indicators(n, levels[n]) if n in levels else [n] for n in coding.readers)
+    names = unique([name for own in variables for name in own])
     if n_rows * len(names) > MAX_CELLS:
         raise ValueError(
             f"With a variable for each category, the table has more than {MAX_CELLS:,} cells. "
             "Leave columns out with `ignore`, or go through it with read_chunks."
         )
-    values, done, gaps = np.empty((n_rows, len(names))), 0, dict[str, int]()
+    values, done, gaps = np.empty((n_rows, len(names))), 0, Counter[str]()
     texts = {name: list[Any]() for name in coding.set_aside(IDENTIFIERS, FREE_TEXT, TIMES) if aside}
     labels, rows, blanks = [], [], set[str]()
     for block in blocks:
@@ -58,23 +56,18 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
             blanks.update(distinct(block.columns[coding.positions[coding.target]][lost])[1])
         block, left = block.where(~lost), 0
         part, done = values[done : done + len(block.rows)], done + len(block.rows)
-        for column, own in zip(coding.columns, variables, strict=True):
-            read = column.values(block.columns[coding.positions[column.name]], block.rows)[:, None]
-            if n_gaps := np.isnan(read).sum():
-                gaps[column.name] = gaps.get(column.name, 0) + n_gaps
-            if column.name in coding.levels:
-                read = np.where(np.isnan(read), np.nan, read == list(own.values()))
-            part[:, left : (left := left + len(own))] = read
+        for name, reader in coding.readers.items():
+            read = np.atleast_2d(reader(block.columns[coding.positions[name]], block.rows).T)
+            gaps[name] += np.isnan(read[0]).sum()
+            part[:, left : (left := left + len(read))] = read.T
         for name, parts in texts.items():
             parts.append(written(block.columns[coding.positions[name]]))
     numbers, labelled = np.concatenate(rows), pd.notna(np.concatenate(labels))
     if blanks:
         where = rows_named(numbers[~labelled].tolist())
         notes.append(f"Left out for a missing label ({listing(sorted(blanks))}): {where}.")
-    if gaps:
-        notes.append(
-            f"Missing cells, read as NaN: {sum(gaps.values()):,}, in {listing(list(gaps))}."
-        )
+    if gaps := +gaps:
+        notes.append(f"Missing cells, read as NaN: {gaps.total():,}, in {listing(list(gaps))}.")
     index = pd.RangeIndex(start, start + len(labelled))
     index = index if labelled.all() else index[labelled]
     X, like = pd.DataFrame(values[:done], index, names, copy=False), coding.options.like
@@ -86,7 +79,7 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
         {name: pd.concat(parts).set_axis(index) for name, parts in texts.items()}, index
     )
     times = [name for name in texts if coding.aside[name] == TIMES]
-    parsed = times_frame(frame[times], list(coding.named))
+    parsed = times_frame(frame[times], find_columns(times, [coding.options.time]))
     return Table(
         X, y if coding.labels else None, numbers[labelled], notes, frame.drop(columns=times), parsed
     )
@@ -100,13 +93,14 @@ def _tables(
     if not file.is_file():
         raise FileNotFoundError(f"There is no file {file}: check its name and folder.")
     try:
-        surveyed, n_rows, held = survey(read_blocks(file, options, notes, whole))
+        surveyed, n_rows = survey(read_blocks(file, options, notes, whole))
         check_orientation(surveyed, options.target)
-        data = without_summaries(surveyed, notes)
-        coding, start = Coding(data, options, notes), 0
-        end = np.append(surveyed.rows, np.inf)[len(data.rows)]
-        del surveyed, data
-        blocks = (b.where(b.rows < end) for b in held or read_blocks(file, options, [], whole))
+        totals = surveyed.rows[found := find_summaries(surveyed, notes)]
+        coding, start = Coding(surveyed.where(~found), options, notes), 0
+        complete = len(surveyed.rows) == n_rows
+        source = iter([surveyed]) if complete else read_blocks(file, options, [], whole)
+        del surveyed
+        blocks = (block.where(~np.isin(block.rows, totals)) for block in source)
         if whole:
             yield _table(coding, regrouped(blocks), n_rows, 0, aside)
             return

@@ -1,84 +1,92 @@
-"""A first pass through a file, for the rows by which all its columns are judged."""
+"""A first pass through a file: the rows to judge its columns by, and those that hold no data."""
 
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from driftmix.tables.blocks import Block, distinct, regrouped
-from driftmix.tables.columns import MAX_KEPT_LEVELS
-from driftmix.tables.numbers import holds_numbers, is_gap, is_number, rough_floats, sample_of
+from driftmix.core.arrays import Bools, Floats
+from driftmix.tables.blocks import Block, distinct, joined, listing, regrouped, rows_named
+from driftmix.tables.kinds import MAX_KEPT_LEVELS
+from driftmix.tables.numbers import floats, is_gap, is_number
 from driftmix.tables.options import TARGET_NAMES, plain_name
 
-HELD_GROUPS = 3  # a longer file is read a second time
-TAIL = 6  # rows at the end that may be summaries
-_SUMMARY = re.compile(r"(\w+ )?(totals?|sum|mean|average|median)\W*", re.I)
+TAIL = 6  # rows at the end that may be summaries under any name
+_WORDS = "(sub|grand )?totals?|sum|mean|average|avg|median|summe|ergebnis|gesamt|mittelwert|moyenne"
+_CLOSING = re.compile(rf"(?i)(\w+ )?({_WORDS})\W*")
+_SUMMARY = re.compile(rf"(?i)(.* )?({_WORDS})\W*|({_WORDS})[ :].*")
+_SPREAD = re.compile(r"(?i)sd|sem?|std?\W*(dev)?|cv|min|max|n")
 
 
-def _may_have_levels(block: Block) -> list[int]:
-    """Numbers may be the classes, but a wide table has too many of them to follow."""
-    last = len(block.names) - 1
-    return [
-        j
-        for j, cells in enumerate(block.columns)
-        if last < 1000 or j in (0, last) or not holds_numbers(block, j, sample_of(cells))
-    ]
-
-
-def survey(blocks: Iterator[Block]) -> tuple[Block, int, list[Block]]:
-    """The rows to judge by, the number of all rows, and all blocks if they are few enough to hold.
-
-    Those rows are the first, the last, and each that brings a new level.
-    """
+def survey(blocks: Iterator[Block]) -> tuple[Block, int]:
+    """The first rows, the last and each that brings a new level; and the number of all rows."""
     groups = regrouped(blocks)
     if (first := next(groups, None)) is None:
         raise ValueError("The file has no rows of data.")
-    parts, held, n_rows, seen = [first], [first], len(first.rows), dict[int, set[str]]()
+    parts, n_rows, seen = [first], len(first.rows), dict[int, set[str]]()
+    last = len(first.names) - 1
     for block in groups:
-        seen = seen or {j: set(distinct(first.columns[j])[1]) for j in _may_have_levels(first)}
-        held = [*held, block] if 0 < len(held) < HELD_GROUPS else []
         telling = np.arange(len(block.rows)) >= len(block.rows) - TAIL
-        for j in (j for j in seen if len(seen[j]) <= MAX_KEPT_LEVELS):
-            codes, texts = distinct(block.columns[j])
-            new = [code for code, text in enumerate(texts) if text not in seen[j]]
-            telling[np.unique(codes, return_index=True)[1][new[: MAX_KEPT_LEVELS + 1]]] = True
-            seen[j].update(texts)
+        for j, cells in enumerate(first.columns):
+            if last >= 1000 and 0 < j < last and is_number(str(cells[0])):
+                continue  # numbers may be the classes, but a wide table has too many to follow
+            known = seen[j] = seen.get(j) or set(distinct(cells)[1][: MAX_KEPT_LEVELS + 1])
+            if len(known) <= MAX_KEPT_LEVELS:
+                codes, texts = distinct(block.columns[j])
+                new = [code for code, text in enumerate(texts) if text not in known]
+                telling[np.unique(codes, return_index=True)[1][new[: MAX_KEPT_LEVELS + 1]]] = True
+                known.update(texts)
         parts.append(block.where(telling))
         n_rows += len(block.rows)
-    return Block.joined(parts), n_rows, held
+    return joined(parts), n_rows
 
 
-def _sums_up(columns: list[np.ndarray], row: int, least_odds: float) -> bool:
-    """Whether most of a row's numbers are the sums or means of those above, and not by chance."""
+def _evidence(rows_above: Floats, row: Floats) -> float:
+    """Log odds against chance that most of a row's numbers are sums or means of those above."""
     odds = []
-    for values in columns:
-        above, value = values[:row][~np.isnan(values[:row])], values[row]
-        if len(above) >= 3 and not np.isnan(value) and above.std():
+    for column, value in zip(rows_above.T, row, strict=True):
+        above = column[~np.isnan(column)]
+        if len(above) >= 2 and not np.isnan(value) and above.std():
             rounding = 0.51 / 10 ** len(f"{value:.6f}".rstrip("0").partition(".")[2])
             far = (value - above.mean()) ** 2 / above.std()
             spreads = {above.mean(): above.std(), above.sum(): far}
             close = [spread for exact, spread in spreads.items() if abs(value - exact) <= rounding]
             odds.append(max(*close, rounding) / rounding if close else 0)
     hits = np.array([own for own in odds if own])
-    return bool(2 * len(hits) > len(odds) and np.log(hits / 3).sum() > np.log(least_odds))
+    return float(np.log(hits / 3).sum()) if 2 * len(hits) > len(odds) else 0.0
 
 
-def without_summaries(block: Block, notes: list[str]) -> Block:
-    """The rows above a closing total or mean, which its numbers or its name give away."""
-    n, columns = len(block.rows), [distinct(cells) for cells in block.columns[:30]]
-    numbers = [rough_floats(cells) for cells in block.columns[:30]]
-    end, name = n, ""
+def find_summaries(block: Block, notes: list[str]) -> Bools:
+    """The rows that are totals or means, which their numbers or their names give away."""
+    n, columns = len(block.rows), block.columns[:30]
+    numbers = np.column_stack([floats(cells) for cells in columns])
+    named, spread, words = np.zeros(n, bool), np.zeros(n, bool), np.full(n, "", object)
+    for cells, values in zip(columns[::-1], numbers.T[::-1], strict=True):
+        rows = np.flatnonzero(np.isnan(values))
+        codes, texts = distinct(cells[rows])
+        named[rows] |= np.array([bool(_SUMMARY.fullmatch(t[:50])) for t in texts], bool)[codes]
+        once = (np.bincount(codes) == 1) & np.array([not is_gap(text) for text in texts], bool)
+        spread[rows] |= np.array([bool(_SPREAD.fullmatch(text)) for text in texts], bool)[codes]
+        words[rows[once[codes]]] = np.array(texts, object)[codes[once[codes]]]
+    # In mid-file, "average" may be a category, so the numbers must bear the names out.
+    stops = np.flatnonzero(named)
+    for _ in range(3):
+        named[1:] |= named[:-1] & spread[1:]
+    starts = np.append(0, np.flatnonzero(named) + 1)
+    spans = ((starts[starts <= stop][-1], stop) for stop in stops[:20])
+    evidence = [_evidence(numbers[a:b], numbers[b]) for a, b in spans if b - a > 1]
+    found = named & (sum(evidence) > np.log(100) and np.median(evidence) > 0)
     for row in range(n - 1, max(n - TAIL, 1) - 1, -1):
-        cells = [(texts[codes[row]], codes[row] not in codes[:row]) for codes, texts in columns]
-        word = next((text for text, new in cells if new and text and not is_number(text)), "")
-        plain = word and not re.search(r"\d", word) and not is_gap(word)
-        if _SUMMARY.fullmatch(word) or _sums_up(numbers, row, 100 if plain else 1e5):
-            end, name = row, word
+        plain = words[row] and not re.search(r"\d", words[row])
+        odds = _evidence(numbers[:row][~found[:row]], numbers[row]) if row > 2 else 0
+        if _CLOSING.fullmatch(words[row][:50]) or odds > np.log(100 if plain else 1e5):
+            found[row:] = True
         elif not plain:  # a row such as "SD" may follow a summary, but no data
             break
-    if end < n:
-        notes.append(f"Left out as totals: row {block.rows[end]} ({name!r}) to the end.")
-    return block.where(slice(end))
+    if found.any():
+        names = listing(list(dict.fromkeys(filter(None, words[found])))) or "by their numbers"
+        notes.append(f"Left out as totals ({names}): {rows_named(block.rows[found].tolist())}.")
+    return found
 
 
 def check_orientation(block: Block, target: str | None) -> None:

@@ -2,14 +2,15 @@
 
 import re
 import warnings
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from driftmix.core.arrays import Floats
-from driftmix.tables.blocks import TEXT
-from driftmix.tables.numbers import is_number, rough_floats
+from driftmix.core.arrays import Floats, Ints
+from driftmix.tables.blocks import TEXT, Cells, distinct
+from driftmix.tables.numbers import MISSING_TEXT, floats, is_number
 
 _MONTH = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -23,6 +24,12 @@ _DATE = re.compile(
 )
 _CLOCK = r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
 _YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d\d+)"
+
+
+def written(cells: Cells) -> pd.Series:
+    """The cells as text, with NaN for the gaps."""
+    codes, texts = distinct(cells)
+    return pd.Series([None if t in MISSING_TEXT else t for t in texts], dtype="str").take(codes)
 
 
 def written_as_times(sample: list[str]) -> bool:
@@ -63,7 +70,7 @@ def parse_times(texts: pd.Series, day_first: bool | None) -> pd.Series:
     if day_first is None or filled.empty:
         return texts
     if is_number(filled.iloc[0]):
-        numbers = pd.Series(rough_floats(texts.fillna("").to_numpy(TEXT)), texts.index)
+        numbers = pd.Series(floats(texts.fillna("").to_numpy(TEXT)), texts.index)
         if numbers.count() < len(filled):
             return texts
         if not calendar_digits(values := numbers.dropna().to_numpy()):
@@ -83,23 +90,29 @@ def parse_times(texts: pd.Series, day_first: bool | None) -> pd.Series:
     return texts
 
 
+def read_seconds(name: str, day_first: bool | None, cells: Cells, rows: Ints) -> Floats:
+    """Dates and times, as the seconds since 1970 or since midnight."""
+    times = parse_times(written(cells), day_first)
+    if times.dtype.kind != "M" and times.count():
+        raise ValueError(
+            f"The times in {name!r} cannot all be read, or do not show whether the day or the "
+            "month comes first. Write them like 2024-01-31 14:00."
+        )
+    return (pd.to_datetime(times) - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+
+
 def times_frame(texts: pd.DataFrame, named: list[str]) -> pd.DataFrame:
     """Each column parsed, and a date joined with the time of day beside it."""
-    names = list(texts)
-    clocks = [
-        n for n in names if texts[n].dropna().str.fullmatch(_CLOCK).all() and texts[n].count()
-    ]
-    for clock in clocks:
-        at = names.index(clock)
-        for name in (n for n in names[max(at - 1, 0) : at + 2] if n in texts and n not in clocks):
-            days = texts[name].str.removesuffix(" 00:00:00")
+    clocks = [n for n in texts if texts[n].dropna().str.fullmatch(_CLOCK).mean() == 1]
+    for pair in pairwise(list(texts)):
+        day, clock = sorted(pair, key=lambda name: name in clocks)
+        if day in texts and clock in texts and clock in clocks:
+            days = texts[day].str.removesuffix(" 00:00:00")
             if days.str.fullmatch(r"\d{8}|[^:]*\w[-/. ][^:]*[-/. ][^:]*", na=True).all():
-                kept, gone = (clock, name) if clock in named else (name, clock)
+                kept, gone = (clock, day) if clock in named else (day, clock)
                 texts = texts.assign(**{kept: days + " " + texts[clock]}).drop(columns=gone)
-                break
+                clocks.remove(clock)
     times = {name: parse_times(texts[name], is_day_first(texts[name])) for name in texts}
-    for clock in clocks:  # without dates, a step back may be the next day
-        if clock in texts and texts[clock].str.fullmatch(_CLOCK).any():
-            rising = times[clock].dropna().is_monotonic_increasing
-            times[clock] = times[clock] if rising else texts[clock]
-    return pd.DataFrame(times, texts.index)
+    # Without dates, a step back may be the next day.
+    doubtful = {n: texts[n] for n in clocks if not times[n].dropna().is_monotonic_increasing}
+    return pd.DataFrame(times | doubtful, texts.index)

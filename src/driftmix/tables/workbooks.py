@@ -3,15 +3,13 @@
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterator
+from typing import IO, Any
 from xml.etree import ElementTree
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from driftmix.tables.blocks import Row
-from driftmix.tables.files import check_bytes
 
 MAX_EMPTY_CELLS = 10_000_000
 _FILLED = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)[^>]*(?<!/)>(?!</)""")
@@ -27,7 +25,7 @@ def _check_span(n_rows: int, n_columns: int, n_filled: int) -> None:
         )
 
 
-def _check_xlsx(sheet: BinaryIO | Any) -> None:
+def _check_xlsx(sheet: IO[bytes]) -> None:
     n_rows, n_filled, letters, piece = 0, 0, {b"A"}, b""
     while more := sheet.read(1 << 20):
         cells = _FILLED.findall(piece := piece[-200:] + more)
@@ -37,7 +35,7 @@ def _check_xlsx(sheet: BinaryIO | Any) -> None:
     _check_span(n_rows, max(columns), n_filled)
 
 
-def _ods_merges(content: BinaryIO | Any) -> dict[str, list[Any]]:
+def _ods_merges(content: IO[bytes]) -> dict[str, list[Any]]:
     """Each sheet's merged ranges, which calamine gives only for Excel. It checks the span too."""
     merges, ranges, row, column, last_row, width, n_filled = {}, list[Any](), 0, 0, 0, 0, 0
     for _, node in ElementTree.iterparse(content):
@@ -68,12 +66,12 @@ def _cell_text(cell: Any) -> str:
     return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
 
 
-def sheet_rows(stream: BinaryIO, path: Path, notes: list[str]) -> Iterator[Row]:
+def sheet_rows(stream: Any, check_bytes: Callable[[int], None], notes: list[str]) -> Iterator[Row]:
     """Cells that are merged over several rows give their value to each."""
     ods = {}
     if zipfile.is_zipfile(stream):
         with zipfile.ZipFile(stream) as archive:
-            check_bytes(sum(member.file_size for member in archive.infolist()), path)
+            check_bytes(sum(member.file_size for member in archive.infolist()))
             for name in archive.namelist():
                 if name == "content.xml":
                     ods = _ods_merges(archive.open(name))
