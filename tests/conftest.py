@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import nbformat
 import pytest
 from hypothesis import settings
 
@@ -11,6 +12,15 @@ settings.register_profile("quick", max_examples=25, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 CHECKOUT = Path(__file__).parents[1]
+
+
+def run_cells(name):
+    """Run a notebook in this process, which is quicker than in its own, and return its names."""
+    names = {"__name__": "__main__"}
+    for cell in nbformat.read(CHECKOUT / f"notebooks/{name}.ipynb", 4).cells:
+        if cell.cell_type == "code":
+            exec(cell.source, names)
+    return names
 
 
 @pytest.fixture

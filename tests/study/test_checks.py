@@ -1,10 +1,16 @@
 import pytest
 
-from driftmix_study.pipeline.checks import check_parameters
+from tests.conftest import run_cells
+
+
+@pytest.fixture(autouse=True)
+def without_data(project, monkeypatch):
+    monkeypatch.setenv("DRIFTMIX_DATA", str(project / "none"))
 
 
 def test_the_committed_parameters_pass(project):
-    assert check_parameters() is None
+    run_cells("fetch")
+    assert (project / "data/raw/streams/status.csv").exists()
 
 
 @pytest.mark.parametrize(
@@ -18,7 +24,7 @@ def test_the_committed_parameters_pass(project):
         ("adapt: false", "adpat: false"),
         ("batch_size: [", "bach_size: ["),
         ("name: DDM", "name: DMM"),
-        ("synthetic: 50", "sinthetic: 50"),
+        ("synthetic: {", "sinthetic: {"),
         ("delay: 50", "dealy: 50"),
         ("fleeting", "fleting"),
         ("n_trees", "ntrees"),
@@ -39,4 +45,5 @@ def test_a_slip_anywhere_is_named(project, right, wrong):
     path.write_text(path.read_text(encoding="utf-8").replace(right, wrong, 1), encoding="utf-8")
     word = next(b for a, b in zip(right.split(), wrong.split(), strict=True) if a != b)
     with pytest.raises(ValueError, match=f"params.yaml.*{word.strip(':,')}"):
-        check_parameters()
+        run_cells("fetch")
+    assert not (project / "data").exists()

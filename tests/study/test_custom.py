@@ -4,71 +4,128 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from driftmix_study.selection.replication.simulation import Simulation
+from driftmix_study.streams.methods import Methods
+from driftmix_study.streams.replication.protocol import StreamProtocol
+from sklearn.dummy import DummyClassifier
+from sklearn.naive_bayes import GaussianNB
 
-from driftmix_study.custom.items import publish_all
 from driftmix_study.custom.selection import CustomSelection
 from driftmix_study.custom.streams import CustomStreams
-from driftmix.drawing.style import Style
-from driftmix_study.pipeline.project import read_params, write_results
-from driftmix.comparison.runs import run_all
-from driftmix_study.selection.replication import trials
-from driftmix_study.selection.replication.settings import Settings
-from driftmix_study.streams.replication.experiments import Study, run_trials
+from driftmix_study.pipeline.project import read_params
+from driftmix_study.pipeline.results import write_results
+from driftmix_study.streams.replication.experiments import run_variations, table_3_variations
+from tests.conftest import run_cells
 
-TREE = {"label": "50%_$x$", "import": "river.tree.HoeffdingTreeClassifier"}
+RIVER = {"label": "50%_$x$", "import": "river.dummy.PriorClassifier"}
 NB = "sklearn.naive_bayes.GaussianNB"
 
 
 @pytest.fixture(autouse=True)
-def own_file(project):
+def own(project):
+    """The table in own.csv, where it has a gap."""
     X = np.random.default_rng(0).normal(size=(500, 2))
     table = pd.DataFrame(X, columns=["a", "b"]).assign(y=np.where(X[:, 0] > 0, "p", "q"))
     table.mask(table == X[3, 1]).to_csv(project / "own.csv", index=False)
     with joblib.parallel_config("sequential"):
-        yield
+        yield table
+
+
+@pytest.fixture
+def stored(project, monkeypatch):
+    """Table III on one generator."""
+    draws = StreamProtocol.draws
+    monkeypatch.setattr(StreamProtocol, "draws", lambda self: {"SEA": draws(self)["SEA"]})
+    protocol = StreamProtocol(**read_params("stream_protocol") | {"runs": 2})
+    methods, streams = Methods(read_params("stream_methods")), {"synthetic": protocol.draws()}
+    scores, over_time = run_variations(table_3_variations(), methods, streams, protocol, "Stored")
+    write_results("stream_comparison", scores=scores, over_time=over_time)
+    return protocol, methods
 
 
 def cached(project):
-    return len(list(project.glob(".cache/runs/*")))
+    return len(list(project.glob(".cache/runs/*/*")))
 
 
-def test_only_new_stream_runs_are_computed_and_drawn_apart(project):
-    study = Study(read_params("stream_methods"), read_params("stream_protocol") | {"runs": 2}, {})
-    write_results("stream_comparison", comparison=run_trials(study.comparison(), "Stored"))
+def draw(**results):
+    empty = dict.fromkeys(["streams", "over_time", "simulation", "folds"], pd.DataFrame())
+    write_results("custom_runs", **empty | results)
+    run_cells("custom_figures")
+
+
+def test_without_entries_only_the_index_is_written(project):
+    run_cells("custom_runs")
+    run_cells("custom_figures")
+    assert [path.name for path in project.glob("figures/*/*")] == ["README.md"]
+    assert not cached(project)
+
+
+def test_only_new_stream_runs_are_computed_and_drawn_apart(project, stored):
     before = cached(project)
-    CustomStreams([TREE]).run(study.protocol)
-    assert cached(project) - before == 2 * 7  # the tree and DriftMixture
-    runs = CustomStreams([TREE], [{"path": "own.csv"}]).run(study.protocol)
-    assert cached(project) - before == 2 * 7 + 7
-    means = runs.pivot_table("accuracy", "stream", "method")
-    assert means.shape == (8, 7) and means.notna().all(axis=None)
+    CustomStreams([RIVER]).run(*stored)
+    assert cached(project) - before == 2  # the entry and DriftMixture
+    scores, over_time = CustomStreams([RIVER], [{"path": "own.csv"}]).run(*stored)
+    assert cached(project) - before == 2 + 7
+    means = scores.pivot_table("accuracy", "data", "method")
+    assert means.shape == (2, 7) and means.notna().all(axis=None) and len(scores) == 2 * 7 * 2
     assert means.loc["own", "DriftMixture"] > 0.9
 
-    assert len(list(publish_all(Style().apply(), runs, runs[:0], runs[:0]))) == 3
+    draw(streams=scores, over_time=over_time)
+    assert len(list(project.glob("figures/partial/custom/*.png"))) == 3
     assert r"50\%\_\$x\$" in (project / "figures/partial/custom/stream_ranks.tex").read_text()
     assert {path.name for path in (project / "figures").iterdir()} == {"custom", "partial"}
 
 
-def test_a_method_joins_the_simulation_and_leaves_with_its_entry(project):
+def test_a_stream_is_put_in_time_order(own, stored):
+    own.insert(0, "day", pd.date_range("2020", periods=len(own)))
+    accuracies = []
+    for table in [own, own.sort_values("y")]:
+        table.to_csv("own.csv", index=False)
+        scores, _ = CustomStreams(files=[{"path": "own.csv"}]).run(*stored)
+        accuracies.append(scores.query("data == 'own'")["accuracy"].tolist())
+    assert accuracies[0] == accuracies[1]
+
+
+def test_a_method_of_the_users_module_joins_the_simulation_and_leaves_with_its_entry(project):
+    (project / "my_method.py").write_text("from sklearn.naive_bayes import GaussianNB as make")
     design = read_params("selection_design")
     design["factors"] |= {"n_features": [4], "n_classes": [2], "distance": ["VD"]}
-    settings, protocol = Settings(**design), trials.Protocol(1, 2, 0.75, 200, "VVV")
-    write_results(
-        "selection_simulation", runs=run_all(trials.simulate, settings.tasks(protocol), "")
-    )
-    runs = CustomSelection([NB]).simulate(settings, protocol)
-    means = runs.groupby("method")["accuracy"].mean()
-    assert means["GaussianNB"] == pytest.approx(means["True variables"], abs=0.03)
-    list(publish_all(Style().apply(), runs[:0], runs, runs[:0]))
+    simulation = Simulation(**design, **read_params("selection_protocol") | {"replicates": 2})
+    others = {"True variables": GaussianNB(), "All variables": DummyClassifier()}
+    write_results("selection_simulation", runs=simulation.compare(others))
+    runs = CustomSelection([{"label": "Mine", "import": "my_method.make"}]).simulate(simulation)
+    same = runs.pivot_table("accuracy", ["data", "run"], "method")
+    assert len(same) == 16 and same["Mine"].equals(same["True variables"])
+    draw(simulation=runs)
     assert "simulation_ranks.png" in (project / "figures/custom/README.md").read_text()
-    list(publish_all(Style(), runs[:0], runs[:0], runs[:0]))
+    draw()
     assert [path.name for path in (project / "figures/custom").iterdir()] == ["README.md"]
 
 
+def cross_validate(method, **options):
+    stored = {"data": "WDBC", "method": "HeadlongDA", "run": 0, "fold": 0, "accuracy": 1.0}
+    write_results("headlong_runs", folds=pd.DataFrame([stored]))
+    return CustomSelection([method], [{"path": "own.csv", **options}]).cross_validate(1)
+
+
 def test_a_file_with_gaps_meets_every_method(project):
-    stored = {"table": "WDBC", "method": "HeadlongDA", "repeat": 0, "fold": 0, "accuracy": 1.0}
-    write_results("selection_contest", folds=pd.DataFrame([stored | {"kind": "none"}]))
-    folds = CustomSelection([NB], [{"path": "own.csv", "target": "y"}]).cross_validate(1)
-    means = folds.pivot_table("accuracy", "method", "table")
+    folds = cross_validate(NB, target="y")
+    means = folds.pivot_table("accuracy", "method", "data")
     assert means["own"].min() > 0.9 and len(means) == 6
     assert means["WDBC"].dropna().index.tolist() == ["GaussianNB", "HeadlongDA"]
+    draw(folds=folds)
+    assert (project / "figures/partial/custom/tables_ranks.png").exists()
+
+
+def test_replicates_stay_in_one_fold(own, monkeypatch):
+    monkeypatch.setattr("driftmix_study.custom.selection.table_methods", lambda table: {})
+    samples = own[:100].assign(y=own["y"][100:200].to_numpy(), sample=[f"s{k}" for k in range(100)])
+    pd.concat([samples, samples.assign(a=samples["a"] + 1e-6)]).to_csv("own.csv", index=False)
+    nearest = {"import": "sklearn.neighbors.KNeighborsClassifier", "arguments": {"n_neighbors": 1}}
+    folds = cross_validate(nearest, target="y", group="sample")
+    assert folds.query("data == 'own'")["accuracy"].mean() < 0.65  # 0.9 if replicates leak
+
+
+def test_a_river_model_is_refused_for_tables_at_once():
+    with pytest.raises(ValueError, match="no scikit-learn classifier"):
+        CustomSelection([RIVER])

@@ -5,64 +5,58 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftmix.reports.entries import Method, parse_files, parse_methods
-from driftmix.reports.preparing import check_stream
+from driftmix import Comparison, Stream
+from driftmix.reports.entries import parse_files, parse_methods
 from driftmix.reports.rows import in_time_order
-from driftmix.reports.stream_methods import NAMES, OURS, inputs_for, our_methods
-from driftmix_study.pipeline.project import read_results, root
-from driftmix.comparison.runs import Task, run_all
-from driftmix.streams.driftmixture.estimator import DriftMixture
-from driftmix.streams.generators import GENERATORS, Stream
+from driftmix.reports.stream import check_stream, stream_classifiers, stream_methods
+from driftmix_study.pipeline.project import root
+from driftmix_study.pipeline.results import read_results
+from driftmix_study.streams.methods import FOLLOW_UP, OURS, Methods
+from driftmix_study.streams.replication.experiments import folds_by_kind
 from driftmix_study.streams.replication.files import FILES, read_published
-from driftmix_study.streams.replication.trials import Protocol, evaluate
-from driftmix.streams.wrappers import as_stream_classifier
+from driftmix_study.streams.replication.protocol import StreamProtocol, folds
 
-COLUMNS = ["stream", "method", "run", "accuracy", "balanced_accuracy", "kappa", "block_row"]
-COLUMNS += ["block_accuracy"]
+SCORES = ["data", "method", "run", "accuracy", "balanced_accuracy", "kappa"]
+OVER_TIME = ["data", "method", "row", "accuracy"]
 
 
-def evaluate_entry(model: Any, name: str, file: Stream | None, protocol: Protocol) -> pd.DataFrame:
-    built = as_stream_classifier(model.build()) if isinstance(model, Method) else model
-    return evaluate(built, name, file, protocol).filter(COLUMNS)
+def _beside_stored(new: list[pd.DataFrame], name: str, columns: list[str]) -> pd.DataFrame:
+    stored = read_results("stream_comparison", name)
+    described = stored.query("variant != 'as run' and method != 'Ceiling'")
+    return pd.concat([*new, described], ignore_index=True)[columns]
 
 
 class CustomStreams:
     """The section `custom_streams` of `params.yaml`."""
 
     def __init__(self, methods: list[Any] | None = None, files: list[Any] | None = None) -> None:
-        self.methods = parse_methods(methods, NAMES)
+        self.methods = parse_methods(methods, stream_classifiers(), root())
         self.files = parse_files(files, root(), FILES)
 
-    def _on_own_file(self, label: str, protocol: Protocol) -> list[Task]:
+    def _on_own_file(self, label: str, protocol: StreamProtocol) -> Comparison:
         read = self.files[label]
         table = in_time_order(read(), read.keywords.get("time"))
         check_stream(table, min_rows=2 * protocol.warmup)
-        models = our_methods(table.X, table.notes) | self.methods
-        models.pop("OGMMF-VRD", None)  # it is not in Table III
+        models = stream_methods(table) | self.methods
+        models.pop(FOLLOW_UP, None)  # it is not in Table III
         for note in table.notes:
             print(f"{label}: {note}")
-        y, tasks = np.unique(table.y, return_inverse=True)[1], []
-        for method, model in models.items():
-            built = model.build() if isinstance(model, Method) else model
-            X = inputs_for(built, table.X, protocol.warmup).to_numpy()
-            stream = Stream(X, y, np.zeros(0, np.int64))
-            tasks.append(
-                Task({"stream": label, "method": method}, (model, label, stream, protocol))
-            )
-        return tasks
+        y = np.unique(table.y, return_inverse=True)[1]
+        stream = Stream(table.X.to_numpy(), y, np.zeros(0, np.int64))
+        return protocol.compare(models, folds({label: stream}), label)
 
-    def run(self, protocol: Protocol) -> pd.DataFrame:
-        """The new runs beside the stored ones of the methods as described; none without entries."""
+    def run(self, protocol: StreamProtocol, methods: Methods) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The scores and the accuracy over time, beside those of the methods as described."""
         if not self.methods and not self.files:
-            return pd.DataFrame(columns=COLUMNS)
-        real = {name: file for name, file in read_published().items() if name not in GENERATORS}
-        tasks = [
-            Task({"stream": name, "method": method}, (model, name, real.get(name), protocol))
-            for name in [*GENERATORS, *real]
-            for method, model in (self.methods | {OURS: DriftMixture()}).items()
-        ]
-        tasks += [task for label in self.files for task in self._on_own_file(label, protocol)]
-        stored = read_results("stream_comparison", "comparison")
-        stored = stored.query("variant != 'as run' and method != 'Ceiling'")
-        new = run_all(evaluate_entry, tasks, "Your streams and methods")
-        return pd.concat([new, stored], ignore_index=True)[COLUMNS]
+            return pd.DataFrame(columns=SCORES), pd.DataFrame(columns=OVER_TIME)
+        on_files = [self._on_own_file(label, protocol) for label in self.files]
+        streams = folds_by_kind(read_published()) | {"synthetic": protocol.draws()}
+        results = [
+            protocol.compare(self.methods | {OURS: methods.build(OURS, kind)}, runs, kind.title())
+            for kind, runs in streams.items()
+            if runs
+        ] + on_files
+        return (
+            _beside_stored([result.scores for result in results], "scores", SCORES),
+            _beside_stored([result.parts for result in results], "over_time", OVER_TIME),
+        )
