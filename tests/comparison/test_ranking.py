@@ -4,7 +4,12 @@ import pytest
 from matplotlib.figure import Figure
 
 from driftmix import plot_critical_difference, rank_test
-from driftmix_study.streams.replication.results import published_accuracy
+
+
+def ranked_as_printed():
+    """Ten streams with the mean ranks of the GMM-VRD paper's Table III."""
+    rows = 7 * [[0.8, 0.6, 0.7]] + 2 * [[0.7, 0.6, 0.8]] + [[0.7, 0.8, 0.6]]
+    return pd.DataFrame(rows, columns=["GMM-VRD", "IGMM-CD", "Dynse"])
 
 
 def bars(test):
@@ -13,7 +18,7 @@ def bars(test):
 
 
 def test_the_printed_table():
-    test = rank_test(published_accuracy())
+    test = rank_test(ranked_as_printed())
     assert test.statistic == pytest.approx(11.4)
     assert test.p_value == pytest.approx(0.0033, abs=1e-4)
     assert test.critical_difference == pytest.approx(2.343 * np.sqrt(0.2), abs=1e-3)
@@ -22,7 +27,7 @@ def test_the_printed_table():
 
 
 def test_column_order_and_direction_change_nothing():
-    scores = published_accuracy()
+    scores = ranked_as_printed()
     errors = rank_test(1 - scores.iloc[:, ::-1], higher_is_better=False)
     assert errors.groups == rank_test(scores).groups
     assert bars(errors) == bars(rank_test(scores))
