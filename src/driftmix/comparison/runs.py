@@ -88,7 +88,7 @@ class Runner:
 
     def map(self, function: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
         """`function(*own)` for each tuple of arguments, in their order."""
-        n_jobs, folder = self.n_jobs, self.cache and Path(self.cache).expanduser()
+        n_jobs, folder = self.n_jobs, Path(self.cache).expanduser() if self.cache else None
         here = not folder and joblib.effective_n_jobs(n_jobs) == 1
         if here or (calls := _keyed_calls(function, arguments)) is None:
             # After an edit only this process knows its code, so neither cache nor workers serve.

@@ -80,8 +80,12 @@ def _pooled(splits: list[Split], models: list[Any]) -> Predictions:
 class _CrossValidation(Protocol):
     n_folds: int
 
+    def _folds(self, table: Any, seed: int) -> Iterator[Split]:
+        X, y, groups = (*table, None)[:3]
+        return make_folds(X, y, groups, self.n_folds, seed)
+
     def run_once(self, model: Any, data: Any, run: int, seed: int) -> Tables:
-        made = data(run) if callable(data) else make_folds(*(*data, None)[:3], self.n_folds, seed)
+        made = data(run) if callable(data) else self._folds(data, seed)
         splits, models, started = list(made), [], time.process_time()
         for fold, split in enumerate(splits):
             if (has_gaps(split.X_train) or has_gaps(split.X_test)) and not takes_gaps(model):
