@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from driftmix_study.pipeline.project import read_results, read_yaml
+from driftmix_study.pipeline.project import read_yaml
+from driftmix_study.pipeline.results import read_results
+from driftmix_study.selection.names import ALL, SELECTED, TRUE
 
 PUBLISHED = read_yaml(Path(__file__).with_name("published.yaml"))
-SETS = ["selected", "true", "all"]
+SETS = {SELECTED: "selected", TRUE: "true", ALL: "all"}
 GRADES = {"test": "The search's own test rows", "fresh": "Fresh rows"}
 CELL = ["balanced", "n_features"]
 
@@ -25,8 +27,10 @@ class Results:
 
     @classmethod
     def read(cls) -> "Results":
+        """The runs also get the paper's short name for their `variables`."""
+        runs = read_results("selection_simulation", "runs")
         return cls(
-            read_results("selection_simulation", "runs"),
+            runs.assign(variables=runs["method"].map(SETS), fresh_accuracy=runs["accuracy"]),
             read_results("selection_models", "estimates"),
             read_results("selection_models", "residuals"),
         )
@@ -41,11 +45,11 @@ class Results:
 
     def gains(self, by: list[str]) -> pd.DataFrame:
         """Points by which the selected variables beat each other set, paired by data set."""
-        data_sets = self.hardest.set_index([*CELL, "structure", "replicate", "variables"])
+        data_sets = self.hardest.set_index([*CELL, "structure", "run", "variables"])
         tables = {}
         for rows in GRADES:
             accuracy = 100 * data_sets[f"{rows}_accuracy"].unstack()
-            for other in SETS[1:]:
+            for other in ["true", "all"]:
                 gain = (accuracy["selected"] - accuracy[other]).groupby(by)
                 tables[rows, other] = gain.agg(gain="mean", se="sem", data_sets="count")
         return pd.concat(tables, names=["rows", "over"]).sort_index()
