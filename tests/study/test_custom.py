@@ -4,9 +4,6 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from driftmix_study.selection.replication.simulation import Simulation
-from driftmix_study.streams.methods import Methods
-from driftmix_study.streams.replication.protocol import StreamProtocol
 from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 
@@ -14,7 +11,10 @@ from driftmix_study.custom.selection import CustomSelection
 from driftmix_study.custom.streams import CustomStreams
 from driftmix_study.pipeline.project import read_params
 from driftmix_study.pipeline.results import write_results
+from driftmix_study.selection.replication.simulation import Simulation
+from driftmix_study.streams.methods import Methods
 from driftmix_study.streams.replication.experiments import run_variations, table_3_variations
+from driftmix_study.streams.replication.protocol import StreamProtocol
 from tests.conftest import run_cells
 
 RIVER = {"label": "50%_$x$", "import": "river.dummy.PriorClassifier"}

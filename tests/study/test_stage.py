@@ -94,7 +94,8 @@ def test_reproducing_keeps_the_users_files_and_edits(project, monkeypatch):
     monkeypatch.setattr("driftmix_study.pipeline.separate_folder.run_pipeline", lambda *_: 0)
     with pytest.raises(FileExistsError, match="already holds other files"):
         reproduce_in(project, preview=False)
-    assert reproduce_in(folder := project / "run", preview=True) == 0
+    folder = project / "run"
+    assert reproduce_in(folder, preview=True) == 0
     assert read_yaml(folder / "params.yaml")["stream_protocol"]["runs"] == 2
     (folder / "params.yaml").write_text("edited")
     assert reproduce_in(folder, preview=True) == 0

@@ -41,8 +41,8 @@ class Look(NamedTuple):
 
     @classmethod
     def at(cls, place: int) -> "Look":
-        lists = zip(cls._fields, [COLOURS, DASHES, MARKERS], strict=True)
-        return cls(**{field: choices[place % len(choices)] for field, choices in lists})
+        lists: list[Any] = [COLOURS, DASHES, MARKERS]
+        return cls(*(choices[place % len(choices)] for choices in lists))
 
     @property
     def line(self) -> dict[str, Any]:
