@@ -37,7 +37,7 @@ def over_time_panels(
         plot_accuracy_over_time(curves[stream], ax, drifts[stream])
         ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 4, 5, 10]))
         ax.xaxis.set_major_formatter(lambda row, _: f"{row / 1000:g}")
-        ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 10]))
+        ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 10]))
         ax.margins(x=0.01)
         ax.set(xlim=(0, None), ylim=np.clip(ax.get_ylim(), 0, 1))
     figure.supxlabel("Rows (thousands)")

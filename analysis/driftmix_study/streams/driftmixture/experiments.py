@@ -72,6 +72,11 @@ def _changed(methods: Methods, changes: dict[str, dict[str, Any]], kind: str) ->
     return {name: methods.build(OURS, kind, **own) for name, own in changes.items()}
 
 
+def _by_case(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat(tables, ignore_index=True)
+    return table.iloc[table.groupby(["group", "data"], sort=False).ngroup().argsort(kind="stable")]
+
+
 def compare(methods: Methods, cases: list[Case], plan: Plan) -> pd.DataFrame:
     """Every method on every case, and DriftMixture on the files under late or sparse labels."""
 
@@ -79,15 +84,14 @@ def compare(methods: Methods, cases: list[Case], plan: Plan) -> pd.DataFrame:
         return {name: model for name, model in methods.build_all(kind).items() if name != OURS}
 
     ours = score(partial(_changed, methods, {OURS: {}}), cases, OURS, runs=plan.model_seeds)
-    table = pd.concat([ours, score(others, cases, "Other methods")], ignore_index=True)
-    by_case = table.groupby(["group", "data"], sort=False).ngroup().argsort(kind="stable")
+    table = _by_case([ours, score(others, cases, "Other methods")])
     files = [case for case in cases if case.group in ("published", "further")]
     scheduled = [
         score(partial(_changed, methods, {f"{OURS}, {name}": {}}), files, name, **options)
         for name, options in plan.label_schedules.items()
         if files
     ]
-    return pd.concat([table.iloc[by_case], *scheduled], ignore_index=True)
+    return pd.concat([table, _by_case(scheduled)], ignore_index=True) if scheduled else table
 
 
 def vary(

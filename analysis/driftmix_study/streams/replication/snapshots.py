@@ -11,7 +11,7 @@ from sklearn.base import clone
 from driftmix import GMMVRD, make_stream, prequential
 
 STREAM, DRAWS = "V5", 100
-THINNEST = 0.02  # a Gaussian with less variance than this in some direction looks like a line
+THINNEST = 0.005  # a Gaussian with less variance than this in some direction looks like a line
 
 
 class _Step(NamedTuple):
@@ -19,9 +19,9 @@ class _Step(NamedTuple):
     before: GMMVRD
     after: GMMVRD
 
-    def is_legible(self) -> bool:
+    def legibility(self) -> float:
         covariances = np.concatenate([self.before.covariances_, self.after.covariances_])
-        return bool(np.linalg.eigvalsh(covariances).min() > THINNEST)
+        return min(float(np.linalg.eigvalsh(covariances).min()), THINNEST)
 
     def movement(self) -> float:
         return float(np.linalg.norm(self.after.means_ - self.before.means_))
@@ -56,7 +56,7 @@ def take_snapshots(model: GMMVRD, seed: int) -> tuple[pd.DataFrame, pd.DataFrame
 
     gaussians, points = [], []
     for name in filter(steps.get, steps):
-        step = max(steps[name], key=_Step.is_legible)
+        step = max(steps[name], key=_Step.legibility)
         latest = np.arange(step.row - model.window_size, step.row + 1)
         seen = {"row": latest, "x1": X[latest, 0], "x2": X[latest, 1], "label": y[latest]}
         points.append(pd.DataFrame({"step": name, **seen}))
