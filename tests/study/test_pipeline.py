@@ -11,7 +11,7 @@ import pytest
 
 from driftmix.core.sources import imported_by, modules_behind
 from driftmix.reports.notebooks import execute
-from driftmix_study.pipeline.project import read_yaml
+from driftmix_study.pipeline.project import read_params, read_yaml
 from driftmix_study.pipeline.stage import notebooks_of
 from tests.conftest import CHECKOUT
 
@@ -37,6 +37,9 @@ def code_of(path):
 
 def files_behind(stage):
     modules = imported_by("\n".join(map(code_of, notebooks_of(stage))))
+    if "stream_methods" in STAGES[stage].get("params", []):  # these are looked up by name
+        classes = ", ".join(entry["class"] for entry in read_params("stream_methods").values())
+        modules |= imported_by(f"from driftmix import {classes}")
     return {Path(find_spec(module).origin) for module in modules_behind(*modules)}
 
 
