@@ -72,7 +72,7 @@ def run_peer(peer: Peer, cases: list[Case], python: str) -> list[dict]:
             X = np.c_[case.X, previous] if peer.previous_label else case.X
             np.savez(path, X, case.y)
         command = [python, HERE / "worker.py", peer.model, json.dumps(peer.arguments), *paths]
-        subprocess.run(command, check=True)
+        subprocess.run(list(map(str, command)), check=True)
         results = [tuple(np.load(path).values()) for path in paths]
     return [
         {"group": case.group, "stream": case.name, **described}

@@ -61,10 +61,10 @@ def score(
     columns, tables = ["data", "method", "run", "fingerprint", *MEASURES, "over_time"], []
     for group, kind in dict.fromkeys((case.group, case.kind) for case in cases):
         streams = {case.name: case for case in cases if (case.group, case.kind) == (group, kind)}
-        settings = {"warmup": WARMUP, "extra": on_good_rows} | running(f"{title}, {group}")
+        settings = options | running(f"{title}, {group}")
         if own := models(kind):
-            scores = compare_streams(own, streams, **settings, **options).scores
-            tables.append(scores[columns].assign(group=group))
+            result = compare_streams(own, streams, warmup=WARMUP, extra=on_good_rows, **settings)
+            tables.append(result.scores[columns].assign(group=group))
     return pd.concat(tables or [pd.DataFrame(columns=[*columns, "group"])], ignore_index=True)
 
 
@@ -138,9 +138,10 @@ def grade_events(result: PrequentialResult, stream: tuple[Any, ...]) -> dict[str
 def event_trials(model: DriftMixture, plan: Plan) -> pd.DataFrame:
     """The model's reports on streams with known changes, as counts."""
     streams = {change: partial(_draw, _with_kind, change, plan.seed) for change in CHANGES}
-    options = {"runs": plan.draws, "extra": grade_events} | running("Events")
-    scores = compare_streams({OURS: model}, streams, **options).scores
-    return scores.select_dtypes(exclude="float")
+    result = compare_streams(
+        {OURS: model}, streams, runs=plan.draws, extra=grade_events, **running("Events")
+    )
+    return result.scores.select_dtypes(exclude="float")
 
 
 def film(model: DriftMixture, seed: int, step: int = 200) -> pd.DataFrame:
