@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#666666"
 COLOURS = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, "#882255", "#999933", "#332288", "#44AA99"]
-MARKERS = ["o", "^", "s", "D", "v", "P", "X", "<", ">", "*"]
+MARKERS = ["o", "^", "s", "D", "v", "P", "X", "<", ">", "*", "d"]
 DASHES = ["-", "--", ":", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 2))]
 
 # Each method's place in these lists. Methods of streams and of tables never meet, so they share.
