@@ -112,6 +112,9 @@ stages:
       - notebooks/selection_models.ipynb
       - requirements.txt
       - data/generated/selection_simulation
+      - src/driftmix/core
+      - src/driftmix/comparison
+      - analysis/driftmix_study/pipeline
       - analysis/driftmix_study/selection
     outs:
       - data/generated/selection_models: *kept

@@ -26,10 +26,10 @@ from driftmix import (
     HoldoutAccuracy,
     headlong_search,
 )
-from driftmix_study.selection.headlong.experiments import contaminate
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.splits import make_splits, within
+from driftmix_study.selection.headlong.experiments import contaminate
 
 DESIGN = ContaminatedDesign("VO", "SCBSNSV")
 X, y, bad = DESIGN.draw(240, 0)

@@ -1,8 +1,8 @@
 """The stream methods, built from the section `stream_methods` of `params.yaml`."""
 
+from importlib import import_module
 from typing import Any
 
-import driftmix
 from driftmix.core.parameters import one_of
 
 OURS, FOLLOW_UP = "DriftMixture", "OGMMF-VRD"
@@ -20,7 +20,8 @@ KINDS = {
 
 
 def _exported(name: str, **arguments: Any) -> Any:
-    return getattr(driftmix, one_of("class", name, driftmix.__all__))(**arguments)
+    library = import_module("driftmix")  # an import line would tie the caches to every model
+    return getattr(library, one_of("class", name, library.__all__))(**arguments)
 
 
 class Methods:

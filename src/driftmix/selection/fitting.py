@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+import driftmix.selection.kernels.densities as densities
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.interrupts import Uninterrupted
-from driftmix.selection.kernels import densities
 from driftmix.selection.kernels.covariances import FITTED, Structure
 from driftmix.selection.kernels.densities import Parameters
 from driftmix.selection.kernels.ecm import Control, Sample, ecm

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import driftmix.tables.numbers as numbers
 from driftmix.core.arrays import Floats, Ints
-from driftmix.tables import numbers
 from driftmix.tables.blocks import TEXT, Block, Cells, distinct, listing
 from driftmix.tables.kinds import CATEGORIES, IDENTIFIERS, NUMBERS, TIMES, kind_of, levels_of
 from driftmix.tables.numbers import is_gap, is_number, parse_number, read_numbers, sample_of

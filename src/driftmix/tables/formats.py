@@ -22,8 +22,8 @@ from clevercsv.consistency import ConsistencyDetector
 from clevercsv.dialect import SimpleDialect
 from python_calamine import CalamineError
 
+import driftmix.tables.blocks as blocks
 from driftmix.core.arrays import Ints
-from driftmix.tables import blocks
 from driftmix.tables.blocks import TEXT, Block, Cells, Row, batches, check_size
 from driftmix.tables.layout import HEAD, find_table
 from driftmix.tables.numbers import read_numbers
