@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logsumexp, softmax
-from scipy.stats import gmean
 from sklearn.naive_bayes import GaussianNB
 
 from driftmix.streams.kernels.hashing import draw, mix
@@ -94,9 +93,17 @@ def train(X, y, key, keep=None, rounds=10, picks=0):
 
 
 def units(X):
-    steps = np.abs(np.diff(X, axis=0)).T
-    normal_step = np.exp(-np.euler_gamma / 2)
-    return np.array([gmean(column[column > 0]) for column in steps]) / normal_step
+    """For variables that change at most 1,000 times."""
+    log_units = []
+    for column in X.T:
+        values, logs = column[np.append(True, np.diff(column) != 0)], []
+        scaled = values / np.exp(-np.euler_gamma / 2)
+        for n in range(1, len(values)):
+            slot = int(n * (5**0.5 - 1) / 2 % 1 * min(n, 500))
+            near, far = np.log(abs(scaled[n] - scaled[[n - 1, range(slot, n, 500)[-1]]]))
+            logs.append(min(far, max(near, np.mean(logs) + 1.5)) if logs else near)
+        log_units.append(np.mean(logs))
+    return np.exp(log_units)
 
 
 def pooled_variances(X, y):

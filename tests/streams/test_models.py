@@ -201,6 +201,11 @@ class TestThePapersMethodsByDefault:
             covariances = moved.model.covariances_ / np.outer(scales, scales)
             assert_allclose(covariances, plain.model.covariances_, atol=1e-5)
 
+    def test_smooth_variables_do_not_drown_the_others(self, model):
+        rows, labels = clouds(3000, 4, 2, 4)
+        waves = np.sin(np.arange(3000)[:, None] / [100, 170, 230, 310])
+        assert prequential(model, np.c_[rows, waves], labels).accuracy > 0.9
+
     def test_a_column_that_starts_to_vary_is_used(self, model):
         rows, labels = clouds(2500, 3, 2, 0)
         rows[:, 0] = 1e-9 * (rows[:, 0] + 6 * labels) * (np.arange(2500) > 1000)
