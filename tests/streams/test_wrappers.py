@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -12,11 +14,12 @@ from river import (
     stats,
     tree,
 )
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.ensemble import VotingClassifier
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, SGDRegressor
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -132,3 +135,57 @@ def test_a_model_that_takes_gaps_gets_them(model):
     assert wrapped(model, gappy, y).accuracy > 0.9
     with pytest.raises(ValueError, match="NaN"):
         wrapped(make_pipeline(StandardScaler(), LogisticRegression()), gappy, y)
+
+
+CLOUDS = np.random.default_rng(0).normal(size=(1500, 3)) + 4 * y[:, None]
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), KNeighborsClassifier(30)], ids=str)
+def test_a_batch_model_learns_from_a_short_stream(model):
+    assert as_stream_classifier(model).fit(CLOUDS[:190], y[:190]).score(CLOUDS, y) > 0.99
+
+
+def test_a_window_that_cannot_be_fitted_does_not_end_the_stream():
+    rows = np.arange(1500)
+    lone, late = np.where(rows == 5, 2, y), np.where((rows > 450) & (rows % 50 == 0), 2, y)
+    assert wrapped(QuadraticDiscriminantAnalysis(), CLOUDS, lone).accuracy > 0.95
+    with pytest.warns(UserWarning, match="not refitted"):
+        result = wrapped(LinearDiscriminantAnalysis(priors=[0.4, 0.4, 0.2]), CLOUDS, late)
+    assert np.mean(result.predictions[600:] == late[600:]) > 0.8
+
+
+@pytest.mark.parametrize("model", [LinearSVC(C=-1), LinearSVC(penalty="l1", loss="hinge")])
+def test_a_model_that_can_never_fit_raises_its_error(model):
+    with pytest.raises(ValueError, match=r"'C'|penalty"):
+        wrapped(model, X[:300], y[:300])
+
+
+@pytest.mark.parametrize("labels", [(1, 2), (2, 1), ("b", "a")], ids=str)
+def test_a_binary_river_model_ignores_the_chunking(labels):
+    model = linear_model.LogisticRegression(loss=optim.losses.Log(weight_pos=20))
+    named, parts = np.array(labels)[y[:50]], as_stream_classifier(model)
+    for row in range(50):
+        parts.partial_fit(X[[row]], named[[row]])
+    whole = as_stream_classifier(model).fit(X[:50], named)
+    assert_array_equal(whole.predict_proba(X), parts.predict_proba(X))
+
+
+def test_a_regressor_is_refused():
+    piped = preprocessing.StandardScaler() | linear_model.LinearRegression()
+    for model in [LinearRegression(), SGDRegressor(), linear_model.LinearRegression(), piped]:
+        with pytest.raises(TypeError, match="no classes"):
+            as_stream_classifier(model)
+
+
+def test_the_second_interrupt_stops_a_wrapped_model():
+    survived = []
+
+    class Slow(LinearSVC):
+        def fit(self, X, y):
+            for number in range(3):
+                signal.raise_signal(signal.SIGINT)
+                survived.append(number)
+
+    with pytest.raises(KeyboardInterrupt):
+        as_stream_classifier(Slow()).fit(X, y)
+    assert survived == [0]

@@ -21,7 +21,8 @@ SIGNALS = [getattr(_signal, s) for s in ("SIGINT", "SIGTERM", "SIGALRM") if hasa
 class Uninterrupted:
     """A `with` block that puts off, until its end, whatever a signal's handler raises.
 
-    Only compiling, which can take a minute, stops at once.
+    Compiling, which can take a minute, stops at once, and a wrapped model at the second signal.
+    A block within another leaves all this to the outer one.
     """
 
     _error: BaseException | None = None
@@ -30,7 +31,8 @@ class Uninterrupted:
     def __enter__(self) -> Self:
         self._handlers = {}
         for number in SIGNALS if get_ident() == main_thread().ident else ():
-            if callable(handler := _signal.getsignal(number)):
+            handler = _signal.getsignal(number)
+            if callable(handler) and type(getattr(handler, "__self__", None)) is not Uninterrupted:
                 self._handlers[number] = handler
                 _signal.signal(number, self._handle)
         return self
@@ -44,8 +46,9 @@ class Uninterrupted:
         try:
             self._handlers[number](number, frame)
         except BaseException as error:
-            callers = (caller.f_globals.get("__name__") for caller, _ in walk_stack(frame))
-            if "numba.core.compiler" in callers:
+            callers = [caller.f_globals.get("__name__", "") for caller, _ in walk_stack(frame)]
+            own = next((name for name in callers if name.startswith("driftmix.")), "")
+            if "numba.core.compiler" in callers or (self._error and own.endswith(".wrappers")):
                 raise
             self._error = error
             if self._stop is not None:

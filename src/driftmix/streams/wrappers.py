@@ -2,13 +2,15 @@
 
 import itertools
 import math
+import warnings
 from collections import UserList, deque
 from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.utils import Tags
 
 from driftmix.core.arrays import Floats, Ints
@@ -22,8 +24,13 @@ from driftmix.streams.kernels.rows import UNLABELLED
 def as_stream_classifier(model: Any) -> Any:
     """A scikit-learn or River classifier, ready for `prequential`.
 
-    One without `partial_fit` is refitted every 200 rows, on the latest 1,000.
+    One without `partial_fit` is fitted after 10, 20, 40... rows, then every 200, on up to 1,000.
     """
+    last = getattr(model, "_last_step", model)  # of a River pipeline
+    if (isinstance(model, BaseEstimator) and is_regressor(model)) or (
+        hasattr(last, "predict_one") and not hasattr(last, "predict_proba_one")
+    ):
+        raise TypeError(f"{type(last).__name__} predicts no classes: give a classifier.")
     if hasattr(model, "partial_fit"):
         return model
     if hasattr(model, "learn_one") and hasattr(model, "predict_one"):
@@ -82,7 +89,7 @@ class FromRiver(StreamClassifier):
 
     def _start(self, n_features: int) -> dict[str, Any]:
         model = _seeded_river(self.model, itertools.count(draw_seed(self.random_state)))
-        return {"model": model, "imputes": "Imputer" in repr(model)}
+        return {"model": model, "imputes": "Imputer" in repr(model), "held": deque(maxlen=10_000)}
 
     def _dicts(self, X: Floats) -> Iterator[dict[Any, Any]]:
         names = fitted_names(self) or range(X.shape[1])
@@ -96,28 +103,35 @@ class FromRiver(StreamClassifier):
         if "binary" not in state:  # such a model has an answer before it has seen any label
             model, x = state["model"].clone(), next(self._dicts(np.nan_to_num(X[:1])))
             state["binary"] = not getattr(model, "_multiclass", True) and _river_proba(model, x)
-            state["first"] = labels[:1] == (self.classes_[1:].tolist() or [1])
+            state["waiting"] = bool(state["binary"])
         if state["binary"] and len(labels) > 2:
             raise ValueError(
                 f"{self.model} takes two classes, and the stream has more. Wrap it in River's "
                 "multiclass.OneVsRestClassifier."
             )
-        return [state["first"], not state["first"]][: len(labels)] if state["binary"] else labels
+        return [label == max(labels) for label in labels] if state["binary"] else labels
 
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
-        model, labels = self._state["model"], self._river_labels(X)
+        state, labels = self._state, self._river_labels(X)
+        model, held = state["model"], state["held"]
         for x, code, out in zip(self._dicts(X), codes.tolist(), proba, strict=True):
-            answer = _river_proba(model, x)
-            out[:] = [answer.get(label, 0) for label in labels]
+            if not state["waiting"]:
+                answer = _river_proba(model, x)
+                out[:] = [answer.get(label, 0) for label in labels]
             if code != UNLABELLED:
-                model.learn_one(x, labels[code])
+                held.append((x, code))
+                state["waiting"] &= code == 0  # only the second class shows which is True
+                while held and not state["waiting"]:
+                    x, code = held.popleft()
+                    model.learn_one(x, labels[code])
         return NO_EVENTS
 
 
 class Refitted(StreamClassifier):
     """A batch classifier, fitted to the latest `window_size` rows after every `interval` rows.
 
-    `random_state` seeds each part of it that has no seed.
+    It is also fitted after 10, 20, 40... rows, up to the first interval. A window that it cannot
+    fit leaves the previous fit. `random_state` seeds each part of it that has no seed.
     """
 
     def __init__(
@@ -137,10 +151,10 @@ class Refitted(StreamClassifier):
         return max(self.interval, 200)
 
     def _start(self, n_features: int) -> dict[str, Any]:
-        count("interval", self.interval)
+        due = min(10, count("interval", self.interval))
         window: deque[Any] = deque(maxlen=count("window_size", self.window_size))
         template = seeded(self.model, draw_seed(self.random_state))
-        return {"template": template, "fitted": None, "window": window, "due": self.interval}
+        return {"template": template, "fitted": None, "window": window, "seen": 0, "due": due}
 
     def _table(self, X: Floats) -> Any:
         names = getattr(self, "feature_names_in_", None)
@@ -149,22 +163,40 @@ class Refitted(StreamClassifier):
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         state, done = self._state, 0
         while done < len(X):
-            taught = done + np.flatnonzero(codes[done:] != UNLABELLED)[: state["due"]]
-            state["due"] -= len(taught)
-            end = len(X) if state["due"] else taught[-1] + 1
-            self._predict(state["fitted"], X[done:end], proba[done:end])
+            taught = (
+                done + np.flatnonzero(codes[done:] != UNLABELLED)[: state["due"] - state["seen"]]
+            )
+            seen = state["seen"] + len(taught)
+            end = len(X) if seen < state["due"] else taught[-1] + 1
+            # A fit to the first few rows may lack neighbours or categories, and then has no answer.
+            with suppress(ValueError) if state["seen"] < self.interval else nullcontext():
+                self._predict(state["fitted"], X[done:end], proba[done:end])
             state["window"].extend(zip(X[taught], codes[taught], strict=True))
-            if not state["due"]:
-                rows, labels = map(np.array, zip(*state["window"], strict=True))
-                state["due"], state["fitted"] = self.interval, int(labels[0])
-                if np.ptp(labels):
-                    state["fitted"] = self._fit(rows, labels)
-            done = end
+            state["seen"], done = seen, end
+            if seen == state["due"]:
+                state["due"] = min(2 * seen, (seen // self.interval + 1) * self.interval)
+                state["fitted"] = self._refit(*map(np.array, zip(*state["window"], strict=True)))
         return NO_EVENTS
 
-    def _fit(self, rows: Floats, codes: Ints) -> Any:
-        labels = self.classes_[self._columns][codes]
-        return clone(self._state["template"]).fit(self._table(rows), labels)
+    def _refit(self, rows: Floats, codes: Ints) -> Any:
+        """A fit to the window, or else to its commoner classes, or else the previous fit."""
+        if not np.ptp(codes):
+            return int(codes[0])
+        state, labels = self._state, self.classes_[self._columns][codes]
+        for kept in [codes >= 0, np.bincount(codes)[codes] > max(5, rows.shape[1])]:
+            try:
+                return clone(state["template"]).fit(self._table(rows[kept]), labels[kept])
+            except ValueError as error:
+                if isinstance(error, TypeError):  # a bad parameter
+                    raise
+                if kept.all():
+                    failure = error
+        previous = None if isinstance(state["fitted"], int) else state["fitted"]
+        if state["seen"] >= self.interval:
+            if previous is None and len(set(codes)) == len(self.classes_):
+                raise failure
+            warnings.warn(f"{self.model} was not refitted: {failure}", stacklevel=2)
+        return previous
 
     def _predict(self, fitted: Any, X: Floats, out: Floats) -> None:
         codes_of = pd.Index(list(self._codes)).get_indexer
