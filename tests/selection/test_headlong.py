@@ -104,6 +104,11 @@ def test_the_selected_only_model_reads_no_other_column():
     assert whole.get_feature_names_out().tolist() == whole.selected_
 
 
+def test_the_names_out_are_those_of_numbered_columns():
+    model = HeadlongDA().fit(pd.DataFrame(X).rename(columns=lambda j: 1100 + j), y)
+    assert model.get_feature_names_out().tolist() == [str(name) for name in model.selected_]
+
+
 def test_the_cross_validated_path_matches_a_separate_calculation():
     model = HeadlongDA("accuracy", cv=KFold(3), removal=False).fit(FEW, y)
     plain = ContaminatedDA("EEE", n_starts=1, tol=1e-2)

@@ -181,6 +181,12 @@ class HeadlongDA(SelectorMixin, Classifier):
         check_columns(self, X)
         return super().transform(for_scikit_learn(X))
 
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Any:
+        """The names of the selected columns, as text."""
+        if input_features is None and (names := getattr(self, "_column_names", None)):
+            input_features = [str(name) for name in names]
+        return super().get_feature_names_out(input_features)
+
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self._fitted.columns)
