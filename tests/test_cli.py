@@ -74,13 +74,14 @@ def test_select_writes_a_report(tmp_path):
     assert (tmp_path / "out/mine.txt").read_text() == "kept"
 
 
-def test_replicates_of_noise_do_not_score_as_signal():
+def test_replicates_of_noise_do_not_score_as_signal(tmp_path):
     rng, sample = np.random.default_rng(0), np.repeat(np.arange(30), 4)
     X = rng.normal(size=(30, 40))[sample] + 0.1 * rng.normal(size=(120, 40))
     table = pd.DataFrame(X.round(4)).add_prefix("w").assign(kind=np.where(sample % 2, "oak", "elm"))
     table.insert(0, "jar", [f"S{i}" for i in sample])
     table.to_csv("t.csv", index=False)
-    main(["select", "t.csv"])
+    main(["select", str(tmp_path / "t.csv"), "--out", str(tmp_path / "t_select")])
+    assert str(tmp_path) not in (tmp_path / "t_select/select_report.ipynb").read_text()
     assert pd.read_csv("t_select/accuracy.csv")["accuracy"].max() < 0.75
 
 

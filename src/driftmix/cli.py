@@ -22,6 +22,7 @@ ROLES = {
         "id": "the column that names the rows",
     },
 }
+PATHS = ["file", "out", "reading", "like"]  # the parameters that are or hold a path
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -41,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
         add("--ignore", metavar="NAME", action="append", help="a column to leave out")
         add("--header", action=argparse.BooleanOptionalAction, help="whether there is a header")
         add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
-        add("--encoding", metavar="NAME", help="that of a text file, such as cp1252 or gbk")
+        add("--encoding", metavar="NAME", help="that of the file and of --like, such as cp1252")
         add("--like", metavar="FILE", help="an earlier file, whose variables and coding to use")
         for option, meaning in ROLES[name].items():
             add(f"--{option}", metavar="NAME", help=meaning)
@@ -61,10 +62,18 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _shareable(notebook: Any) -> bytes:
-    """Without papermill's records, progress bars and warnings, which name this machine's paths."""
+def _portable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _portable(v) if name in PATHS else v for name, v in value.items()}
+    return Path(value).name if value and Path(value).is_absolute() else value
+
+
+def _shareable(notebook: Any, parameters: dict[str, Any]) -> bytes:
+    """Without absolute paths, which papermill's records, progress bars and warnings hold too."""
     del notebook.metadata["papermill"]
     for cell in notebook.cells:
+        if "injected-parameters" in cell.metadata.get("tags", []):
+            cell.source = "\n".join(f"{name} = {v!r}" for name, v in _portable(parameters).items())
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     return json.dumps(notebook, indent=1).encode()
@@ -84,10 +93,9 @@ def _report(options: argparse.Namespace) -> None:
     }
     name = f"{options.command}_report.ipynb"
     folder = ReportFolder(out.expanduser(), source=None)
-    if options.overwrite:
-        folder.check_free([name, "report.html", "accuracy.csv", "predictions.csv"])
+    folder.check(options.overwrite, name)
     executed = execute(COMPENDIUM / "notebooks" / name, None, parameters, Path.cwd())
-    folder.write({name: _shareable(executed)}, drop_earlier=False)
+    folder.write({name: _shareable(executed, parameters)}, drop_earlier=False)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -24,3 +24,13 @@ def test_a_file_of_the_users_is_never_replaced(tmp_path, name):
     with pytest.raises(FileExistsError, match=name):
         ReportFolder(tmp_path, tmp_path / "input").write({"a": b"2", name: b"2"}, True)
     assert contents(tmp_path) == before
+
+
+def test_an_edited_result_or_a_file_for_a_folder_is_refused_before_the_work(tmp_path):
+    (folder := ReportFolder(tmp_path, None)).write({"drifts.csv": b"1"}, True)
+    folder.check(overwrite=True)
+    (tmp_path / "drifts.csv").write_bytes(b"0")
+    with pytest.raises(FileExistsError, match="drifts"):
+        folder.check(overwrite=True)
+    with pytest.raises(OSError, match="no folder"):
+        ReportFolder(tmp_path / "drifts.csv/out", None).check(overwrite=True)

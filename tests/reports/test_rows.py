@@ -58,3 +58,83 @@ def test_groups_come_from_a_name_a_repeated_identifier_or_copies(read):
         assert find_groups(read(table)).tolist() == list(range(40)) * 3
     table = read(replicates.assign(day=np.arange(120) % 6), group="day")
     assert find_groups(table, "day").tolist() == list(range(6)) * 20
+
+
+BY_LABEL = ROWS.sort_values("state")
+BATCHES = pd.concat([ROWS[:300].sort_values("state"), ROWS[300:].sort_values("state")])
+
+
+@pytest.mark.parametrize("extra", [{}, {"date": "2025-03-01"}])
+@pytest.mark.parametrize("table", [pd.concat([BY_LABEL, BY_LABEL[:1]]), BATCHES])
+def test_a_nearly_sorted_file_is_refused(read, table, extra):
+    with pytest.raises(ValueError, match="sorted by 'state'"):
+        in_time_order(read(table.assign(**extra)))
+
+
+def test_nearly_sorted_days_are_shuffled(read):
+    days = ROWS.assign(day=HOURS.date)
+    stray = days.sort_values(["day", "state"]).iloc[[*range(1, 24), 0, *range(24, 600)]]
+    for table in [stray, pd.concat([days[i::2].sort_values("state") for i in (0, 1)])]:
+        y = in_time_order(read(table)).y
+        assert np.mean(y == y.shift()) < 0.6
+
+
+@pytest.mark.parametrize("extra", [{}, {"day": HOURS.date}])
+@pytest.mark.parametrize("on", [(HOURS.hour > 8) & (HOURS.hour < 18), np.arange(600) // 31 % 2])
+def test_long_runs_of_a_label_keep_their_order(read, on, extra):
+    table = read(ROWS.assign(state=np.where(on, "on", "off"), **extra))
+    assert in_time_order(table).rows.tolist() == list(range(2, 602))
+
+
+def test_the_time_of_an_export_does_not_order_the_rows(read):
+    table = ROWS.assign(measured=HOURS).sort_values("state")
+    with pytest.raises(ValueError, match="disagree"):
+        in_time_order(read(table.assign(loaded_at=HOURS)))
+    table = table.assign(exported_at="2025-06-01 10:00:00", day=table["measured"].dt.date)
+    assert in_time_order(read(table)).y.tolist() == ROWS["state"].tolist()
+
+
+@pytest.mark.parametrize("steps", [np.arange(600) % 200, np.r_[:300, 296:596]])
+def test_a_time_that_goes_back_is_asked_about(read, steps):
+    table = read(ROWS.assign(when=HOURS[steps]))
+    with pytest.raises(ValueError, match="goes back"):
+        in_time_order(table)
+    assert in_time_order(table, "when").times["when"].is_monotonic_increasing
+
+
+def replicated(n, repeats, noise, **columns):
+    rng, sample = np.random.default_rng(0), np.arange(n * repeats) // repeats
+    X = rng.normal(size=(n, 20))[sample] + noise * rng.normal(size=(len(sample), 20))
+    return pd.DataFrame(X).add_prefix("w").assign(**columns, state=np.where(sample % 2, "a", "b"))
+
+
+SAMPLE, SCAN = np.divmod(np.arange(150), 5)
+
+
+@pytest.mark.parametrize(
+    ("noise", "columns"),
+    [
+        (1, {"sample_id": SAMPLE, "scan_id": SCAN}),
+        (1, {"sample_id": np.where(SCAN, "", SAMPLE.astype(str))}),
+        (0.1, {"sample_id": [f"S{i // 5}_rep{i % 5}" for i in range(150)]}),
+        (0.1, {"replicate": SCAN}),
+        (0.1, {"scan_id": SCAN}),
+    ],
+)
+def test_replicates_are_grouped_by_their_sample(read, noise, columns):
+    assert find_groups(read(replicated(30, 5, noise, **columns))).tolist() == SAMPLE.tolist()
+
+
+def test_groups_that_cannot_serve_are_asked_about(read):
+    with pytest.raises(ValueError, match="cross"):
+        find_groups(read(replicated(30, 5, 1, batch_id=SAMPLE // 2, scan_id=SCAN)))
+    with pytest.raises(ValueError, match="needs 5 groups"):
+        find_groups(read(replicated(4, 30, 0.1, subject=np.arange(120) // 30)))
+
+
+@pytest.mark.parametrize("d", [1, 2, 20])
+def test_clusters_and_discrete_values_are_no_replicates(read, d):
+    rng, y = np.random.default_rng(0), np.arange(120) % 6
+    clusters = rng.normal(size=(120, d)) + 20 * rng.normal(size=(6, d))[y]
+    for X in [clusters, rng.normal(size=(120, d)), rng.integers(4, size=(120, d + 2))]:
+        assert find_groups(read(pd.DataFrame(X).add_prefix("w").assign(state=y))) is None

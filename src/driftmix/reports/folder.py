@@ -1,6 +1,7 @@
 """A report's folder, in which only a report's own files are ever replaced."""
 
 import json
+import os
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -15,10 +16,13 @@ class ReportFolder:
     path: Path
     source: Path | None  # the input, which may itself be a result of an earlier report
 
+    def _written(self) -> dict[str, str]:
+        record = self.path / RECORD
+        return json.loads(record.read_bytes()) if record.exists() else {}
+
     def _own_files(self) -> dict[str, str]:
         """Those that a report wrote, and that nobody has changed since."""
-        record = self.path / RECORD
-        written = json.loads(record.read_bytes()) if record.exists() else {}
+        written = self._written()
         return {
             file.name: written[file.name]
             for file in self.path.glob("*")
@@ -28,7 +32,21 @@ class ReportFolder:
             and sha256(file.read_bytes()).hexdigest() == written[file.name]
         }
 
-    def check_free(self, names: list[str]) -> None:
+    def check(self, overwrite: bool, *names: str) -> None:
+        """Before the work starts, refuse a folder that could not take a report and `names`."""
+        nearest = next(path for path in [self.path, *self.path.parents] if path.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise OSError(f"{nearest} is no folder that you can write to. Name one with --out.")
+        if not overwrite and any(self.path.glob("*")):
+            raise FileExistsError(
+                f"{self.path} is not empty. Name another folder with --out, or pass --overwrite."
+            )
+        results = (name for name in self._written() if not name.endswith(".ipynb"))
+        self._check_free(
+            sorted({*names, *results, "report.html", "accuracy.csv", "predictions.csv"})
+        )
+
+    def _check_free(self, names: list[str]) -> None:
         own = self._own_files()
         if taken := [name for name in names if (self.path / name).exists() and name not in own]:
             raise FileExistsError(
@@ -37,7 +55,7 @@ class ReportFolder:
             )
 
     def write(self, files: dict[str, bytes], drop_earlier: bool) -> None:
-        self.check_free(list(files))
+        self._check_free(list(files))
         own = self._own_files()
         for name in own.keys() - files.keys() if drop_earlier else []:
             (self.path / name).unlink()

@@ -40,16 +40,9 @@ class Report:
         self.title = f"{title}: {Path(file).name if file else 'a generated example'}"
         self.file = Path(file).expanduser() if file else None
         self.folder = None if out is None else ReportFolder(Path(out).expanduser(), self.file)
-        self.overwrite, self.notes = overwrite, list[str]()
-        self.sections, self.files = list[Section](), dict[str, bytes]()
-        self._check_folder()
-
-    def _check_folder(self) -> None:
-        if self.folder and any(self.folder.path.glob("*")) and not self.overwrite:
-            raise FileExistsError(
-                f"{self.folder.path} is not empty. Name another folder with --out, or pass "
-                "--overwrite."
-            )
+        self.notes, self.sections, self.files = list[str](), list[Section](), dict[str, bytes]()
+        if self.folder:
+            self.folder.check(overwrite)
 
     def read(self, target: str | None, reading: dict[str, Any], example: Table) -> Table:
         """The report's file or, without one, the example."""
@@ -106,7 +99,6 @@ class Report:
         if self.folder is None:
             say("Nothing was written: set `out` to a folder to keep the results.")
             return
-        self._check_folder()
         source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
         template = jinja2.Template(source, autoescape=True, trim_blocks=True)
         page = template.render(report=self, version=version("driftmix"))

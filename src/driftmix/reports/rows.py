@@ -1,15 +1,20 @@
 """How the rows of a user's table hang together: their order in time, and their replicates."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
+from sklearn.neighbors import NearestNeighbors
 
 from driftmix.core.arrays import Ints
 from driftmix.tables.options import find_column
 from driftmix.tables.reading import Table
 
 MIN_GROUPS = 5
+MAX_BATCHES = 4  # so many sorted batches in a row are still a sorted file
+MAX_CLUMP = 25  # rows; more are a cluster, and no replicates
 
 
 def _named(columns: pd.DataFrame, name: str) -> pd.Series:
@@ -19,35 +24,50 @@ def _named(columns: pd.DataFrame, name: str) -> pd.Series:
 def _time_column(table: Table, name: str | None) -> pd.Series | None:
     if name is not None:
         return _named(table.times, name)
-    columns = [column for _, column in table.times.items()]
-    in_order = [column for column in columns if column.dropna().is_monotonic_increasing]
-    if len(columns) > 1 and not in_order:
+    names = sorted(table.times, key=lambda name: -table.times[name].nunique())
+    if not (names := [name for name in names if table.times[name].nunique() > 1]):
+        return None
+    ordered = table.times.dropna(subset=names[0]).sort_values(names)
+    if not all(ordered[name].dropna().is_monotonic_increasing for name in names):
         raise ValueError(
-            f"The rows follow none of the time columns {list(table.times)}. Name the one that "
+            f"The time columns {names} disagree on the order of the rows. Name the one that "
             "orders them with --time."
         )
-    return next(iter(in_order or columns), None)
+    return table.times[names[0]]
 
 
-def _sorted_by_label(moments: Ints, labels: Ints) -> bool:
-    """Whether, among the rows of each moment, all those of a class come together."""
-    runs = 1 + np.count_nonzero((np.diff(moments) != 0) | (np.diff(labels) != 0))
-    pairs = pd.DataFrame({"moment": moments, "label": labels}).value_counts()
-    mixed = pairs.groupby("moment").transform("size") > 1
-    return bool(runs == len(pairs) and (pairs[mixed] > 1).any())
+def _sorted_by_label(labels: Ints, moments: Ints | None = None) -> bool:
+    """Whether the classes come one after another, in the file or in nearly all of its moments."""
+    within = np.zeros_like(labels) if moments is None else moments
+    counts = pd.DataFrame({"moment": within, "label": labels}).value_counts()
+    shares = counts / counts.groupby("moment").transform("sum")
+    falls_by_chance = (counts * (1 - shares)).sum() / 2
+    mixed = (counts.groupby("moment").size() > 1).sum()
+    allowed = MAX_BATCHES - 1 if moments is None else mixed / 4
+    same = np.diff(labels) == 0
+    no_stray = np.append(same, False) | np.append(False, same)
+
+    def falls(ranks: Ints, rows: Any) -> int:
+        return int(np.sum((np.diff(ranks[rows]) < 0) & (np.diff(within[rows]) == 0)))
+
+    return any(
+        5 * falls(ranks, ...) + 2 < falls_by_chance and falls(ranks, no_stray) <= allowed
+        for ranks in [labels, -labels, pd.factorize(labels)[0]]
+    )
 
 
 def in_time_order(table: Table, time: str | None = None) -> Table:
     """The table in the order of its time column, which is the only one left in `times`."""
-    labels = pd.factorize(table.y)[0]
+    labels = pd.factorize(table.y, sort=True)[0]
+    by_label = _sorted_by_label(labels)
     if (times := _time_column(table, time)) is None:
-        if _sorted_by_label(np.zeros_like(labels), labels):
+        if by_label:
             raise ValueError(
                 f"The rows are sorted by {table.y.name!r}, so each label gives away the next. Put "
                 "them in time order and name the column of times or row numbers with --time. For "
                 "rows without an order, use `driftmix select`."
             )
-        return table
+        return replace(table, times=table.times[[]])
     if times.dtype.kind not in "Mmiuf":
         raise ValueError(
             f"The order of the times in {times.name!r}, such as {times.dropna().iloc[0]!r}, is not "
@@ -64,10 +84,19 @@ def in_time_order(table: Table, time: str | None = None) -> Table:
             )
         else:
             order = times.to_numpy().argsort(kind="stable")
+    breaks = np.count_nonzero(abs(np.diff(order)) != 1)
+    falls = np.flatnonzero(times < times.shift())
+    # To move a stray row or a block breaks the order in three places; more, and runs interleave.
+    if time is None and not by_label and 3 * len(falls) < breaks and 10 * len(falls) < len(times):
+        raise ValueError(
+            f"The time in {times.name!r} goes back at row {table.rows[falls[0]]}, as when a run "
+            "restarts or the clocks change. Keep the file's order with --ignore, or sort by that "
+            "column with --time."
+        )
     moved = (np.diff(order) != 1).any()
     note = f"The rows {'were put' if moved else 'are'} in the order of {times.name!r}."
     moments = pd.factorize(times.iloc[order].ffill())[0]
-    if _sorted_by_label(moments, labels[order]):
+    if (by_label and breaks and not times.is_unique) or _sorted_by_label(labels[order], moments):
         order = order[np.lexsort([np.random.default_rng(0).random(len(order)), moments])]
         note += " Rows of the same time were sorted by their label, so they were shuffled."
     parts = {
@@ -81,26 +110,76 @@ def in_time_order(table: Table, time: str | None = None) -> Table:
 
 
 def _numbered(identifiers: pd.Series) -> Ints:
-    """A number for each identifier. A row without one stands alone."""
+    """A number for each identifier. A row without one stands alone, unless most rows are such."""
+    given = identifiers.dropna()
+    if given.is_unique and 2 * len(given) <= len(identifiers) and identifiers.notna().iloc[0]:
+        identifiers = identifiers.ffill()  # it is written on each sample's first row
     numbers = pd.factorize(identifiers)[0]
     return np.where(numbers < 0, numbers.max() + np.cumsum(numbers < 0), numbers)
 
 
+def _nested(fine: Ints, coarse: Ints) -> bool:
+    """Whether each fine group lies within a coarse one, but for a few rows."""
+    own = np.zeros(fine.max() + 1, int)
+    own[fine] = coarse
+    return bool(np.mean(own[fine] != coarse) <= 0.05)
+
+
+def _clumps(X: pd.DataFrame, labels: Ints) -> Ints:
+    """Groups of near-copies, if most rows have some and nothing else within twice their distance.
+
+    Otherwise, groups of exact copies. Variables with few values tie by chance, and are left out.
+    """
+    n_values = X.nunique()
+    if (measured := X.loc[:, n_values > 12]).size:
+        Z = ((measured - measured.mean()) / measured.std()).fillna(0).to_numpy()
+        search = NearestNeighbors(n_neighbors=min(MAX_CLUMP + 1, len(Z))).fit(Z)
+        distances = search.kneighbors(Z[np.random.default_rng(0).permutation(len(Z))[:200]])[0]
+        radii = np.geomspace(1e-4, 1e3, 200)[:, None, None]
+        near = ((distances > 1e-5) & (distances <= radii)).any(axis=2)
+        apart = ((distances <= radii) | (distances > 2 * radii)).all(axis=2)
+        shares = (near & apart & (distances[:, -1] > radii[:, 0])).mean(axis=1)
+        if shares.max() >= 0.6:
+            graph = search.radius_neighbors_graph(radius=1.4 * radii[shares.argmax()].item())
+            n_clumps, clumps = connected_components(graph, directed=False)
+            if n_clumps >= max(MIN_GROUPS, 2 * labels.max() + 2) and _nested(clumps, labels):
+                return _numbered(pd.Series(clumps))
+    copies = _numbered(pd.util.hash_pandas_object(X, index=False))
+    by_chance = n_values.max() <= 0.9 * copies.max() or copies.max() + 1 < MIN_GROUPS
+    return np.arange(len(X)) if by_chance else copies
+
+
+def _choose(found: dict[str, Ints], labels: Ints) -> str:
+    """The grouping that holds all the others or, if they cross, all those that fix the label."""
+    fixing = [by for by in found if _nested(found[by], labels)]
+    usable = [by for by in found if found[by].max() + 1 >= MIN_GROUPS or by in fixing]
+    for names in filter(None, [usable or list(found), fixing]):
+        coarsest = min(names, key=lambda by: found[by].max())
+        if all(_nested(found[by], found[coarsest]) for by in names):
+            return coarsest
+    raise ValueError(
+        f"The rows can be grouped by {' or by '.join(found)}, and those groups cross. Name the "
+        "column that marks replicates with --group."
+    )
+
+
 def find_groups(table: Table, group: str | None = None) -> Ints | None:
-    """Each row's group of replicates: by `group`, a repeated identifier, or being the same row."""
+    """Each row's group of replicates: by `group`, a repeated identifier, or being near-copies."""
+    labels = pd.factorize(table.y)[0]
     if group is not None:
         found = {repr(group): _numbered(_named(table.identifiers, group))}
     else:
         found = {repr(name): _numbered(column) for name, column in table.identifiers.items()}
-        copies = _numbered(pd.util.hash_pandas_object(table.X, index=False))
-        if table.X.nunique().max() > 0.9 * copies.max():  # such measurements do not tie by chance
-            found["their values, since some are copies of others"] = copies
-        found = {by: own for by, own in found.items() if MIN_GROUPS <= own.max() + 1 < len(own)}
+        found["their values, since some are copies or near-copies"] = _clumps(table.X, labels)
+        found = {by: own for by, own in found.items() if 1 < own.max() + 1 < len(own)}
     if not found:
         return None
-    by, groups = min(found.items(), key=lambda item: item[1].max())
+    groups = found[by := _choose(found, labels)]
     if groups.max() + 1 < MIN_GROUPS:
-        raise ValueError(f"Cross-validation needs {MIN_GROUPS} groups, and {by} has fewer.")
+        raise ValueError(
+            f"Cross-validation needs {MIN_GROUPS} groups, and {by} has fewer. If that column "
+            "marks no replicates, leave it out with --ignore."
+        )
     table.notes.append(
         f"The rows form {groups.max() + 1:,} groups by {by}. Cross-validation keeps each group "
         "whole, so no row is predicted from its replicates. To group otherwise, use --group."
