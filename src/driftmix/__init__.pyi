@@ -21,6 +21,8 @@ from .streams.evaluation import PrequentialResult, prequential
 from .streams.generators import Stream, make_stream
 from .streams.gmmvrd import GMMVRD
 from .streams.igmmcd import IGMMCD
+from .streams.monitor.estimator import DriftMonitor
+from .streams.monitor.scoring import score_events
 from .streams.ogmmfvrd import OGMMFVRD
 from .streams.plots import plot_accuracy_over_time, plot_classes, plot_gaussians
 from .streams.stress import make_stress_stream, spoil
@@ -41,6 +43,7 @@ __all__ = [
     "ContaminatedDesign",
     "Detector",
     "DriftMixture",
+    "DriftMonitor",
     "Dynse",
     "HeadlongDA",
     "HoldoutAccuracy",
@@ -74,6 +77,7 @@ __all__ = [
     "read_chunks",
     "read_table",
     "save",
+    "score_events",
     "seed_for",
     "spoil",
 ]

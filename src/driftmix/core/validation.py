@@ -1,5 +1,7 @@
 """Input checks that every classifier shares. None of them changes a model."""
 
+import zlib
+from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
@@ -33,6 +35,12 @@ def fitted_names(model: Any) -> list[Any] | None:
     """The names of the columns that `model` was fitted to. Older files hold only text ones."""
     text = getattr(model, "feature_names_in_", None)
     return getattr(model, "_column_names", None) if text is None else text.tolist()
+
+
+def named(model: Any, columns: Iterable[int]) -> tuple[Any, ...]:
+    """Those columns' names if they are text, and otherwise their positions."""
+    names = getattr(model, "feature_names_in_", None)
+    return tuple(int(j) if names is None else names[j] for j in columns)
 
 
 def for_scikit_learn(X: Any) -> Any:
@@ -77,6 +85,14 @@ def check_columns(model: BaseEstimator, X: Any) -> None:
         validate_data(fitted, header, reset=False, skip_check_array=True)
 
 
+def _category_codes(column: pd.Series) -> Floats:
+    """A number for each text. It needs no list of the others, so a new one can come any time."""
+    positions, texts = pd.factorize(column)
+    if (pd.to_numeric(np.asarray(texts, object), errors="coerce") % 1 > 0).any():
+        raise ValueError(f"Column {column.name!r} holds fractions as text: convert it to numbers.")
+    return np.array([*(zlib.crc32(str(text).encode()) for text in texts), np.nan])[positions]
+
+
 def _as_floats(model: BaseEstimator, X: Any, as_fitted: bool) -> Floats:
     # scikit-learn's checks would cost many times the work on a single row.
     unnamed = as_fitted and not hasattr(model, "feature_names_in_")
@@ -87,13 +103,17 @@ def _as_floats(model: BaseEstimator, X: Any, as_fitted: bool) -> Floats:
         and X.dtype == float
     ):
         return X
-    if named := isinstance(X := as_pandas(X), pd.DataFrame):
-        for name, dtype in X.infer_objects().dtypes.items():
-            if not pd.api.types.is_numeric_dtype(getattr(dtype, "categories", dtype)):
+    if framed := isinstance(X := as_pandas(X), pd.DataFrame):
+        for position, (name, dtype) in enumerate(X.infer_objects().dtypes.items()):
+            if pd.api.types.is_numeric_dtype(getattr(dtype, "categories", dtype)):
+                continue
+            if dtype.kind != "O" or not getattr(model, "_takes_text", False):
                 raise ValueError(f"Column {name!r} holds {dtype}, not numbers: encode or drop it.")
+            X = X.copy(deep=False)
+            X.isetitem(position, _category_codes(X.iloc[:, position]))
     options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
     if as_fitted:
-        if not named or X.empty or fitted_names(model) is None:
+        if not framed or X.empty or fitted_names(model) is None:
             return validate_data(model, for_scikit_learn(X), reset=False, **options)
         check_columns(model, X)
     return check_array(X, estimator=model, input_name="X", **options)

@@ -88,13 +88,19 @@ def pick(holder: object, names: str) -> dict[str, Any]:
 
 
 def numbers(
-    values: Any, *shape: int, low: float = -LARGEST, high: float = LARGEST, whole: bool = False
+    values: Any,
+    *shape: int,
+    low: float = -LARGEST,
+    high: float = LARGEST,
+    whole: bool = False,
+    gaps: bool = False,
 ) -> Any:
     """Numbers from a file. Kernels check neither bounds nor types, so all must pass here."""
     array = np.asarray(values)
     if array.shape != shape or array.dtype.kind not in ("bi" if whole else "bif"):
         raise ValueError(f"{array.dtype} of shape {array.shape} stands where {shape} belongs")
-    if array.size and not low <= array.min().item() <= array.max().item() <= high:
+    given = array[~np.isnan(array)] if gaps else array
+    if given.size and not low <= given.min().item() <= given.max().item() <= high:
         raise ValueError(f"a number is out of the range from {low} to {high}")
     return np.require(array, np.int64 if whole else float, ["C", "W"]) if shape else array.item()
 
@@ -105,6 +111,12 @@ def indices(values: Any, *shape: int, low: int = 0, below: int = 2**62) -> Any:
 
 def fill(target: NDArray[Any], values: Any, **limits: Any) -> None:
     target[:] = numbers(values, *target.shape, whole=target.dtype == np.int64, **limits)
+
+
+def fill_fields(part: Any, stored: Stored, names: str = "", **limits: Any) -> None:
+    """Fill those arrays of a named tuple, or all of them."""
+    for name in names.split() or part._fields:
+        fill(getattr(part, name), stored[name], **limits)
 
 
 def require(condition: Any, expected: str) -> None:

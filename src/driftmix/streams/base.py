@@ -15,10 +15,9 @@ from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
 from driftmix.core.interrupts import Uninterrupted
 from driftmix.core.validation import check_labels, check_rows, remember_columns, sorted_classes
-from driftmix.streams.events import EVENT, Events
+from driftmix.streams.events import EVENT, MAX_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
 
-MAX_EVENTS = 10_000
 NO_LABEL = np.array([UNLABELLED])
 
 

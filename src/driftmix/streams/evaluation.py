@@ -135,6 +135,8 @@ def _compiled(
     for block in blocks(len(order), model._block_size()):
         proba[block], events = model._test_then_train(rows.take(order[block], 0), codes[block])
         events["row"] = np.searchsorted(asked, block.start + events["row"], "right") - 1
+        if "start" in (events.dtype.names or ()):  # the model counts only the rows that it learns
+            events["start"] = lessons.rows[events["start"]]
         found.append(events)
     proba = proba if order is asked else proba[asked]
     return classes[proba.argmax(axis=1)], proba, np.concatenate(found)

@@ -10,6 +10,7 @@ from driftmix.streams.kernels.rows import EVENTS
 
 Events: TypeAlias = NDArray[Any]
 
+MAX_EVENTS = 10_000  # that a model keeps
 EVENT = np.dtype([("row", np.int64), ("kind", object)])
 NO_EVENTS = np.empty(0, EVENT)
 

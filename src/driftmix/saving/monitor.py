@@ -1,0 +1,55 @@
+"""The quantities of a DriftMonitor, which are also a part of DriftMixture."""
+
+import numpy as np
+
+from driftmix.core.validation import LARGEST_VALUE
+from driftmix.saving.values import Stored, fill, fill_fields, indices, numbers, pick, require
+from driftmix.streams.events import MAX_EVENTS
+from driftmix.streams.monitor.blocks import BLOCK, HISTORY
+from driftmix.streams.monitor.estimator import DriftMonitor
+from driftmix.streams.monitor.loop import NONE
+from driftmix.streams.monitor.watch import FIRST_SEASONS, LONGEST_FORECAST, Change, Watch
+
+_BLOCKS = "sums origin latest typical"
+
+
+def describe_watch(watch: Watch) -> Stored:
+    return {
+        **pick(watch, "first_row n_rows seasons"),
+        "unfinished": watch.unfinished[: watch.n_rows % BLOCK],
+        "blocks": pick(watch.state.blocks, _BLOCKS),
+        "limits": watch.state.limits._asdict(),
+        "signals": watch.state.signals._asdict(),
+    }
+
+
+def restore_watch(watch: Watch, stored: Stored) -> None:
+    watch.first_row, watch.n_rows = indices(stored["first_row"]), indices(stored["n_rows"])
+    now, held = divmod(watch.n_rows, BLOCK)
+    bounds = {"low": -LARGEST_VALUE, "high": LARGEST_VALUE}
+    fill(watch.unfinished[:held], stored["unfinished"], gaps=True, **bounds)
+    ahead = indices(len(stored["seasons"]), low=1, below=LONGEST_FORECAST + 1)
+    require(now + ahead >= FIRST_SEASONS, "seasons up to their next fit")
+    watch.seasons = numbers(stored["seasons"], ahead, watch.unfinished.shape[1], gaps=True)
+    blocks, limits, signals = watch.state[:3]
+    fill_fields(blocks, stored["blocks"], _BLOCKS, gaps=True)
+    fill_fields(limits, stored["limits"], gaps=True, low=-np.inf, high=np.inf)
+    fill_fields(signals, stored["signals"], low=-HISTORY, high=now + HISTORY)
+    recent = (signals.suspected > max(now - HISTORY, 0)) & (signals.suspected < now)
+    require((recent | (signals.suspected == NONE)).all(), "suspicions about recent blocks")
+
+
+def describe_monitor(model: DriftMonitor) -> Stored:
+    changes = [tuple(change) for change in model._changes]
+    return {"false_alarm_rate": model._rate, "events": changes, **describe_watch(model._watch)}
+
+
+def restore_monitor(model: DriftMonitor, stored: Stored) -> None:
+    d, model._rate = model.n_features_in_, numbers(stored["false_alarm_rate"], low=1e-12, high=0.01)
+    model._watch, model._changes = Watch(d, model._rate), []
+    restore_watch(model._watch, stored)
+    for row, start, variables, what, size in stored["events"][:MAX_EVENTS]:
+        variables = tuple(indices(variables, len(variables), below=d).tolist())
+        model._changes.append(
+            Change(indices(row), indices(start), variables, str(what), float(size))
+        )

@@ -1,0 +1,1 @@
+"""Reports of change in p(x), without labels."""
