@@ -42,9 +42,9 @@ def test_an_interrupted_model_is_that_of_the_rows_it_has_seen(model, method, end
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer")
 def test_an_interrupt_in_compiled_code_arrives_as_an_exception():
-    def fit_for_ever():
+    def fit_for_long():
         signal.setitimer(signal.ITIMER_REAL, 0.02)
-        while True:
+        for _ in range(100):
             dm.ContaminatedDA().fit(X, y).predict(X)
 
     dm.ContaminatedDA("EII", contaminated=False).fit(X, y).predict(X)  # compiles
@@ -52,7 +52,7 @@ def test_an_interrupt_in_compiled_code_arrives_as_an_exception():
     try:
         for _ in range(5):
             with pytest.raises(KeyboardInterrupt):
-                fit_for_ever()
+                fit_for_long()
     finally:
         signal.signal(signal.SIGALRM, previous)
 

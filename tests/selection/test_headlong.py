@@ -29,7 +29,7 @@ from driftmix import (
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.splits import make_splits, within
-from driftmix_study.selection.headlong.experiments import contaminate
+from driftmix_study.selection.headlong.experiments import contaminated_folds
 
 DESIGN = ContaminatedDesign("VO", "SCBSNSV")
 X, y, bad = DESIGN.draw(240, 0)
@@ -183,8 +183,8 @@ def test_a_variable_in_which_only_the_spreads_differ():
 @pytest.mark.parametrize("kind", ["noise", "inflation"])
 def test_contaminated_training_rows_cost_little(kind):
     rows, labels = load_wine(return_X_y=True)
-    model = HeadlongDA().fit(contaminate(rows[::2], labels[::2], kind, 0.15, 0), labels[::2])
-    assert model.score(rows[1::2], labels[1::2]) > 0.95
+    folds = contaminated_folds(rows, labels, kind, 0.15, 0)
+    assert np.mean([HeadlongDA().fit(*fold[:2]).score(*fold[2:4]) for fold in folds]) > 0.95
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,16 @@ from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.kernels.linalg import MIN_PIVOT
 
 
+def _repeated(rows: Floats) -> Bools:
+    """Whether each row has come before. `np.unique` would turn Ctrl-C into a TypeError here."""
+    first: dict[bytes, int] = {}
+    return np.array([first.setdefault((row + 0.0).tobytes(), i) != i for i, row in enumerate(rows)])
+
+
 def independent_columns(X: Floats) -> Bools:
     """False for constant and repeated columns and, given enough rows, for linear combinations."""
-    keep = np.zeros(X.shape[1], bool)
-    keep[np.unique(X, axis=1, return_index=True)[1]] = True
-    keep &= np.ptp(X, axis=0) > 0
-    if not 1 < keep.sum() < len(np.unique(X, axis=0)) - 1:
+    keep = ~_repeated(X.T) & (np.ptp(X, axis=0) > 0)
+    if not 1 < keep.sum() < np.sum(~_repeated(X)) - 1:
         return keep
     unexplained = np.atleast_2d(np.corrcoef(X[:, keep], rowvar=False))
     for position, column in enumerate(np.flatnonzero(keep)):
