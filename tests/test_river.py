@@ -61,10 +61,17 @@ def test_missing_new_and_unusable_variables():
     for adapter in [tolerant, strict]:
         adapter.learn_one({"a": 1, "b": 2}, True)
         with pytest.raises(ValueError, match="'b' holds"):
-            adapter.learn_one({"a": 1, "b": "x"}, True)
+            adapter.learn_one({"a": 1, "b": "0.5"}, True)
     with pytest.raises(ValueError, match="'c' is new"):
         strict.learn_one({"a": 1, "c": 2}, True)
     tolerant.learn_one({"a": None, "flag": True}, True)
     with pytest.raises(ValueError, match="NaN"):
         strict.learn_one({"a": 1}, True)
     assert (tolerant.model_.n_rows_seen_, strict.model_.n_rows_seen_) == (2, 1)
+
+
+def test_driftmixture_takes_categories_as_text():
+    adapter = RiverAdapter(MODELS[0])
+    for town in "abcabcacb" * 20:
+        adapter.learn_one({"town": town}, town == "b")
+    assert [adapter.predict_one({"town": town}) for town in "abc"] == [False, True, False]

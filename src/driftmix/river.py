@@ -119,8 +119,7 @@ class RiverAdapter(Classifier):
         keys = self._keys
         if self.features is None:
             keys = sorted({*keys, *rows[-1][0]}, key=lambda k: (type(k).__name__, k))
-        self._values(rows[-1][0], keys)  # refuses what is no number
-        values = [[np.nan if x.get(k) is None else x[k] for k in keys] for x, _ in rows]
+        values = [self._values(x, keys) for x, _ in rows]
         self._model.fit(pd.DataFrame(np.array(values, float), columns=keys), [y for _, y in rows])
         self._keys, self._rows = keys, np.empty((2, len(keys)))
 

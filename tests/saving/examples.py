@@ -9,7 +9,7 @@ import pandas as pd
 import driftmix as dm
 
 STREAM_MODELS = {
-    "DriftMixture": dm.DriftMixture(memory_size=200, n_trees=2, random_state=0),
+    "DriftMixture": dm.DriftMixture(memory_size=200, history_size=1024, n_trees=2, random_state=0),
     "GMMVRD": dm.GMMVRD(random_state=0),
     "GMMVRD_stale_DDM": dm.GMMVRD(warning_buffer="stale", detector=dm.DDM(), random_state=0),
     "GMMVRD_ADWIN": dm.GMMVRD(detector=dm.ADWIN(), random_state=np.random.RandomState(0)),
@@ -38,11 +38,14 @@ def fitted():
     models = {name: model.fit(X[:1230], y[:1230]) for name, model in STREAM_MODELS.items()}
     models["ContaminatedDA"] = dm.ContaminatedDA(["EEI", "VVV"]).fit(X[:150], y[:150])
     models["HeadlongDA"] = dm.HeadlongDA(forced=("c",)).fit(X[:150], y[:150])
+    models["DriftMonitor"] = dm.DriftMonitor().fit(X[:1230])
     return models | {"SelectedModel": models["HeadlongDA"].selected_model_}
 
 
 def answers(model, X, y):
-    """The probabilities for some rows, after each of a few further lessons."""
+    """The probabilities for some rows, after each of a few further lessons; or the events."""
+    if isinstance(model, dm.DriftMonitor):
+        return model.partial_fit(X + 3).events_[["row", "start", "size"]].to_numpy()
     parts = [model.predict_proba(X[:5])]
     for start in range(0, len(y) if hasattr(model, "partial_fit") else 0, 50):
         model.partial_fit(X[start : start + 50], y[start : start + 50])

@@ -15,13 +15,15 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 
-from driftmix import ECDD, GMMVRD, DriftMixture, Dynse, HeadlongDA, load, save
+from driftmix import ECDD, GMMVRD, DriftMixture, DriftMonitor, Dynse, HeadlongDA, load, save
 from driftmix.saving.archive import CODECS
+from driftmix.saving.values import decode
 from tests.conftest import CHECKOUT
 from tests.saving.examples import STREAM_MODELS, answers, fitted, stream
 
 X, y = stream()
 KEPT = sorted(Path(__file__).parent.glob("version_*/*.driftmix"))
+SHORT_MEMORY = Path(__file__).with_name("version_1") / "DriftMixture.driftmix"
 
 
 @pytest.fixture
@@ -65,11 +67,45 @@ def test_every_model_is_whole_and_goes_on_in_a_new_process(tmp_path):
         assert_array_equal(np.load(tmp_path / f"{name}.npy"), answers(model, X[1230:], y[1230:]))
 
 
-@pytest.mark.parametrize("file", KEPT, ids=lambda file: f"{file.parent.name}/{file.stem}")
+@pytest.mark.parametrize(
+    "file", sorted({*KEPT} - {SHORT_MEMORY}), ids=lambda file: f"{file.parent.name}/{file.stem}"
+)
 def test_files_of_every_released_version_open(file):
     rows = pd.read_parquet(file.with_name("rows.parquet"))
     found = answers(load(file), rows.drop(columns="y"), rows["y"].to_numpy())
     assert_allclose(found, np.load(file.with_suffix(".npy")), atol=1e-6)
+
+
+def test_a_driftmixture_of_version_1_keeps_what_it_learned_and_goes_on(path):
+    model, stored = load(SHORT_MEMORY), ZipFile(SHORT_MEMORY)
+    save(model, path)
+    with stored, ZipFile(path) as archive:
+        old, new = (
+            decode(json.loads(a.read("model.json")), lambda n, a=a: np.load(a.open(n)))["fitted"]
+            for a in (stored, archive)
+        )
+    assert_array_equal(
+        new["model"].pop("stack")["weights"][:4], old["model"].pop("stack")["weights"]
+    )
+    for part in ["model", "events"]:
+        np.testing.assert_equal({name: new[part][name] for name in old[part]}, old[part])
+    assert_array_equal(new["model"]["long_memory"]["rows"], old["model"]["rows"])
+
+    rows = pd.read_parquet(SHORT_MEMORY.with_name("rows.parquet"))
+    found = answers(model, rows.drop(columns="y"), rows["y"].to_numpy())
+    expected = np.load(SHORT_MEMORY.with_suffix(".npy"))
+    assert np.abs(found - expected)[:5].max() < 0.05
+    assert np.mean(found.argmax(axis=1) == expected.argmax(axis=1)) > 0.85
+
+
+def test_a_monitor_saved_at_any_row_goes_on_exactly(path):
+    rows = np.random.default_rng(0).normal(size=(4000, 3)) + np.sin(np.arange(4000) / 20)[:, None]
+    rows[2500:, 1] += 3
+    restored = DriftMonitor()
+    for part in np.array_split(rows, 37):
+        save(restored.partial_fit(part), path)
+        restored = load(path)
+    assert len(restored.events_) == 1 and restored.events_.equals(DriftMonitor().fit(rows).events_)
 
 
 def test_a_file_is_kept_for_every_estimator():

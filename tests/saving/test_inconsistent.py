@@ -82,7 +82,7 @@ def is_refused(path):
     names = model._column_names
     rows = X.to_numpy()[:400, : model.n_features_in_]
     rows = pd.DataFrame(rows, columns=names) if names else rows
-    answers(model, rows, model.classes_[np.arange(400) % len(model.classes_)])
+    answers(model, rows, np.resize(getattr(model, "classes_", 0), 400))
     return False
 
 

@@ -85,22 +85,29 @@ def test_the_neighbours_vote(seed, n):
     assert_allclose(out, votes / votes.sum())
 
 
-@given(seeds)
-def test_the_stack_takes_a_kalman_step_along_the_gradient(seed):
-    opinions = np.random.default_rng(seed).dirichlet(np.ones(3), size=4)
-    stack, out, start = new_stack(np.ones(4, bool)), np.empty(3), np.full(4, 0.25)
-    stack_step(stack, opinions.copy(), 1, np.empty((2, 4)), out)
+@given(seeds, st.sampled_from([0.0, 1.0, 2.0]))
+def test_the_stack_takes_a_kalman_step_along_the_gradient(seed, strange):
+    shares = np.array([0.5, 0.3, 0.2])
+    opinions = np.vstack([np.random.default_rng(seed).dirichlet(np.ones(3), size=4), shares])
+    stack = new_stack(np.ones(4), np.array([0.0, 1, 0, 1]))._replace(counts=10 * shares - 1)
+    start, out = stack.weights.copy(), np.empty(3)
+    stack_step(stack, opinions.copy(), strange, 1, np.empty((2, 10)), out)
+    parts = {0: [1, 0, 0], 1: [0.5, 0.5, 0], 2: [0, 0.5, 0.5]}[strange]
 
-    def predict(weights):
-        return 0.95 * softmax(weights @ np.log(opinions + 0.05 / 3)) + 0.05 / 3
+    def predict(weights, hedge=0.05):
+        exponents = parts @ np.array([weights[:5], weights[5:], [0, 0.5, 0, 0.5, 0]])
+        return (1 - hedge) * softmax(
+            exponents @ np.log(opinions + 0.05 * np.sqrt(shares / 3))
+        ) + hedge * shares
 
     gradient = np.array(
-        [np.log(predict(start + h) / predict(start - h))[1] / 2e-6 for h in 1e-6 * np.eye(4)]
+        [np.log(predict(start + h) / predict(start - h))[1] / 2e-6 for h in 1e-6 * np.eye(10)]
     )
-    covariance = np.linalg.inv(np.eye(4) / 0.05 + np.outer(gradient, gradient))
+    covariance = np.linalg.inv(np.eye(10) / 0.05 + np.outer(gradient, gradient))
+    drift = 4e-4 * (1 - predict(start, 0)[1]) * np.repeat(parts[:2], 5)
     assert_allclose(out, predict(start))
     assert_allclose(stack.weights, start + covariance @ gradient, atol=1e-8)
-    assert_allclose(stack.covariance, covariance + 1e-4 * np.eye(4), atol=1e-8)
+    assert_allclose(stack.covariance, covariance + np.diag(drift), atol=1e-8)
 
 
 @given(seeds)
@@ -166,7 +173,7 @@ def test_changes_are_reported_with_their_kind(change):
 
 def test_events_name_the_variables():
     X, y, _ = make_changing_stream("swap", 1, n_concepts=2)
-    X[500:, 3] += 2
+    X[700:, 3] += 2
     events = DriftMixture(random_state=0).fit(pd.DataFrame(X, columns=list("abcde")), y).events_
     assert events["kind"].tolist() == ["virtual", "real"]
     assert events["variables"][0] == ("d",)
@@ -284,7 +291,8 @@ def test_probabilities_are_calibrated():
 def test_long_streams_in_chunks_with_late_classes_keep_a_bounded_state():
     X, y, _ = make_stream("V9", 0)
     y = np.where((np.arange(len(y)) > 5000) & (X[:, 0] > 5), 3, y)
-    whole, chunked, sizes = DriftMixture(random_state=0).fit(X, y), DriftMixture(random_state=0), []
+    whole, chunked = (DriftMixture(history_size=2048, random_state=0) for _ in range(2))
+    whole, sizes = whole.fit(X, y), []
     for rows in np.array_split(np.arange(len(y)), 23):
         sizes.append(len(pickle.dumps(chunked.partial_fit(X[rows], y[rows])._state)))
     assert_array_equal(chunked.predict_proba(X), whole.predict_proba(X))

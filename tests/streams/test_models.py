@@ -28,6 +28,7 @@ from driftmix.reports.stream import stream_classifiers
 
 MODELS = [seeded(kind(), 0) for kind in stream_classifiers().values()]
 LEARNERS = [model for model in MODELS if not get_tags(model).classifier_tags.poor_score]
+PAPERS = [model for model in LEARNERS if type(model) in (GMMVRD, IGMMCD, OGMMFVRD, Dynse)]
 X, y = (part[:400] for part in make_stream("V9", 0)[:2])
 
 
@@ -82,9 +83,9 @@ def test_any_labels(learner, names):
     assert learner.score(X, expected) == 1
 
 
-def test_a_column_of_text_is_named(learner):
-    with pytest.raises(ValueError, match="'town' holds"):
-        learner.fit(pd.DataFrame({"x": [0, 1], "town": ["a", "b"]}), [0, 1])
+def test_a_column_of_numbers_as_text_is_named(learner):
+    with pytest.raises(ValueError, match="'dose' holds"):
+        learner.fit(pd.DataFrame({"x": [0, 1], "dose": ["0.5", "n.d."]}), [0, 1])
 
 
 def test_categorical_and_boolean_labels(learner):
@@ -122,7 +123,7 @@ def test_bad_input_leaves_the_model_as_it_was(learner, rows, labels, classes, me
     assert joblib.hash(learner) == before
 
 
-@pytest.mark.parametrize("model", LEARNERS[:4], ids=repr)
+@pytest.mark.parametrize("model", PAPERS, ids=repr)
 def test_the_papers_methods_refuse_missing_values(model):
     model = clone(model)
     before = joblib.hash(model.fit(X, y))
@@ -174,7 +175,7 @@ def clouds(n, d, n_classes, distance):
     return rng.normal(size=(n, d)) + distance / 2**0.5 * axes[labels], labels
 
 
-@pytest.mark.parametrize("model", LEARNERS[:4], ids=repr)
+@pytest.mark.parametrize("model", PAPERS, ids=repr)
 class TestThePapersMethodsByDefault:
     @pytest.mark.parametrize("d", [10, 20, 50])
     @pytest.mark.parametrize(("n_classes", "distance", "bayes"), [(2, 4, 0.977), (5, 6, 0.995)])

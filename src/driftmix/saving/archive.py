@@ -15,9 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.atomic import replacing
 from driftmix.core.validation import sorted_classes
+from driftmix.saving.monitor import describe_monitor, restore_monitor
 from driftmix.saving.selection import SELECTION_MODELS
 from driftmix.saving.streams import STREAM_MODELS, describe_stream, restore_stream, state_size
 from driftmix.saving.values import Stored, decode, encode, indices, qualified_name, require
+from driftmix.streams.driftmixture.estimator import DriftMixture
+from driftmix.streams.monitor.estimator import DriftMonitor
 
 FORMAT, VERSION = "driftmix model", 2
 MAX_MEGABYTES = 250
@@ -32,6 +35,7 @@ class Codec(NamedTuple):
 
 _CODECS = [Codec(kind, describe_stream, restore_stream) for kind in STREAM_MODELS]
 _CODECS += [Codec(kind, *functions) for kind, functions in SELECTION_MODELS.items()]
+_CODECS += [Codec(DriftMonitor, describe_monitor, restore_monitor)]
 CODECS = {codec.kind.__name__: codec for codec in _CODECS}
 
 
@@ -56,7 +60,7 @@ def save(model: Any, path: str | PathLike[str], *, max_megabytes: float = MAX_ME
         "version": VERSION,
         "estimator": codec.kind.__name__,
         "parameters": model.get_params(deep=False),
-        "classes": model.classes_,
+        "classes": getattr(model, "classes_", None),
         "n_features": model.n_features_in_,
         "feature_names": getattr(model, "feature_names_in_", None),
         "column_names": getattr(model, "_column_names", None),
@@ -109,12 +113,20 @@ class _Unpacker:
 
 
 def _from_version_1(content: Stored) -> None:
-    """Version 1 has only names that are text, and its Dynse works in the units of X."""
+    """Version 1 has only names that are text, and its Dynse works in the units of X.
+
+    Its DriftMixture has no long memory, and its events have no start and no size.
+    """
     names = content["feature_names"]
     content |= {"column_names": None if names is None else list(names), "levels": []}
     if content["estimator"] == "Dynse":
         for parameters in content["parameters"], content["fitted"]["parameters_in_force"]:
             parameters["standardise"] = False
+    if content["estimator"] == "DriftMixture":
+        content["fitted"]["model"]["long_memory"] = None
+        content["fitted"]["parameters_in_force"]["class_weight"] = None
+        events = content["fitted"]["events"]
+        events |= {"start": events["row"], "what": "", "size": np.nan}
 
 
 def _check_columns(model: Any) -> None:
@@ -141,15 +153,17 @@ def _read(archive: ZipFile, max_megabytes: float) -> Any:
         _from_version_1(content)
     codec, fitted = CODECS[content["estimator"]], content["fitted"]
     classes, d = content["classes"], indices(content["n_features"], low=1)
-    unpacker.reserve(200 * (d + len(classes)))
+    monitors = codec.kind in (DriftMonitor, DriftMixture)
+    unpacker.reserve((30_000 if monitors else 200) * d + 200 * np.size(classes))
     if codec.kind in STREAM_MODELS:
         unpacker.reserve(
             8 * state_size(fitted["parameters_in_force"], d, len(fitted["class_order"]))
         )
-    require(classes.size and np.array_equal(classes, sorted_classes(classes)), "sorted classes")
-
     model = codec.kind(**content["parameters"])
-    model.classes_, model.n_features_in_ = classes, d
+    model.n_features_in_ = d
+    if codec.kind is not DriftMonitor:
+        require(classes.size and np.array_equal(classes, sorted_classes(classes)), "sorted classes")
+        model.classes_ = classes
     model._column_names, model._levels = content["column_names"], dict(content["levels"])
     if content["feature_names"] is not None:
         model.feature_names_in_ = content["feature_names"]

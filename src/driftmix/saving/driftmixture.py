@@ -2,33 +2,29 @@
 
 import numpy as np
 
-import driftmix.streams.driftmixture.state as layout
 from driftmix.core.validation import LARGEST_VALUE
-from driftmix.saving.values import LARGEST, Stored, fill, indices, numbers, pick, require
+from driftmix.saving.long_memory import describe_long_memory, restore_long_memory, start_long_memory
+from driftmix.saving.values import (
+    LARGEST,
+    Stored,
+    fill,
+    fill_fields,
+    indices,
+    numbers,
+    pick,
+    require,
+)
 from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.driftmixture.probit import Probit
+from driftmix.streams.driftmixture.refitting import TREE_OVERHEAD
+from driftmix.streams.driftmixture.reporting import Reporter
 from driftmix.streams.driftmixture.scaling import scale_value
-from driftmix.streams.driftmixture.state import REAL, State, with_classes
+from driftmix.streams.driftmixture.state import POSITIONS, State, with_classes
 from driftmix.streams.driftmixture.trees import LEAF, Forest
 
-_STARTS = {  # positions among the remembered rows
-    "concept": layout.CONCEPT,
-    "inputs": layout.INPUTS,
-    "suspected_change": layout.SUSPECTED,
-    "former_concept": layout.FORMER,
-}
-_SCHEDULE = {
-    "until_fit": layout.UNTIL_FIT,
-    "until_verdict": layout.UNTIL_VERDICT,
-    "since_alarm": layout.SINCE_ALARM,
-    "tree_credit": layout.TREE_CREDIT,
-    "trees_grown": layout.TREES_GROWN,
-}
-_PARTS = {
-    "scaling": "centres scales odds",
-    "components": "variables weights centres variance",
-    "stack": "weights covariance hedge",
-}
+_STARTS = POSITIONS[1:]
+_SCHEDULE = ["until_fit", "until_verdict", "since_alarm", "tree_credit", "trees_grown"]
+_PARTS = {"scaling": "centres scales odds", "components": "variables weights centres variance"}
 
 
 def _inputs(state: State) -> int:
@@ -64,22 +60,25 @@ def _restore_tree(forest: Forest, tree: int, stored: Stored, n_features: int) ->
 
 def describe_driftmixture(model: DriftMixture) -> Stored:
     state: State = model._state
-    memory, n = state.memory, state.clock[layout.STORED]
+    now = state.progress[0]
+    memory, n = state.memory, now["stored"]
     return {
         "seed": state.options.seed,
         "rows": memory.raw[:, :n].T,
         "labels": memory.labels[:n],
         "trust": memory.trust[:n],
         "cumulative_errors": memory.errors[:n],
-        "starts": {name: state.clock[place] for name, place in _STARTS.items()},
-        "schedule": {name: state.clock[place] for name, place in _SCHEDULE.items()},
+        "starts": {name: now[name] for name in _STARTS},
+        "schedule": {name: now[name] for name in _SCHEDULE},
         **{part: pick(getattr(state, part), names) for part, names in _PARTS.items()},
         "lasting": _describe_probit(state.lasting, _inputs(state)),
         "fleeting": _describe_probit(state.fleeting, _inputs(state)),
         "trees": [_describe_tree(state.forest, tree) for tree in range(len(state.forest.left))],
         "label_noise": state.noise[0],
         "evidence": state.evidence,
-        "evidence_before_alarm": state.moved[REAL] * (state.clock[layout.UNTIL_VERDICT] > 0),
+        "evidence_before_alarm": state.old_evidence * (now["until_verdict"] > 0),
+        "stack": state.stack._asdict(),
+        "long_memory": describe_long_memory(state, model._reporter),
     }
 
 
@@ -97,9 +96,7 @@ def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) ->
 
     raw, scaled, labels, trust, errors = state.memory
     require(min(model.n_rows_seen_, len(labels) // 2) <= n <= model.n_rows_seen_, "the latest rows")
-    gaps = np.isnan(stored["rows"])
-    fill(raw[:, :n].T, np.where(gaps, 0, stored["rows"]), low=-LARGEST_VALUE, high=LARGEST_VALUE)
-    raw[:, :n][gaps.T] = np.nan
+    fill(raw[:, :n].T, stored["rows"], low=-LARGEST_VALUE, high=LARGEST_VALUE, gaps=True)
     fill(labels[:n], stored["labels"], low=0, high=n_classes - 1)
     fill(trust[:n], stored["trust"], low=0, high=1)
     fill(errors[:n], stored["cumulative_errors"], low=0, high=model.n_rows_seen_)
@@ -109,14 +106,20 @@ def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) ->
         for j in range(d):
             scaled[j, :n] = scale(raw[j, :n], centres[j], scales[j])
 
-    clock = state.clock
-    clock[[layout.STORED, layout.LEARNED, layout.CLASSES]] = n, model.n_rows_seen_, n_classes
-    for name, place in _STARTS.items():
-        clock[place] = indices(stored["starts"][name], below=n + 1)
-    for name, place in _SCHEDULE.items():
-        clock[place] = indices(stored["schedule"][name])
-    require(clock[layout.TREE_CREDIT] <= 2 * len(labels), "no more credit than a tree costs")
+    now = state.progress[0]
+    now["stored"], now["learned"], now["classes"] = n, model.n_rows_seen_, n_classes
+    for name in _STARTS:
+        now[name] = indices(stored["starts"][name], below=n + 1)
+    for name in _SCHEDULE:  # a refit may be overdue
+        now[name] = indices(stored["schedule"][name], low=-len(labels) * (name == "until_fit"))
+    most = (len(labels) + TREE_OVERHEAD) * 2
+    require(now["tree_credit"] <= most, "no more credit than a tree costs")
     state.noise[0] = numbers(stored["label_noise"], low=0, high=1)
     fill(state.evidence, stored["evidence"], low=0)
-    fill(state.moved[REAL], stored["evidence_before_alarm"])
-    return state._replace(options=state.options._replace(seed=indices(stored["seed"])))
+    fill(state.old_evidence, stored["evidence_before_alarm"])
+    state = state._replace(options=state.options._replace(seed=indices(stored["seed"])))
+    model._reporter = Reporter(d)
+    if stored["long_memory"] is None:
+        return start_long_memory(state, model._reporter, stored["stack"])
+    fill_fields(state.stack, stored["stack"])
+    return restore_long_memory(state, model._reporter, stored["long_memory"])

@@ -8,10 +8,11 @@ import numpy as np
 from driftmix.saving.driftmixture import describe_driftmixture, restore_driftmixture
 from driftmix.saving.papers import PAPERS_MODELS
 from driftmix.saving.values import Stored, indices, numbers, require
-from driftmix.streams.base import MAX_EVENTS, StreamClassifier
+from driftmix.streams.base import StreamClassifier
 from driftmix.streams.baselines import MajorityClass, PreviousLabel
 from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.driftmixture.trees import MAX_NODES
+from driftmix.streams.events import MAX_EVENTS
 
 # How to describe a state, and how to fill a fresh one given the description and the classes' count.
 STREAM_MODELS: dict[type, tuple[Callable[..., Any], Callable[..., Any]]] = {
@@ -49,6 +50,7 @@ def state_size(parameters: Stored, d: int, k: int) -> int:
         "window_size": 2 * (d + 1) + pool_size,
         "batch_size": d + 1,
         "memory_size": 2 * d + 3,
+        "history_size": 50,
         "pool_size": 2 * k * d + 100,
         "n_neighbors": 1,
         "n_trees": MAX_NODES * (k + 3),
@@ -76,7 +78,7 @@ def restore_stream(model: StreamClassifier, stored: Stored) -> None:
     model.n_rows_seen_ = indices(stored["rows_seen"])
     require(model._counts.sum() == model.n_rows_seen_, "class counts that add up to the rows")
     model._events = [np.empty(n_events, model._event_type)]
-    for name, values in stored["events"].items():
-        model._events[0][name] = values
+    for name in model._event_type.names or ():
+        model._events[0][name] = stored["events"][name]
     model._state = starter._start(model.n_features_in_)
     model._state = STREAM_MODELS[type(model)][1](model, stored["model"], k)

@@ -1,6 +1,6 @@
-"""DriftMixture: a mixture that follows p(x), under label models that follow p(y|x)."""
+"""DriftMixture: a mixture over a long memory, beside models of the current concept."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,72 +11,100 @@ from sklearn.utils.validation import check_is_fitted
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.interrupts import Uninterrupted
 from driftmix.core.parameters import count, one_of, positive
+from driftmix.core.validation import named
 from driftmix.streams.base import StreamClassifier, draw_seed
-from driftmix.streams.driftmixture.loop import contamination_of_rows, run, scratch_for
+from driftmix.streams.driftmixture.history import full_capacity
+from driftmix.streams.driftmixture.loop import (
+    CLASS_CHANGED,
+    MIXTURE_DUE,
+    RULE_CHANGED,
+    contamination_of_rows,
+    run,
+    scratch_for,
+)
 from driftmix.streams.driftmixture.refitting import recent_start, relevance
+from driftmix.streams.driftmixture.reporting import Reporter
 from driftmix.streams.driftmixture.state import (
     EXPERTS,
-    KINDS,
-    STORED,
     Options,
     State,
     start,
     with_classes,
+    with_new_mixture,
 )
-from driftmix.streams.events import EVENT, Events
+from driftmix.streams.events import Events
+from driftmix.streams.kernels.rows import UNLABELLED
 
-SWITCHES = ("restarts", "relevance", "contamination")
+SWITCHES = ("restarts", "relevance", "contamination", "episodes")
 
 
 class DriftMixture(StreamClassifier):
     """A stream classifier with nothing to tune or rescale, which says what changed and where.
 
-    Gaussian components follow the data. Two probit models on them, a lasting and a fleeting one,
-    a vote of recent neighbours and a few trees each predict the label, and an online stack combines
-    them. A rise in the errors restarts the lasting model and the trees where it began. Missing
-    values in `X` are accepted. The defaults are meant for all data; the parameters exist for
-    sensitivity and ablation studies.
+    A long memory of episodes, each weighted by how well its labels hold today, feeds a mixture for
+    each class and a vote of neighbours. Two probit models and a few trees learn the current
+    concept, and restart where the errors rise. An online stack combines the five. `X` may have
+    missing values, and a data frame may have columns of text, which are unordered categories. The
+    defaults are meant for all data; most parameters exist for sensitivity and ablation studies.
 
     Parameters
     ----------
-    n_components : int
-        Gaussians. With 0 the probit models are linear.
+    class_weight : None, "balanced" or dict
+        Multiplies each class's probability, so that a rare class is predicted more readily.
+        "balanced" divides by the class's share of the rows so far.
+    history_size : int
+        The most rows in the long memory. The power of two at or below it is used.
     memory_size : int
-        The most rows that the model keeps.
+        The most rows that the models of the current concept learn from.
+    n_components : int
+        The Gaussians that the probit models take as inputs. With 0 those models are linear.
     n_trees : int
-        Trees in the forest. The time spent on growing them does not depend on this.
+        Trees for the current concept. The time spent on growing them does not depend on this.
     alarm_level : float
         The log-likelihood ratio at which a rise in the errors counts as a change.
     without : names of parts to leave out
-        The experts "lasting", "fleeting", "neighbours" and "trees" (which then still measure
-        relevance), and "restarts", "relevance" and "contamination".
+        The experts "mixture", "neighbours", "lasting", "fleeting" and "trees", and "episodes",
+        "restarts", "relevance" and "contamination". A mixture that is left out still weighs the
+        episodes, and trees that are left out still measure relevance.
     random_state : int, RandomState or None
         Seeds the trees.
 
     Attributes
     ----------
-    events_ : table of the `row` at which a change was reported, its `kind`, "virtual" or "real",
-        and its `variables`: those whose distribution moved, or those of the old and the new rule.
+    events_ : table of changes, with the columns of `DriftMonitor.events_` and their `kind`.
+        A "virtual" one is the monitor's. For a "real" one, `variables` are those of the old and
+        the new rule, `what` is "rule", "earlier rule" or "rare class", and `size` is the rise in
+        the error rate.
     relevance_ : (n_features,), each variable's current relevance, with 1 for the most relevant.
-    expert_weights_ : each expert's exponent in the stack, by name.
-    weights_, means_, covariances_ : the components, as the latest rows fill them.
+    expert_weights_ : each expert's exponent for a familiar row, by name.
+    weights_, means_, covariances_ : the probit models' Gaussians, as the latest rows fill them.
     """
 
-    _event_type = np.dtype([*EVENT.descr, ("variables", object)])
+    _event_type = np.dtype(
+        {
+            "names": ["row", "kind", "variables", "start", "what", "size"],
+            "formats": [np.int64, object, object, np.int64, object, float],
+        }
+    )
     _no_events = np.empty(0, _event_type)
+    _takes_text = True
 
     def __init__(
         self,
         *,
-        n_components: int = 20,
+        class_weight: str | Mapping[Any, float] | None = None,
+        history_size: int = 16_384,
         memory_size: int = 2000,
+        n_components: int = 20,
         n_trees: int = 6,
         alarm_level: float = 10.0,
         without: Sequence[str] = (),
         random_state: Any = None,
     ) -> None:
-        self.n_components = n_components
+        self.class_weight = class_weight
+        self.history_size = history_size
         self.memory_size = memory_size
+        self.n_components = n_components
         self.n_trees = n_trees
         self.alarm_level = alarm_level
         self.without = without
@@ -93,8 +121,16 @@ class DriftMixture(StreamClassifier):
         experts = [name for name in EXPERTS if name not in without]
         if not experts:
             raise ValueError(f"without leaves no expert: keep one of {EXPERTS}.")
+        if isinstance(self.class_weight, Mapping):
+            for label, weight in self.class_weight.items():
+                positive(f"class_weight[{label!r}]", weight)
+        else:
+            one_of("class_weight", self.class_weight, [None, "balanced"])
         options = Options(
             alarm_level=positive("alarm_level", self.alarm_level),
+            capacity=full_capacity(
+                count("history_size", self.history_size, minimum=1024), n_features
+            ),
             seed=draw_seed(self.random_state),
             **{name: name not in without for name in SWITCHES},
         )
@@ -107,22 +143,47 @@ class DriftMixture(StreamClassifier):
             experts,
         )
 
-    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
-        self._state = state = with_classes(self._state, proba.shape[1])
-        sizes = len(state.lasting.prior), proba.shape[1], len(state.forest.left)
-        scratch = scratch_for(X.shape[1], state.components.centres.shape[1], *sizes)
-        done, events = 0, []
-        while done < len(X):
-            rows, kinds = run(state, scratch, X[done:], codes[done:], proba[done:])
-            done += rows
-            for bit, kind in enumerate(KINDS if kinds else ()):
-                if kinds >> bit & 1:
-                    events.append((done - 1, kind, self._strongest(state.moved[bit])))
-        return np.array(events, self._event_type) if events else self._no_events
+    def _restart(self, X: ArrayLike, n_features: int) -> None:
+        super()._restart(X, n_features)
+        self._reporter = Reporter(n_features)
 
-    def _strongest(self, moved: Floats) -> tuple[Any, ...]:
-        names = getattr(self, "feature_names_in_", np.arange(len(moved)))
-        return tuple(names[np.argsort(-moved, kind="stable")[: np.sum(moved > 0)]].tolist())
+    def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
+        self._state = with_classes(self._state, proba.shape[1])
+        scratch = scratch_for(self._state)
+        done, watched, found = 0, 0, []
+        while done < len(X):
+            rows, due = run(self._state, scratch, X[done:], codes[done:], proba[done:])
+            done += rows
+            if due & ~MIXTURE_DUE or done == len(X):
+                taught = codes[watched:done] != UNLABELLED
+                found += self._reporter.virtual(X[watched:done].compress(taught, axis=0))
+                watched = done
+            if due & RULE_CHANGED:
+                found += self._reporter.real(self._state)
+            if due & CLASS_CHANGED:
+                found += self._reporter.rare(self._state, codes[done - 1])
+            if due & MIXTURE_DUE:
+                self._state = with_new_mixture(self._state)
+        if self._parameters_in_force["class_weight"] is not None:
+            self._weigh(codes, proba)
+        if not found:
+            return self._no_events
+        taught = np.flatnonzero(codes != UNLABELLED)
+        lines = [
+            (taught[c.row - self.n_rows_seen_], kind, named(self, c.variables), c.start, *c[3:])
+            for kind, c in found
+        ]
+        return np.array(lines, self._event_type)
+
+    def _weigh(self, codes: Ints, proba: Floats) -> None:
+        weights = self._parameters_in_force["class_weight"]
+        if weights == "balanced":
+            is_class = codes[:, None] == np.arange(proba.shape[1])
+            proba /= self._counts + is_class.cumsum(axis=0) - is_class + 1
+        else:
+            proba *= [weights.get(label, 1.0) for label in self._codes]
+        totals = proba.cumsum(axis=1)[:, -1:]  # in order, so that a class yet to come adds nothing
+        np.divide(proba, totals, out=proba, where=totals > 0)
 
     def contamination_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of being contaminated: of scattering far more than recent rows."""
@@ -139,17 +200,14 @@ class DriftMixture(StreamClassifier):
     @property
     def expert_weights_(self) -> dict[str, float]:
         check_is_fitted(self)
-        return dict(zip(EXPERTS, self._state.stack.weights.tolist(), strict=True))
+        return dict(zip(EXPERTS, self._state.stack.weights.tolist(), strict=False))
 
     def _members(self) -> list[Floats]:
         """The recent good rows, grouped by nearest component."""
         check_is_fitted(self)
-        clock, memory, (variables, weights, centres, _) = (
-            self._state.clock,
-            self._state.memory,
-            self._state.components,
-        )
-        rows = np.arange(recent_start(clock), clock[STORED])
+        now, memory = self._state.progress[0], self._state.memory
+        variables, weights, centres, _ = self._state.components
+        rows = np.arange(recent_start(now), now["stored"])
         rows = rows[memory.trust[rows] > 0.5]
         if not centres.size:
             return []

@@ -10,6 +10,7 @@ WINDOW = 256
 AGEING = 100  # a row this old counts as twice as far, in squared distance
 VOTES, PRIOR_VOTE = 2.0, 0.2  # shared among the neighbours, and among the classes
 MIN_SHARE = 0.02  # a neighbour with less abstains
+SHARE_RATE = 0.02
 _STRETCH = 1 + np.arange(WINDOW, 0, -1) / AGEING
 
 
@@ -46,3 +47,17 @@ def vote(
             total += VOTES * distances[i] / mass
     for c in range(len(out)):
         out[c] /= total
+
+
+@row_kernel
+def blend_votes(old_share: Floats, old: Floats, recent: Floats, stale: float, label: int) -> None:
+    """Mix the long memory's vote into `recent`, in a share that online EM learns from `label`.
+
+    The `stale` part of the recent vote goes to the long memory too.
+    """
+    share = old_share[0]
+    if label >= 0:
+        credit = share * old[label] / (share * old[label] + (1 - share) * recent[label])
+        old_share[0] = min(max(share + SHARE_RATE * (credit - share), 0.2), 0.9)
+    for c in range(len(recent)):
+        recent[c] += (share + stale * (1 - share)) * (old[c] - recent[c])

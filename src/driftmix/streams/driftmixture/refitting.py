@@ -1,8 +1,10 @@
 """The work between rows: refitting from memory, regrowing trees, and reacting to change."""
 
+from typing import Any
+
 import numpy as np
 
-from driftmix.core.arrays import Floats, Ints
+from driftmix.core.arrays import Floats
 from driftmix.core.compiling import inlined, inner, kernel
 from driftmix.streams.driftmixture.changes import BLOCK, input_shifts, label_conflict
 from driftmix.streams.driftmixture.components import choose_variables, expand, fit_components
@@ -14,21 +16,8 @@ from driftmix.streams.driftmixture.scaling import (
     scale_value,
 )
 from driftmix.streams.driftmixture.state import (
-    CLASSES,
-    CONCEPT,
     FLEETING,
-    FORMER,
-    INPUTS,
     LASTING,
-    REAL,
-    SINCE_ALARM,
-    STORED,
-    SUSPECTED,
-    TREE_CREDIT,
-    TREES_GROWN,
-    UNTIL_FIT,
-    UNTIL_VERDICT,
-    VIRTUAL,
     State,
 )
 from driftmix.streams.driftmixture.trees import grow
@@ -43,7 +32,7 @@ FAR_NOISE = 0.25
 NAMED_SHARE = 0.2  # of the strongest evidence, for a variable to be named in an event
 REFERENCE = 640  # rows that a change is tested against
 SHIFT_LEVEL, SUSPECTED_SHIFT_LEVEL, CONFLICT_LEVEL = 8.0, 4.5, 3.0
-VERDICT_ROWS = 96  # the kind of a change is decided on this many new rows
+VERDICT_ROWS = 96  # whether the rule changed is decided on this many new rows
 
 
 @kernel
@@ -75,10 +64,10 @@ def doubt(noise: float, trust: float) -> float:
 
 
 @kernel
-def recent_start(clock: Ints) -> int:
+def recent_start(now: Any) -> int:
     """The first of the rows that stand for p(x): those since a change, but never too few."""
-    n = clock[STORED]
-    span = min(n - clock[CONCEPT], n - clock[INPUTS] + 256, 1024)
+    n = now["stored"]
+    span = min(n - now["concept"], n - now["inputs"] + 256, 1024)
     return max(n - max(span, 64), 0)
 
 
@@ -86,12 +75,17 @@ def recent_start(clock: Ints) -> int:
 def _replay(state: State, first: int, z: Floats, inputs: Floats, work: Floats, out: Floats) -> None:
     """Teach the two probit models the remembered rows. The arrays are scratch."""
     _, scaled, labels, trust, _ = state.memory
-    n, n_classes, used, noise = state.clock[STORED], len(out), state.stack.drift, state.noise[0]
+    n, n_classes, used, noise = (
+        state.progress[0]["stored"],
+        len(out),
+        state.stack.present,
+        state.noise[0],
+    )
     for i in range(first, n):
         for j in state.components.variables:
             z[j] = scaled[j, i]
         expand(state.components, z, inputs)
-        if used[LASTING] and i >= state.clock[CONCEPT]:
+        if used[LASTING] and i >= state.progress[0]["concept"]:
             level = doubt(noise, trust[i])
             probit_step(state.lasting, inputs, n_classes, labels[i], level, 0.0, work, out)
         if used[FLEETING] and i >= n - FLEETING_REPLAY:
@@ -104,10 +98,10 @@ def _replay(state: State, first: int, z: Floats, inputs: Floats, work: Floats, o
 @inner
 def refit(state: State) -> None:
     """Fit p(x) to the rows since it last changed, then replay the current concept's labels."""
-    clock, scaling, components = state.clock, state.scaling, state.components
+    now, scaling, components = state.progress[0], state.scaling, state.components
     raw, scaled, labels, trust, errors = state.memory
-    n = clock[STORED]
-    first = recent_start(clock)
+    n = now["stored"]
+    first = recent_start(now)
 
     fit_scales(scaling, raw, max(min(first, n - 128), 0), n)
     lengths = np.zeros(n)
@@ -115,7 +109,8 @@ def refit(state: State) -> None:
         for i in range(n):
             scaled[j, i] = scale_value(raw[j, i], scaling.centres[j], scaling.scales[j])
             lengths[i] += scaled[j, i] ** 2
-    replayed = max(min(clock[CONCEPT], first, n - FLEETING_REPLAY), 0)
+    replayed = max(min(now["concept"], first, n - FLEETING_REPLAY), 0)
+    now["replay_debt"] += n - replayed + FLEETING_REPLAY
     if state.options.contamination:
         fit_contamination(scaling.odds, lengths, max(min(first, n - 128), 0), n)
         for i in range(replayed, n):
@@ -127,21 +122,21 @@ def refit(state: State) -> None:
     reset(state.lasting, components.weights, *LASTING_PRIOR)
     reset(state.fleeting, components.weights, *FLEETING_PRIOR)
     inputs, work = np.zeros(len(state.lasting.prior)), np.zeros(len(state.lasting.prior))
-    _replay(state, replayed, np.empty(len(raw)), inputs, work, np.empty(clock[CLASSES]))
+    _replay(state, replayed, np.empty(len(raw)), inputs, work, np.empty(now["classes"]))
     # Refits thin out as a concept ages, so their cost per row stays bounded.
-    clock[UNTIL_FIT] = min(max(3 * (n - clock[CONCEPT]) // 2, 16), len(labels))
+    now["until_fit"] = min(max(3 * (n - now["concept"]) // 2, 16), len(labels))
 
 
 @inner
 def regrow(state: State) -> None:
     """Replace the oldest trees by ones grown on the current concept, as far as the credit goes."""
-    clock, forest = state.clock, state.forest
-    first, last = clock[CONCEPT], clock[STORED]
-    while clock[TREE_CREDIT] >= last - first + TREE_OVERHEAD:
-        clock[TREE_CREDIT] -= last - first + TREE_OVERHEAD
+    now, forest = state.progress[0], state.forest
+    first, last = now["concept"], now["stored"]
+    while now["tree_credit"] >= last - first + TREE_OVERHEAD:
+        now["tree_credit"] -= last - first + TREE_OVERHEAD
         tree, key = (
-            clock[TREES_GROWN] % len(forest.left),
-            mix(state.options.seed, clock[TREES_GROWN]),
+            now["trees_grown"] % len(forest.left),
+            mix(state.options.seed, now["trees_grown"]),
         )
         centres, weights = state.scaling.centres, _weights(state.evidence, state.options.relevance)
         grow(
@@ -150,43 +145,44 @@ def regrow(state: State) -> None:
             state.memory,
             first,
             last,
-            clock[CLASSES],
+            now["classes"],
             centres,
             weights,
             state.evidence,
             key,
         )
-        clock[TREES_GROWN] += 1
+        now["trees_grown"] += 1
 
 
 @inlined
 def raise_alarm(state: State, lag: int) -> None:
     """The errors rose `lag` rows ago: start a new concept there, and decide later what changed."""
-    clock = state.clock
-    clock[SINCE_ALARM] = 0
-    if clock[UNTIL_VERDICT] == 0:
-        clock[SUSPECTED], clock[UNTIL_VERDICT] = clock[STORED] - lag, max(VERDICT_ROWS - lag, 16)
-        clock[FORMER] = clock[CONCEPT]
+    now = state.progress[0]
+    now["since_alarm"] = 0
+    if now["until_verdict"] == 0:
+        now["suspected_change"], now["until_verdict"] = (
+            now["stored"] - lag,
+            max(VERDICT_ROWS - lag, 16),
+        )
+        now["former_concept"] = now["concept"]
         for j in range(len(state.evidence)):
-            state.moved[REAL, j] = state.evidence[j]
+            state.old_evidence[j] = state.evidence[j]
     if state.options.restarts:
-        clock[CONCEPT], clock[UNTIL_FIT] = clock[STORED] - lag, 0
-        clock[TREE_CREDIT] = len(state.forest.left) * (lag + TREE_OVERHEAD)
+        now["concept"], now["until_fit"] = now["stored"] - lag, 0
+        now["tree_credit"] = len(state.forest.left) * (lag + TREE_OVERHEAD)
 
 
 @inner
 def inputs_moved(state: State, level: float) -> bool:
     """Test p(x) against the rows since it last changed. If it has moved, follow it."""
-    clock, moved = state.clock, state.moved[VIRTUAL]
-    first = max(clock[INPUTS], clock[STORED] - REFERENCE)
-    if clock[STORED] - first < 3 * BLOCK:
+    now, moved = state.progress[0], np.empty(len(state.evidence))
+    first = max(now["inputs"], now["stored"] - REFERENCE)
+    if now["stored"] - first < 3 * BLOCK:
         return False
-    input_shifts(state.memory.scaled, state.components.variables, first, clock[STORED], moved)
+    input_shifts(state.memory.scaled, state.components.variables, first, now["stored"], moved)
     if _largest(moved) <= level:
         return False
-    for j in range(len(moved)):
-        moved[j] -= SUSPECTED_SHIFT_LEVEL / 2
-    clock[INPUTS], clock[UNTIL_FIT] = clock[STORED], min(clock[UNTIL_FIT], 2 * BLOCK)
+    now["inputs"], now["until_fit"] = now["stored"], min(now["until_fit"], 2 * BLOCK)
     return True
 
 
@@ -206,20 +202,20 @@ def _turn_to_new_rule(evidence: Floats, old: Floats) -> None:
 
 
 @inlined
-def verdict(state: State) -> int:
-    """The kinds of change behind an alarm, as bits.
+def verdict(state: State) -> bool:
+    """Whether the rule changed at the last alarm.
 
     Errors also rise when rows arrive on new ground. So if p(x) has moved, the change counts as
     real only if the labels conflict on the old ground.
     """
-    clock, memory, change = state.clock, state.memory, state.clock[SUSPECTED]
-    reported = clock[INPUTS] > change - 2 * BLOCK
-    kinds = int(not reported and inputs_moved(state, SUSPECTED_SHIFT_LEVEL)) << VIRTUAL
-    if clock[INPUTS] > max(change - REFERENCE, 0):
-        first, last = max(change - REFERENCE, 0), clock[STORED]
+    now, memory, change = state.progress[0], state.memory, state.progress[0]["suspected_change"]
+    if now["inputs"] <= change - 2 * BLOCK:
+        inputs_moved(state, SUSPECTED_SHIFT_LEVEL)
+    if now["inputs"] > max(change - REFERENCE, 0):
+        first, last = max(change - REFERENCE, 0), now["stored"]
         z = label_conflict(state.components, memory.scaled, memory.labels, first, change, last)
         if z < CONFLICT_LEVEL:  # the old labels still hold, so the restart is undone
-            clock[CONCEPT], clock[UNTIL_FIT] = clock[FORMER], 0
-            return kinds
-    _turn_to_new_rule(state.evidence, state.moved[REAL])
-    return kinds | 1 << REAL
+            now["concept"], now["until_fit"] = now["former_concept"], 0
+            return False
+    _turn_to_new_rule(state.evidence, state.old_evidence)
+    return True

@@ -1,75 +1,120 @@
-"""Combining the experts: P(class) ∝ Π P_e(class)^w_e, with weights that a Kalman filter tracks."""
+"""Combining the experts: P(class) ∝ Π P_e(class)^w_e, with weights that a Kalman filter tracks.
+
+There is one set of weights for familiar rows, which resemble the latest labelled ones, and one for
+unfamiliar rows. Under late labels most rows that are asked about are unfamiliar, so the model knows
+what to trust then although nobody tells it the delay.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.core.arrays import Bools, Floats
+from driftmix.core.arrays import Floats
 from driftmix.core.compiling import row_kernel
 
-FLOOR = 0.05  # no expert can veto a class
-PRIOR_VARIANCE, DRIFT = 0.05, 1e-4
-HEDGE_RATE = 0.01
+FLOOR = 0.05  # no expert can veto: a class gets at least this times √(its share / the classes)
+PRIOR_VARIANCE, DRIFT = 0.05, 4e-4  # of a weight; the drift is for each error that is expected
+HEDGE_RATE, SHARE_FADING, AGE_RATE = 0.01, 0.999, 0.002
+# In standard deviations of the neighbours' log age: where a row begins to be unfamiliar, where it
+# fully is, and where it lies so far beyond all experience that only the first weights serve.
+FAMILIAR, UNFAMILIAR, UNKNOWN = 0.5, 1.5, 2.5
+LOCAL = (3.5, 4.5)  # how far the usual log age lies below that of the oldest row; about 2 by chance
 
 
 class Stack(NamedTuple):
-    weights: Floats
+    """The last expert is the classes' shares, which the others would otherwise all count in."""
+
+    weights: Floats  # for familiar rows, and then for unfamiliar ones
     covariance: Floats
-    drift: Floats  # 0 for an expert that is left out
-    hedge: Floats  # one value: the share of the probability that is spread evenly
+    present: Floats  # for each expert, 0 if it is left out
+    fallback: Floats  # the first weights for unfamiliar rows
+    hedge: Floats  # one value: the part of the probability that follows the classes' shares
+    ages: Floats  # the mean and the variance of the log ages, and their number
+    counts: Floats  # of each class, fading
 
 
-def new_stack(present: Bools) -> Stack:
-    ones = present.astype(np.float64)
-    return Stack(ones / ones.sum(), np.diag(PRIOR_VARIANCE * ones), DRIFT * ones, np.full(1, 0.05))
+def new_stack(present: Floats, fallback: Floats) -> Stack:
+    familiar = np.append(present / present.sum(), 0)
+    fallback = present * fallback if present @ fallback else present
+    fallback, present = np.append(fallback / fallback.sum(), 0), np.append(present, 1)
+    covariance = np.diag(PRIOR_VARIANCE * np.tile(present, 2))
+    hedge, ages = np.full(1, 0.05), np.array([0.0, 1.0, 0.0])
+    return Stack(np.r_[familiar, fallback], covariance, present, fallback, hedge, ages, np.zeros(0))
+
+
+@row_kernel
+def strangeness(stack: Stack, age: float, n_rows: int, learn: bool) -> float:
+    """How much older than usual a row's newest neighbours are, in standard deviations.
+
+    That says something only in a stream whose rows resemble the latest ones more than the older.
+    """
+    ages, offset = stack.ages, age - stack.ages[0]
+    score = offset / math.sqrt(ages[1] + 1e-9) * ramp(math.log(n_rows) - ages[0], *LOCAL)
+    if learn:
+        ages[2] += 1
+        rate = max(1 / ages[2], AGE_RATE)
+        ages[0], ages[1] = ages[0] + rate * offset, (1 - rate) * (ages[1] + rate * offset**2)
+    return score
+
+
+@row_kernel
+def ramp(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0.0), 1.0)
 
 
 @row_kernel
 def stack_step(
-    stack: Stack,
-    opinions: Floats,
-    label: int,
-    work: Floats,
-    out: Floats,
+    stack: Stack, opinions: Floats, strange: float, label: int, work: Floats, out: Floats
 ) -> None:
     """Write the class probabilities, then learn `label` unless it is negative.
 
     `opinions` is expert × class, and is overwritten by its logarithm.
     """
-    weights, covariance, drift, hedge = stack
-    noise = hedge[0]
-    n_experts, n_classes, top, total = len(weights), len(out), -np.inf, 0.0
+    weights, covariance, present, fallback, hedge, _, counts = stack
+    n, n_classes, gradient, gain = len(present), len(out), work[0], work[1]
+    far, unknown = ramp(strange, FAMILIAR, UNFAMILIAR), ramp(strange, UNFAMILIAR, UNKNOWN)
+    parts = (1 - far, far * (1 - unknown))
+    rows, top, total, noise = 0.0, -np.inf, 0.0, hedge[0]
     for c in range(n_classes):
-        out[c] = 0.0
-        for e in range(n_experts):
-            opinions[e, c] = math.log(opinions[e, c] + FLOOR / n_classes) if drift[e] else 0.0
-            out[c] += weights[e] * opinions[e, c]
+        rows += counts[c] + 1
+    for c in range(n_classes):
+        share, out[c] = (counts[c] + 1) / rows, 0.0
+        opinions[n - 1, c], floor = share, FLOOR * math.sqrt(share / n_classes)
+        for e in range(n):
+            opinions[e, c] = math.log(opinions[e, c] + floor) if present[e] else 0.0
+            weight = parts[0] * weights[e] + parts[1] * weights[n + e] + unknown * fallback[e]
+            out[c] += weight * opinions[e, c]
         top = max(top, out[c])
     for c in range(n_classes):
         out[c] = math.exp(out[c] - top)
         total += out[c]
 
     if label >= 0:  # a Kalman step whose curvature is the gradient's outer product
-        clean = (1 - noise) * out[label] / total
-        credit, spread = clean / (clean + noise / n_classes), 1.0
-        unexplained = noise / n_classes / (clean + noise / n_classes)  # online EM for the hedge
-        hedge[0] = min(max(noise + HEDGE_RATE * (unexplained - noise), 0.002), 0.3)
-        for e in range(n_experts):
+        chance, spread = out[label] / total, 1.0
+        credit = (1 - noise) * chance / ((1 - noise) * chance + noise * (counts[label] + 1) / rows)
+        hedge[0] = min(max(noise + HEDGE_RATE * (1 - credit - noise), 0.002), 0.3)  # online EM
+        for e in range(n):
             expected = 0.0
             for c in range(n_classes):
                 expected += out[c] * opinions[e, c]
-            work[0, e] = credit * (opinions[e, label] - expected / total)
-        for e in range(n_experts):
-            work[1, e] = 0.0
-            for other in range(n_experts):
-                work[1, e] += covariance[e, other] * work[0, other]
-            spread += work[0, e] * work[1, e]
-        for e in range(n_experts):
-            gain = work[1, e] / spread
-            weights[e] += gain
-            for other in range(n_experts):
-                covariance[e, other] -= gain * work[1, other]
-            covariance[e, e] += drift[e]
+            slope = credit * (opinions[e, label] - expected / total)
+            gradient[e], gradient[n + e] = parts[0] * slope, parts[1] * slope
+        for a in range(2 * n):
+            product = 0.0
+            for b in range(2 * n):
+                product += covariance[a, b] * gradient[b]
+            gain[a], spread = product, spread + gradient[a] * product
+        for a in range(2 * n):
+            step = gain[a] * (1 / spread)
+            weights[a] += step
+            for b in range(2 * n):
+                covariance[a, b] -= step * gain[b]
+            covariance[a, a] += (
+                DRIFT
+                * (1 - chance)
+                * (parts[0] * present[a] if a < n else parts[1] * present[a - n])
+            )
     for c in range(n_classes):
-        out[c] = (1 - noise) * out[c] / total + noise / n_classes
+        out[c] = (1 - noise) * out[c] / total + noise * (counts[c] + 1) / rows
+        counts[c] = SHARE_FADING * counts[c] + (c == label) if label >= 0 else counts[c]

@@ -1,36 +1,50 @@
 """Everything that a DriftMixture holds."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from driftmix.core.arrays import Floats, Ints
+import driftmix.streams.driftmixture.history as history
+import driftmix.streams.driftmixture.index as index
+from driftmix.core.arrays import Floats
 from driftmix.streams.driftmixture.components import Components, empty_components
 from driftmix.streams.driftmixture.memory import Memory, empty_memory
+from driftmix.streams.driftmixture.mixture import Mixture, empty_mixture, fit_mixture
 from driftmix.streams.driftmixture.probit import Probit, empty_probit
 from driftmix.streams.driftmixture.scaling import Scaling, empty_scaling
 from driftmix.streams.driftmixture.stack import Stack, new_stack
+from driftmix.streams.driftmixture.surprises import Surprises, no_surprises
 from driftmix.streams.driftmixture.trees import Forest, empty_forest
 
-EXPERTS = ("lasting", "fleeting", "neighbours", "trees")
-LASTING, FLEETING, NEIGHBOURS, TREES = range(len(EXPERTS))
-KINDS = ("virtual", "real")
-VIRTUAL, REAL = range(len(KINDS))
+EXPERTS = ("lasting", "fleeting", "neighbours", "trees", "mixture")
+LASTING, FLEETING, NEIGHBOURS, TREES, MIXTURE = range(len(EXPERTS))
+LONG_MEMORY = np.array([0.0, 0.0, 3.0, 0.0, 1.0])  # the experts' first weights for unfamiliar rows
 FIRST_FIT = 8  # rows
+MIXTURE_GROWTH = 1.3  # the mixture is fitted anew when the rows have grown by this factor
 
-# Positions in `State.clock`. The first five are positions in the memory.
-STORED = 0
-CONCEPT = 1  # where the current p(y|x) began
-INPUTS = 2  # where the current p(x) began
-SUSPECTED = 3  # where the errors rose, while the kind of that change is undecided
-FORMER = 4  # where the concept before that alarm began
-LEARNED = 5
-CLASSES = 6
-UNTIL_FIT = 7
-UNTIL_VERDICT = 8  # 0 if no change is undecided
-SINCE_ALARM = 9
-TREE_CREDIT = 10
-TREES_GROWN = 11
+POSITIONS = (  # in the short memory
+    "stored",  # its end
+    "concept",  # where the current p(y|x) began
+    "inputs",  # where the current p(x) began
+    "suspected_change",  # where the errors rose, while it is undecided whether the rule changed
+    "former_concept",  # where the concept before that alarm began
+)
+COUNTERS = (
+    "learned",
+    "remembered",  # the rows that have entered the long memory
+    "classes",
+    "until_fit",
+    "until_mixture",
+    "until_verdict",  # 0 if no change is undecided
+    "since_alarm",
+    "tree_credit",
+    "trees_grown",
+    "index_credit",
+    "index_grown",
+    "replay_debt",
+)
+PROGRESS = np.dtype([(name, np.int64) for name in POSITIONS + COUNTERS])
 
 
 class Options(NamedTuple):
@@ -38,50 +52,57 @@ class Options(NamedTuple):
     restarts: bool
     relevance: bool
     contamination: bool
+    episodes: bool
+    capacity: int  # of the long memory
     seed: int
 
 
 class State(NamedTuple):
     options: Options
-    clock: Ints
+    progress: NDArray[Any]  # one record
     memory: Memory
     scaling: Scaling
     components: Components
     lasting: Probit
     fleeting: Probit
     forest: Forest
+    history: history.History
+    mixture: Mixture
+    search: index.Index
     stack: Stack
+    surprises: Surprises
     noise: Floats  # one value: the share of labels that are taken to be wrong
+    old_share: Floats  # one value: the long memory's share in the neighbours' vote
     evidence: Floats  # of each variable's relevance
-    moved: Floats  # kind × variable: positive for an event's variables; until then, the old rule's
+    old_evidence: Floats  # that from before an alarm; after its verdict, positive for either rule
 
 
 def start(
-    options: Options,
-    n_features: int,
-    memory_size: int,
-    n_components: int,
-    n_trees: int,
-    experts: list[str],
+    options: Options, d: int, memory_size: int, n_components: int, n_trees: int, experts: list[str]
 ) -> State:
-    clock = np.zeros(TREES_GROWN + 1, np.int64)
-    clock[UNTIL_FIT] = FIRST_FIT
-    components = empty_components(n_components, n_features)
+    progress = np.zeros(1, PROGRESS)
+    progress["until_fit"] = progress["until_mixture"] = FIRST_FIT
+    components, past = empty_components(n_components, d), history.empty_history(d)
     n_inputs = 1 + len(components.variables) + n_components
     n_inputs += -n_inputs % 4  # inputs that stay 0, so that loops run in whole vectors
     return State(
         options,
-        clock,
-        empty_memory(memory_size, n_features),
-        empty_scaling(n_features),
+        progress,
+        empty_memory(memory_size, d),
+        empty_scaling(d),
         components,
         lasting=empty_probit(0, n_inputs),
         fleeting=empty_probit(0, n_inputs),
         forest=empty_forest(n_trees, 0),
-        stack=new_stack(np.isin(EXPERTS, experts)),
+        history=past,
+        mixture=empty_mixture(0, d, len(past.weights)),
+        search=index.empty_index(len(past.labels)),
+        stack=new_stack(np.isin(EXPERTS, experts).astype(float), LONG_MEMORY),
+        surprises=no_surprises(0),
         noise=np.full(1, 0.05),
-        evidence=np.zeros(n_features),
-        moved=np.zeros((len(KINDS), n_features)),
+        old_share=np.full(1, 0.5),
+        evidence=np.zeros(d),
+        old_evidence=np.zeros(d),
     )
 
 
@@ -95,7 +116,28 @@ def with_classes(state: State, n_classes: int) -> State:
         means = np.pad(model.means, [extra, (0, 0)])
         return Probit(means, np.pad(model.covariances, [extra, (0, 0), (0, 0)]), model.prior)
 
-    forest = state.forest._replace(counts=np.pad(state.forest.counts, [(0, 0), (0, 0), extra]))
     return state._replace(
-        lasting=grown(state.lasting), fleeting=grown(state.fleeting), forest=forest
+        lasting=grown(state.lasting),
+        fleeting=grown(state.fleeting),
+        forest=state.forest._replace(counts=np.pad(state.forest.counts, [(0, 0), (0, 0), extra])),
+        stack=state.stack._replace(counts=np.pad(state.stack.counts, extra)),
+        surprises=Surprises._make(np.pad(part, extra) for part in state.surprises),
     )
+
+
+def with_room(state: State, n_rows: int) -> State:
+    """The same state, with a long memory that holds `n_rows` or has its full size."""
+    while len(state.history.labels) < min(n_rows, state.options.capacity):
+        state = state._replace(
+            history=history.doubled(state.history), search=index.doubled(state.search)
+        )
+    return state
+
+
+def with_new_mixture(state: State) -> State:
+    """The state with its mixture fitted anew, and with room for the rows until the next fit."""
+    now = state.progress[0]
+    n_rows = min(int(now["remembered"]), state.options.capacity)
+    now["until_mixture"] = max(int((MIXTURE_GROWTH - 1) * n_rows), 16)
+    state = with_room(state, n_rows + now["until_mixture"])
+    return state._replace(mixture=fit_mixture(state.history, n_rows, int(now["classes"])))

@@ -1,0 +1,100 @@
+"""DriftMixture's long memory, and what it keeps for its reports."""
+
+import numpy as np
+
+from driftmix.core.validation import LARGEST_VALUE
+from driftmix.saving.monitor import describe_watch, restore_watch
+from driftmix.saving.values import Stored, fill, fill_fields, indices, pick, require
+from driftmix.streams.driftmixture.history import EPISODE
+from driftmix.streams.driftmixture.index import LEAF, Index, find_leaves
+from driftmix.streams.driftmixture.loop import remember_for_long, scratch_for
+from driftmix.streams.driftmixture.mixture import empty_mixture
+from driftmix.streams.driftmixture.reporting import Reporter
+from driftmix.streams.driftmixture.state import FIRST_FIT, State, with_new_mixture, with_room
+
+_SCHEDULE = ["remembered", "until_mixture", "index_credit", "index_grown", "replay_debt"]
+
+
+def describe_long_memory(state: State, reporter: Reporter) -> Stored:
+    """Rows and episodes are in the order of their places in the ring."""
+    now, history, index = state.progress[0], state.history, state.search
+    rows, nodes = slice(now["remembered"]), slice(index.sizes.max())
+    return {
+        "schedule": {name: now[name] for name in _SCHEDULE},
+        "rows": history.rows[rows],
+        "labels": history.labels[rows],
+        "episode_weights": history.weights,
+        "mixture": state.mixture._asdict(),
+        "index": {name: part[:, nodes] for name, part in pick(index, "tests values links").items()}
+        | {"sizes": index.sizes, "older": index.older[:, rows]},
+        "old_share": state.old_share,
+        "surprises": state.surprises._asdict(),
+        "monitor": describe_watch(reporter.watch),
+        **pick(reporter, "concepts last_virtual"),
+    }
+
+
+def _restore_index(index: Index, stored: Stored, n: int, d: int) -> None:
+    capacity = index.older.shape[1]
+    fill(index.sizes, stored["sizes"], low=1, high=capacity)
+    nodes = slice(index.sizes.max())
+    fill(index.tests[:, nodes], stored["tests"], low=-d, high=d)
+    fill(index.values[:, nodes], stored["values"], low=-np.inf)
+    fill(index.links[:, nodes], stored["links"], low=0)
+    fill(index.older[:, :n], stored["older"], low=0)
+    places, sizes = np.arange(capacity), index.sizes[:, None]
+    downwards = (index.links > places) & (index.links < sizes - 1)
+    whole = np.where(index.tests == LEAF, index.links <= n, downwards) | (places >= sizes)
+    numbers = n - (n - 1 - places[:n]) % capacity
+    require(whole.all() and (index.older[:, :n] < numbers).all(), "whole trees and lists that end")
+
+
+def restore_long_memory(state: State, reporter: Reporter, stored: Stored) -> State:
+    now, d = state.progress[0], len(state.evidence)
+    for name in _SCHEDULE:
+        now[name] = indices(stored["schedule"][name])
+    n, n_classes = int(now["remembered"]), int(now["classes"])
+    require(min(now["stored"], 1) <= n <= now["learned"], "the rows that were learned")
+    state = with_room(state, EPISODE * len(stored["episode_weights"]))
+    rows, labels, weights = state.history
+    require(len(labels) >= min(n + now["until_mixture"], state.options.capacity), "room for rows")
+    fill(rows[:n], stored["rows"], low=-LARGEST_VALUE, high=LARGEST_VALUE, gaps=True)
+    fill(labels[:n], stored["labels"], low=0, high=n_classes - 1)
+    fill(weights, stored["episode_weights"], low=0, high=1)
+    _restore_index(state.search, stored["index"], n, d)
+
+    mixture = empty_mixture(n_classes * (now["learned"] >= FIRST_FIT), d, len(weights))
+    own, single = stored["mixture"], float(np.finfo(np.float32).max)
+    fill_fields(mixture, own, "centres scales log_scales")
+    fill_fields(mixture, own, "means whiteners", low=-single, high=single)
+    fill(mixture.counts, own["counts"], low=0, high=EPISODE)
+    fill(mixture.variables, own["variables"], low=0, high=d - 1)
+    fill(mixture.sizes, own["sizes"], low=0, high=mixture.counts.shape[1])
+    fill(state.old_share, stored["old_share"], low=0, high=1)
+    fill_fields(state.surprises, stored["surprises"], low=0, high=now["learned"] + 1e3)
+
+    restore_watch(reporter.watch, stored["monitor"])
+    require(reporter.watch.first_row + reporter.watch.n_rows == now["learned"], "every row watched")
+    starts = indices(stored["concepts"], max(len(stored["concepts"]), 1), below=now["learned"] + 1)
+    reporter.concepts, reporter.last_virtual = starts.tolist(), indices(stored["last_virtual"])
+    return state._replace(mixture=mixture)
+
+
+def start_long_memory(state: State, reporter: Reporter, stack: Stored) -> State:
+    """For a file of version 1: begin with its remembered rows and its four experts' weights."""
+    now, n = state.progress[0], int(state.progress[0]["stored"])
+    state.stack.weights[: len(state.stack.present)] = 0
+    fill(state.stack.weights[:4], stack["weights"])
+    fill(state.stack.covariance[:4, :4], stack["covariance"])
+    fill(state.stack.hedge, stack["hedge"], low=0, high=1)
+    rows, labels = state.memory.raw[:, :n].T.copy(), state.memory.labels[:n]
+    state.stack.counts[:] = np.bincount(labels, minlength=now["classes"])
+    state, scratch = with_room(state, n), scratch_for(state)
+    for x, label in zip(rows, labels, strict=True):
+        find_leaves(state.search, x, now["remembered"], scratch.leaves)
+        remember_for_long(state, scratch, x, label)
+    state.stack.ages[0] = np.log(n)
+    reporter.watch.first_row = int(now["learned"]) - n
+    reporter.watch.feed(rows)
+    reporter.concepts = [reporter.watch.first_row + int(now["concept"])]
+    return with_new_mixture(state) if now["learned"] >= FIRST_FIT else state
