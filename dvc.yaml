@@ -72,6 +72,22 @@ stages:
     outs:
       - data/generated/driftmixture_runs: *kept
 
+  monitor_runs:
+    cmd: python -m driftmix_study stage monitor_runs
+    params: [monitor_runs]
+    deps:
+      - notebooks/monitor_runs.ipynb
+      - requirements.txt
+      - data/raw/streams
+      - data/raw/further
+      - src/driftmix/core
+      - src/driftmix/comparison
+      - src/driftmix/streams
+      - analysis/driftmix_study/pipeline
+      - analysis/driftmix_study/streams
+    outs:
+      - data/generated/monitor_runs: *kept
+
   stream_figures:
     cmd: python -m driftmix_study stage stream_figures
     params: [style, stream_methods]
@@ -82,6 +98,7 @@ stages:
       - data/generated/stream_grids
       - data/generated/stream_follow_up
       - data/generated/driftmixture_runs
+      - data/generated/monitor_runs
       - benchmarks
       - analysis/templates
       - src/driftmix
@@ -90,6 +107,7 @@ stages:
       - figures/streams: *kept
       - analysis/streams.md: *kept
       - analysis/driftmixture.md: *kept
+      - analysis/monitor.md: *kept
       - analysis/cost.md: *kept
 
   selection_simulation:

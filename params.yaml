@@ -98,6 +98,10 @@ driftmixture_runs: # DriftMixture against its peers
     n_trees: [1, 3, 6, 12]
     alarm_level: [6, 8, 10, 15]
 
+monitor_runs: # DriftMonitor against other detectors
+  seed: 2029
+  draws: 20 # of each generator
+
 selection_design:
   factors: # Table 2; every combination is a setting
     n_features: [100, 4]
