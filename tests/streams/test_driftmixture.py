@@ -26,7 +26,7 @@ from driftmix.streams.driftmixture.changes import error_rise, mean_shift
 from driftmix.streams.driftmixture.components import Components, expand
 from driftmix.streams.driftmixture.neighbours import vote
 from driftmix.streams.driftmixture.probit import Probit, probit_step
-from driftmix.streams.driftmixture.stack import new_stack, stack_step
+from driftmix.streams.driftmixture.stack import calibrate, new_stack, stack_step
 from driftmix.streams.driftmixture.trees import BINS, LEAF, best_cut
 
 seeds = st.integers(0, 999)
@@ -299,3 +299,13 @@ def test_long_streams_in_chunks_with_late_classes_keep_a_bounded_state():
     assert chunked.events_.equals(whole.events_)
     assert sizes[-1] == sizes[-8]
     assert whole.weights_ @ whole.means_ == pytest.approx(X[-1000:].mean(axis=0), abs=0.2)
+
+
+@given(seeds)
+def test_calibration_is_a_power_that_follows_the_gradient(seed):
+    proba, stack = np.random.default_rng(seed).dirichlet(np.ones(3)), new_stack(*np.ones((2, 4)))
+    stack.sharpness[0] = 0.8
+    calibrate(stack, 1, out := proba.copy())
+    low, high = (np.log(softmax(power * np.log(proba))[1]) for power in (0.8 - 1e-6, 0.8 + 1e-6))
+    assert_allclose(out, softmax(0.8 * np.log(proba)))
+    assert stack.sharpness[0] == pytest.approx(0.8 + 0.002 * (high - low) / 2e-6)

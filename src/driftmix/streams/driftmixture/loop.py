@@ -33,6 +33,7 @@ from driftmix.streams.driftmixture.stack import (
     FAMILIAR,
     SHARE_FADING,
     UNFAMILIAR,
+    calibrate,
     ramp,
     stack_step,
     strangeness,
@@ -188,6 +189,7 @@ def _test_then_train(
     _ask_long_memory(state, scratch, x, strange, known)
     changed = known != UNLABELLED and _teach_mixture(state, scratch, known)
     stack_step(state.stack, opinions, strange, known, scratch.gradient, out[:n_classes])
+    calibrate(state.stack, known, out[:n_classes])
     best, top = 0, -np.inf
     for c in range(n_classes):
         if opinions[TREES, c] + opinions[LASTING, c] > top:

@@ -16,6 +16,7 @@ from driftmix.core.compiling import row_kernel
 FLOOR = 0.05  # no expert can veto: a class gets at least this times √(its share / the classes)
 PRIOR_VARIANCE, DRIFT = 0.05, 4e-4  # of a weight; the drift is for each error that is expected
 HEDGE_RATE, SHARE_FADING, AGE_RATE = 0.01, 0.999, 0.002
+SHARPNESS_RATE = 0.002
 # In standard deviations of the neighbours' log age: where a row begins to be unfamiliar, where it
 # fully is, and where it lies so far beyond all experience that only the first weights serve.
 FAMILIAR, UNFAMILIAR, UNKNOWN = 0.5, 1.5, 2.5
@@ -30,6 +31,7 @@ class Stack(NamedTuple):
     present: Floats  # for each expert, 0 if it is left out
     fallback: Floats  # the first weights for unfamiliar rows
     hedge: Floats  # one value: the part of the probability that follows the classes' shares
+    sharpness: Floats  # one value: the exponent that calibrates the result
     ages: Floats  # the mean and the variance of the log ages, and their number
     counts: Floats  # of each class, fading
 
@@ -40,7 +42,16 @@ def new_stack(present: Floats, fallback: Floats) -> Stack:
     fallback, present = np.append(fallback / fallback.sum(), 0), np.append(present, 1)
     covariance = np.diag(PRIOR_VARIANCE * np.tile(present, 2))
     hedge, ages = np.full(1, 0.05), np.array([0.0, 1.0, 0.0])
-    return Stack(np.r_[familiar, fallback], covariance, present, fallback, hedge, ages, np.zeros(0))
+    return Stack(
+        np.r_[familiar, fallback],
+        covariance,
+        present,
+        fallback,
+        hedge,
+        np.ones(1),
+        ages,
+        np.zeros(0),
+    )
 
 
 @row_kernel
@@ -71,7 +82,7 @@ def stack_step(
 
     `opinions` is expert × class, and is overwritten by its logarithm.
     """
-    weights, covariance, present, fallback, hedge, _, counts = stack
+    weights, covariance, present, fallback, hedge, _, _, counts = stack
     n, n_classes, gradient, gain = len(present), len(out), work[0], work[1]
     far, unknown = ramp(strange, FAMILIAR, UNFAMILIAR), ramp(strange, UNFAMILIAR, UNKNOWN)
     parts = (1 - far, far * (1 - unknown))
@@ -118,3 +129,21 @@ def stack_step(
     for c in range(n_classes):
         out[c] = (1 - noise) * out[c] / total + noise * (counts[c] + 1) / rows
         counts[c] = SHARE_FADING * counts[c] + (c == label) if label >= 0 else counts[c]
+
+
+@row_kernel
+def calibrate(stack: Stack, label: int, out: Floats) -> None:
+    """Raise the probabilities to a power, which a slow gradient step then fits to `label`.
+
+    The Kalman filter damps large errors more than small ones, and so ends up too sure.
+    """
+    total, expected, own = 0.0, 0.0, math.log(out[max(label, 0)])
+    for c in range(len(out)):
+        logarithm = math.log(out[c])
+        out[c] = math.exp(stack.sharpness[0] * logarithm)
+        total, expected = total + out[c], expected + out[c] * logarithm
+    for c in range(len(out)):
+        out[c] /= total
+    if label >= 0:
+        step = SHARPNESS_RATE * (own - expected / total)
+        stack.sharpness[0] = min(max(stack.sharpness[0] + step, 0.5), 1.5)
