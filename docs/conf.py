@@ -18,6 +18,7 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
 include_patterns = ["README.md", *(f"{p}.md" for pages in SECTIONS.values() for p in pages.split())]
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
+myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors, default_role = 3, "literal"
 autodoc_typehints, napoleon_custom_sections = "none", ["Fitted attributes"]
 html_static_path, html_css_files = ["site.css"], ["site.css"]

@@ -87,7 +87,7 @@ class Watch:
         """How many rows the most sluggish variable needs to say as much as one independent row."""
         variances = self._group(self.state.limits.variances[1], LEVEL)
         known = variances[np.isfinite(variances)]
-        return float(known.max()) if len(known) else 1e8  # until it is known, expect the worst
+        return float(known.max()) if len(known) else np.inf  # in the first rows, it may be anything
 
     def _group(self, sums: Floats, group: int) -> Floats:
         d = self.unfinished.shape[1]
