@@ -43,12 +43,46 @@ def test_stream_writes_a_report_and_never_overwrites_unasked(tmp_path):
     main(["stream", "my data.csv", "--method", "river.naive_bayes.GaussianNB"])
     folder = tmp_path / "my data_stream"
     assert len(check_report(folder)) == 8
+    assert "too short to tell" in (folder / "report.html").read_text(encoding="utf-8")
     assert {"stream_report.ipynb", "drifts.pdf"} <= {path.name for path in folder.iterdir()}
     assert str(PACKAGE.parents[1]) not in (folder / "stream_report.ipynb").read_text()
     before = {path: path.read_bytes() for path in folder.iterdir()}
     with pytest.raises(SystemExit, match="--overwrite"):
         main(["stream", "--out", str(folder)])
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def sensors(n=2400):
+    """The last column jumps at position 1,800, which is row 1,802 of a file."""
+    X = np.random.default_rng(0).normal(size=(n, 3))
+    X[1800:, 2] += 10
+    table = pd.DataFrame(X.round(3), columns=["a", "b", "=<b>"])
+    table.insert(0, "when", pd.date_range("2025-03-01", periods=n, freq="h"))
+    return table
+
+
+def test_monitor_watches_the_last_column_and_dates_its_change(tmp_path):
+    sensors()[::-1].to_csv("s.csv", index=False)
+    main(["monitor", "s.csv", "--time", "when"])
+    (event,) = pd.read_csv("s_monitor/events.csv").itertuples()
+    assert (event.variables, event.what) == ("'=<b>", "level") and 8 < event.size < 12
+    written = pd.read_csv("s.csv")["when"]
+    assert [event.time, event.start_time] == written[[event.row - 2, event.start - 2]].tolist()
+    assert abs(pd.Timestamp(event.start_time) - sensors()["when"][1800]) < pd.Timedelta(hours=30)
+    page = (tmp_path / "s_monitor/report.html").read_text(encoding="utf-8")
+    assert "<b>" not in page and page.count("<svg") == 1
+
+
+def test_stream_sees_a_new_rule_and_a_jump_in_the_rows_without_labels(tmp_path):
+    table = sensors().drop(columns="when")
+    table["y"] = ((table["a"] > 0) ^ (table.index >= 1000)).astype("Int64")
+    table.loc[(table.index >= 1500) | (table.index % 10 == 3), "y"] = None
+    table.to_csv("s.csv", index=False)
+    main(["stream", "s.csv", "--delay", "20"])
+    events = pd.read_csv("s_stream/events.csv")
+    assert events["kind"].tolist() == ["virtual", "real"]
+    assert events["start"].tolist() == pytest.approx([1802, 1002], abs=40)
+    assert "Retraining pays." in (tmp_path / "s_stream/report.html").read_text(encoding="utf-8")
 
 
 def test_select_writes_a_report(tmp_path):

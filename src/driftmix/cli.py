@@ -13,10 +13,13 @@ from driftmix.reports.notebooks import COMPENDIUM, NotebookError, execute
 
 REPORTS = {
     "stream": "compare the stream methods on a file whose rows are in time order",
+    "monitor": "report the changes in a file whose rows are in time order; it needs no labels",
     "select": "select variables in a table, and cross-validate the choice",
 }
+TIME = {"time": "the column that orders the rows (default: the one with dates or times)"}
 ROLES = {
-    "stream": {"time": "the column that orders the rows (default: the one with dates or times)"},
+    "stream": TIME,
+    "monitor": TIME,
     "select": {
         "group": "the column that marks replicates (default: an identifier that repeats)",
         "id": "the column that names the rows",
@@ -32,7 +35,6 @@ def _parser() -> argparse.ArgumentParser:
     for name, purpose in REPORTS.items():
         add = commands.add_parser(name, help=purpose, description=purpose).add_argument
         add("file", nargs="?", help="CSV, TSV, ARFF, Excel or Parquet (default: an example)")
-        add("--target", metavar="NAME", help="the column of classes (default: the last)")
         add(
             "--keep",
             metavar="NAME",
@@ -48,10 +50,20 @@ def _parser() -> argparse.ArgumentParser:
             add(f"--{option}", metavar="NAME", help=meaning)
         add("--out", metavar="DIR", help=f"the folder for the results (default: NAME_{name})")
         add("--overwrite", action="store_true", help="replace earlier results in that folder")
+        if name != "select":
+            rate = "the false events to expect for each row (default: %(default)s)"
+            add("--false-alarm-rate", metavar="RATE", type=float, default=1e-5, help=rate)
+        if name == "stream":
+            add("--delay", metavar="ROWS", type=int, default=0, help="how late each label arrives")
+        if name == "monitor":
+            continue
+        add("--target", metavar="NAME", help="the column of classes (default: the last)")
         add(
             "--method",
             action="append",
             default=[],
+            dest="methods",
+            metavar="ENTRY",
             help="a classifier to add, as sklearn.naive_bayes.GaussianNB, or as "
             "'{label: NB, import: sklearn.naive_bayes.GaussianNB, arguments: {priors: null}}'",
         )
@@ -82,15 +94,9 @@ def _shareable(notebook: Any, parameters: dict[str, Any]) -> bytes:
 def _report(options: argparse.Namespace) -> None:
     out = Path(options.out or f"{Path(options.file or 'example').stem}_{options.command}")
     names = ["keep", "ignore", "header", "decimal", "encoding", "like", *ROLES[options.command]]
-    reading = {name: getattr(options, name) for name in names}
-    parameters = {
-        "file": options.file,
-        "target": options.target,
-        "reading": {name: value for name, value in reading.items() if value is not None},
-        "methods": options.method,
-        "out": str(out),
-        "overwrite": options.overwrite,
-    }
+    parameters = {name: value for name, value in vars(options).items() if name != "command"}
+    reading = {name: value for name in names if (value := parameters.pop(name)) is not None}
+    parameters |= {"reading": reading, "out": str(out)}
     name = f"{options.command}_report.ipynb"
     folder = ReportFolder(out.expanduser(), source=None)
     folder.check(options.overwrite, name)

@@ -78,7 +78,8 @@ def parse_files(
     """A reader for each entry. It has `path`, and perhaps `label` and `read_table`'s options."""
     pairs = []
     for entry in entries or []:
-        _check_keys(entry, "path", ["label", *(field.name for field in fields(Options))])
+        known = [field.name for field in fields(Options) if field.name != "labelled"]
+        _check_keys(entry, "path", ["label", *known])
         path = folder / Path(entry["path"]).expanduser()
         if not path.is_file():
             raise FileNotFoundError(f"There is no file {path}: correct its entry in params.yaml.")

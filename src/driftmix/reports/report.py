@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import matplotlib
 import pandas as pd
-from IPython.display import Image, display
+from IPython.display import HTML, Image, display
 from matplotlib.figure import Figure
 
 from driftmix.drawing.files import figure_files, table_files
@@ -27,6 +28,12 @@ class Section:
     files: list[str] = field(default_factory=list)
     image: str | None = None  # PNG, in base 64
     shown: pd.DataFrame | None = None
+    html: str = ""
+
+
+def _render(name: str, **values: Any) -> str:
+    source = Path(__file__).with_name(name).read_text(encoding="utf-8")
+    return jinja2.Template(source, autoescape=True, trim_blocks=True).render(values)
 
 
 def say(message: str) -> None:
@@ -41,25 +48,29 @@ class Report:
         self.file = Path(file).expanduser() if file else None
         self.folder = None if out is None else ReportFolder(Path(out).expanduser(), self.file)
         self.notes, self.sections, self.files = list[str](), list[Section](), dict[str, bytes]()
+        self.verdict: list[str] = []  # the paragraphs that open the page
         if self.folder:
             self.folder.check(overwrite)
 
-    def read(self, target: str | None, reading: dict[str, Any], example: Table) -> Table:
-        """The report's file or, without one, the example."""
+    def read(
+        self, target: str | None, reading: dict[str, Any], example: Table, labelled: str = "all"
+    ) -> Table:
+        """The report's file or, without one, the example. `labelled` is the reader's option."""
         if self.file is None and (target is not None or reading):
             raise ValueError("The target and the options for reading need a file: give that too.")
+        reading = reading | {"labelled": labelled}
         if earlier := reading.get("like"):
             first = read_with_notes(earlier, target, **reading | {"like": None})
             reading = reading | {"like": first.X}
         table = example if self.file is None else read_with_notes(self.file, target, **reading)
-        if table.y is None:
+        notes = ["{:,} rows and {:,} variables.".format(*table.X.shape)]
+        if table.y is not None:
+            counts = table.y.value_counts().sort_index()
+            classes = ", ".join(f"{label!r} ({count:,})" for label, count in counts.items())
+            notes.append(f"Classes in {table.y.name!r}: {classes}.")
+        elif labelled != "none":
             raise ValueError(f"{self.file} has no column of classes: name it with --target.")
-        (n, d), counts = table.X.shape, table.y.value_counts().sort_index()
-        classes = ", ".join(f"{label!r} ({count:,})" for label, count in counts.items())
-        table.notes[:0] = [
-            f"{n:,} rows and {d:,} variables.",
-            f"Classes in {table.y.name!r}: {classes}.",
-        ]
+        table.notes[:0] = notes
         if any(note.startswith("Set aside") for note in table.notes):
             table.notes.append("To use a column that was set aside, name it with --keep.")
         return table
@@ -81,7 +92,7 @@ class Report:
     @contextmanager
     def figure(self, name: str, aspect: float) -> Iterator[Figure]:
         """An empty figure, which joins the section and is shown once it is drawn."""
-        with Style().page(aspect) as figure:
+        with Style().page(aspect) as figure, matplotlib.rc_context({"date.converter": "concise"}):
             yield figure
             self._attach(figure_files(name, figure))
         self.sections[-1].image = b64encode(self.files[f"{name}.png"]).decode()
@@ -95,12 +106,17 @@ class Report:
             with pd.option_context("display.html.use_mathjax", False):
                 display(shown)
 
+    def embed(self, template: str, **values: Any) -> None:
+        """One of this folder's HTML templates joins the section."""
+        self.sections[-1].html = _render(template, **values)
+        display(HTML(self.sections[-1].html))
+
     def save(self) -> None:
+        for paragraph in self.verdict:
+            say(paragraph)
         if self.folder is None:
             say("Nothing was written: set `out` to a folder to keep the results.")
             return
-        source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-        template = jinja2.Template(source, autoescape=True, trim_blocks=True)
-        page = template.render(report=self, version=version("driftmix"))
+        page = _render("report.html", report=self, version=version("driftmix"))
         self.folder.write(self.files | {"report.html": page.encode()}, drop_earlier=True)
         say(f"The report is {self.folder.path / 'report.html'}")

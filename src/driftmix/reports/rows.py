@@ -38,7 +38,9 @@ def _time_column(table: Table, name: str | None) -> pd.Series | None:
 
 def _sorted_by_label(labels: Ints, moments: Ints | None = None) -> bool:
     """Whether the classes come one after another, in the file or in nearly all of its moments."""
-    within = np.zeros_like(labels) if moments is None else moments
+    if not (known := labels >= 0).any():
+        return False
+    labels, within = labels[known], (np.zeros_like(labels) if moments is None else moments)[known]
     counts = pd.DataFrame({"moment": within, "label": labels}).value_counts()
     shares = counts / counts.groupby("moment").transform("sum")
     falls_by_chance = (counts * (1 - shares)).sum() / 2
@@ -58,7 +60,7 @@ def _sorted_by_label(labels: Ints, moments: Ints | None = None) -> bool:
 
 def in_time_order(table: Table, time: str | None = None) -> Table:
     """The table in the order of its time column, which is the only one left in `times`."""
-    labels = pd.factorize(table.y, sort=True)[0]
+    labels = np.full(len(table.X), -1) if table.y is None else pd.factorize(table.y, sort=True)[0]
     by_label = _sorted_by_label(labels)
     if (times := _time_column(table, time)) is None:
         if by_label:
@@ -105,8 +107,15 @@ def in_time_order(table: Table, time: str | None = None) -> Table:
         "identifiers": table.identifiers,
         "times": times.to_frame(),
     }
-    taken = {name: part.iloc[order] for name, part in parts.items()}
+    taken = {name: part.iloc[order] for name, part in parts.items() if part is not None}
     return replace(table, **taken, rows=table.rows[order], notes=[*table.notes, note])
+
+
+def time_axis(table: Table) -> pd.Series:
+    """Each row's time, or its number in the file if there is none, named as for an axis."""
+    if table.times.empty:
+        return pd.Series(table.rows, name="Row of the file")
+    return table.times.iloc[:, 0].ffill().bfill().reset_index(drop=True)
 
 
 def _numbered(identifiers: pd.Series) -> Ints:

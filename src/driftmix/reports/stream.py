@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import driftmix
+from driftmix.core.arrays import Floats, Ints
 from driftmix.streams.base import StreamClassifier
 from driftmix.streams.changes import make_changing_stream
 from driftmix.streams.gaussians import GaussianStreamClassifier
@@ -33,16 +35,34 @@ def example() -> Table:
 
 
 def check_stream(table: Table, min_rows: int) -> None:
-    n, d = table.X.shape
     if table.y.nunique() < 2:
         raise ValueError(f"The target {table.y.name!r} has a single class: name another column.")
-    if n < min_rows:
+    if (n := table.y.count()) < min_rows:
         raise ValueError(f"A stream needs {min_rows} labelled rows, and this has {n}: give more.")
+    check_size(table)
+
+
+def check_size(table: Table) -> None:
+    n, d = table.X.shape
     if n > MAX_ROWS or d > MAX_VARIABLES:
         raise ValueError(
             f"The stream has {n:,} rows and {d:,} variables; the limits are {MAX_ROWS:,} "
             f"and {MAX_VARIABLES:,}. Take a part of it, or use prequential_chunks."
         )
+
+
+def label_delays(labelled: Ints, delay: int) -> Ints:
+    """For each of these rows, how many more of them pass in the next `delay` rows of the stream."""
+    most = (labelled[-1] - labelled[0]) // 2
+    if not 0 <= delay <= most:
+        raise ValueError(f"The delay must be from 0 to {most:,} rows, half the stream: change it.")
+    return np.searchsorted(labelled, labelled + delay, "right") - 1 - np.arange(len(labelled))
+
+
+def mean_and_margin(values: Floats) -> tuple[float, float]:
+    """Half a 95% interval, from the means of long stretches, since neighbouring rows are alike."""
+    cuts = [[part.mean() for part in np.array_split(values, min(k, len(values)))] for k in (8, 24)]
+    return values.mean(), max(stats.t.ppf(0.975, len(own) - 1) * stats.sem(own) for own in cuts)
 
 
 def stream_methods(table: Table) -> dict[str, Any]:

@@ -122,7 +122,7 @@ class Coding:
 
         if options.target is not None:
             target = names[find_column(own, options.target)]
-        elif like is None:
+        elif like is None and options.labelled != "none":
             target = _default_target([name for name in names if name not in named] or names)
         elif target in ignore or target not in names:
             target = None
@@ -130,13 +130,14 @@ class Coding:
             raise ValueError(f"{target!r} is the target, so it cannot be the time, id or group.")
         self.target, self.labels = target, self._labels(block, target) if target else {}
         classes = pd.factorize(self.labels_in(block))[0]
-        block, classes = block.where(classes >= 0), classes[classes >= 0]
+        labelled, classes = block.where(classes >= 0), classes[classes >= 0]
+        block = labelled if options.labelled == "all" else block
 
         self.aside: dict[str, str] = {}
         for name, j in self.positions.items():
             if name in kinds or name == target or (name in ignore and name not in named):
                 continue
-            kind = named.get(name) or kind_of(block, j, name in self.keep, classes)
+            kind = named.get(name) or kind_of(labelled, j, name in self.keep, classes)
             usable = kind in (NUMBERS, CATEGORIES) or (kind == TIMES and name in self.keep)
             if not usable or name in named:
                 self.aside[name] = kind
@@ -147,7 +148,8 @@ class Coding:
         for kind in dict.fromkeys(self.aside.values()):
             notes.append(f"Set aside as {kind}: {listing(self.set_aside(kind), 30)}.")
         if not kinds:
-            raise ValueError(f"No column besides the target holds variables. {' '.join(notes)}")
+            besides = " besides the target" if target else ""
+            raise ValueError(f"No column{besides} holds variables. {' '.join(notes)}")
         self.readers = {name: self._reader(block, name, kind) for name, kind in kinds.items()}
         if self.levels:
             notes.append(f"Encoded as 0/1 variables: {listing(list(self.levels), 30)}.")

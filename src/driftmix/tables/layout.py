@@ -136,7 +136,7 @@ def find_table(
     width = max(_extent(header or []), median_high(_extent(cells) for _, cells in head))
     if header and len(header) < width:
         width = len(header)
-    if width < 2 and options.like is None:
+    if width < 2 and options.like is None and options.labelled != "none":
         raise ValueError(
             "The file has a single column, and needs variables and a target. Separate them by "
             "commas, semicolons, tabs, spaces or |."

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
@@ -24,6 +25,8 @@ class Options:
     time: str | None = None
     id: str | None = None
     group: str | None = None
+    # Which rows have a label: "all" leaves out the others, and with "none" there is no target.
+    labelled: Literal["all", "some", "none"] = "all"
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

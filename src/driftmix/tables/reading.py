@@ -29,7 +29,7 @@ class TableWarning(UserWarning):
 @dataclass(frozen=True)
 class Table:
     X: pd.DataFrame
-    y: pd.Series  # None for a file without labels, which needs `like`
+    y: pd.Series  # None for a file without labels
     rows: Ints  # each row's number in the file
     notes: list[str]
     identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)  # as they are written
@@ -49,12 +49,13 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
     values, done, gaps = np.empty((n_rows, len(names))), 0, Counter[str]()
     texts = {name: list[Any]() for name in coding.set_aside(IDENTIFIERS, FREE_TEXT, TIMES) if aside}
     labels, rows, blanks = [], [], set[str]()
+    stays = coding.options.labelled == "some"  # whether a row without a label does
     for block in blocks:
         labels.append(coding.labels_in(block))
         rows.append(block.rows)
         if (lost := pd.isna(labels[-1])).any() and coding.target:
             blanks.update(distinct(block.columns[coding.positions[coding.target]][lost])[1])
-        block, left = block.where(~lost), 0
+        block, left = block.where(~lost | stays), 0
         part, done = values[done : done + len(block.rows)], done + len(block.rows)
         for name, reader in coding.readers.items():
             read = np.atleast_2d(reader(block.columns[coding.positions[name]], block.rows).T)
@@ -65,23 +66,25 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
     numbers, labelled = np.concatenate(rows), pd.notna(np.concatenate(labels))
     if blanks:
         where = rows_named(numbers[~labelled].tolist())
-        notes.append(f"Left out for a missing label ({listing(sorted(blanks))}): {where}.")
+        fate = "Monitored, but not scored," if stays else "Left out"
+        notes.append(f"{fate} for a missing label ({listing(sorted(blanks))}): {where}.")
+    kept = labelled | stays
     if gaps := +gaps:
         notes.append(f"Missing cells, read as NaN: {gaps.total():,}, in {listing(list(gaps))}.")
     index = pd.RangeIndex(start, start + len(labelled))
-    index = index if labelled.all() else index[labelled]
+    index = index if kept.all() else index[kept]
     X, like = pd.DataFrame(values[:done], index, names, copy=False), coding.options.like
     if like is not None and names != list(like):  # it has a choice of the earlier variables
         X = X[list(map(str, like))].set_axis(like.columns, axis=1)
     X.attrs = coding.attrs()
-    y = pd.Series(np.concatenate(labels)[labelled], index, name=coding.target).infer_objects()
+    y = pd.Series(np.concatenate(labels)[kept], index, name=coding.target).infer_objects()
     frame = pd.DataFrame(
         {name: pd.concat(parts).set_axis(index) for name, parts in texts.items()}, index
     )
     times = [name for name in texts if coding.aside[name] == TIMES]
     parsed = times_frame(frame[times], find_columns(times, [coding.options.time]))
     return Table(
-        X, y if coding.labels else None, numbers[labelled], notes, frame.drop(columns=times), parsed
+        X, y if coding.labels else None, numbers[kept], notes, frame.drop(columns=times), parsed
     )
 
 

@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from driftmix.reports.event_sections import add_events
+from driftmix.reports.events import magnitude, monitor_events
+from driftmix.reports.report import Report
+from driftmix.reports.stream import label_delays, mean_and_margin
+from driftmix.tables.reading import read_with_notes
+
+
+def read(tmp_path, labelled="none", **columns):
+    pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
+    return read_with_notes(tmp_path / "t.csv", labelled=labelled)
+
+
+def reported(table, events):
+    report = Report("", None, None, False)
+    return add_events(report, table, events), report
+
+
+def test_a_new_category_in_unlabelled_rows_is_one_change_of_its_column(tmp_path):
+    rng = np.random.default_rng(0)
+    mode = np.append(rng.choice(list("abc"), 1500), rng.choice(list("abcddd"), 1000))
+    y = np.append(rng.choice(["no", "yes"], 1400), [""] * 1100)
+    table = read(tmp_path, "some", x=rng.normal(size=2500), mode=mode, y=y)
+    events, report = reported(table, monitor_events(table, 1e-5))
+    assert events[["variables", "what"]].to_numpy().tolist() == [["mode", "categories"]]
+    assert "The share of mode=d rose" in report.verdict[0]
+
+
+@pytest.mark.parametrize(("n", "words"), [(3, "too short"), (400, "too short"), (900, "No change")])
+def test_a_single_steady_column_gets_a_clear_sentence(tmp_path, n, words):
+    table = read(tmp_path, x=np.random.default_rng(0).normal(size=n))
+    events, report = reported(table, monitor_events(table, 1e-5))
+    assert events.empty and words in report.verdict[0]
+
+
+def test_every_one_of_a_hundred_events_is_shown_and_the_largest_first(tmp_path):
+    rng = np.random.default_rng(0)
+    table = read(tmp_path, **{f"x{j}": rng.normal(size=1200) for j in range(15)})
+    whats = ["level", "spread", "missing", "correlation"]
+    lines = [
+        (10 * k + 50, 10 * k + 20, (f"x{k % 14}", "x14"), whats[k % 4], rng.uniform(0, 0.9))
+        for k in range(99)
+    ]
+    lines.append((1199, 1190, ("x14",), "level", -np.inf))
+    columns = ["row", "start", "variables", "what", "size"]
+    events, report = reported(table, pd.DataFrame(lines, columns=columns))
+    assert events["magnitude"].is_monotonic_decreasing and "x14 had been" in report.verdict[0]
+    page = report.sections[-1].html
+    assert page.count("<svg") == report.files["events.csv"].count(b"\n") - 1 == 100
+    assert "nan" not in page
+
+
+def test_magnitudes_do_not_depend_on_the_direction():
+    assert magnitude("spread", 1, 0) == pytest.approx(magnitude("spread", -0.5, 0))
+    assert magnitude("missing", 0.2, 0.1) == pytest.approx(magnitude("missing", -0.2, 0.3))
+    assert magnitude("categories", 0.01, 0.5) == pytest.approx(magnitude("level", 0.02, 0), 1e-3)
+
+
+def test_the_margin_holds_for_autocorrelated_values():
+    runs = lfilter([1], [1, -0.98], np.random.default_rng(0).normal(size=(200, 4000)))
+    assert 0.92 <= np.mean([abs(mean) < margin for mean, margin in map(mean_and_margin, runs)]) < 1
+
+
+def test_a_delay_counts_the_rows_without_labels_too():
+    assert label_delays(np.array([0, 1, 2, 5, 6, 9]), 2).tolist() == [2, 1, 0, 1, 0, 0]
+    with pytest.raises(ValueError, match="from 0 to 4"):
+        label_delays(np.arange(10), -1)
