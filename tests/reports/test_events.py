@@ -65,6 +65,11 @@ def test_the_margin_holds_for_autocorrelated_values():
     assert 0.92 <= np.mean([abs(mean) < margin for mean, margin in map(mean_and_margin, runs)]) < 1
 
 
+def test_a_lasting_loss_late_in_the_stream_is_clear():
+    mean, margin = mean_and_margin(np.repeat([0.0, 1.0], [800, 200]))
+    assert margin < mean == 0.2
+
+
 def test_a_delay_counts_the_rows_without_labels_too():
     assert label_delays(np.array([0, 1, 2, 5, 6, 9]), 2).tolist() == [2, 1, 0, 1, 0, 0]
     with pytest.raises(ValueError, match="from 0 to 4"):

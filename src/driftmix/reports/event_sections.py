@@ -28,7 +28,7 @@ PHRASES = {
 
 
 def _sentence(event: Any, source: dict[str, str]) -> str:
-    first, second, *_ = *event.variables, "", ""
+    first, second = [*event.variables, "", ""][:2]
     size, way = abs(event.size), "fell" if event.size < 0 else "rose"
     names = {"variable": first, "name": source.get(first), "second": second, "what": event.what}
     phrase = PHRASES[event.what if np.isfinite(size) else "constant"]

@@ -60,9 +60,15 @@ def label_delays(labelled: Ints, delay: int) -> Ints:
 
 
 def mean_and_margin(values: Floats) -> tuple[float, float]:
-    """Half a 95% interval, from the means of long stretches, since neighbouring rows are alike."""
-    cuts = [[part.mean() for part in np.array_split(values, min(k, len(values)))] for k in (8, 24)]
-    return values.mean(), max(stats.t.ppf(0.975, len(own) - 1) * stats.sem(own) for own in cuts)
+    """Half a 95% interval, from the means of long stretches, since neighbouring rows are alike.
+
+    The noise is judged by the steps between those means, so that a lasting change is none.
+    """
+    margins = []
+    for k in np.minimum([12, 24], len(values)):
+        steps = np.diff([part.mean() for part in np.array_split(values, k)])
+        margins.append(stats.t.ppf(0.975, 2 * (k - 1) / 3) * np.sqrt(np.mean(steps**2) / (2 * k)))
+    return values.mean(), max(margins)
 
 
 def stream_methods(table: Table) -> dict[str, Any]:
