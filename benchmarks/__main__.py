@@ -10,6 +10,7 @@ from benchmarks.timing import record
 
 # Endurance comes first: memory left over from another benchmark would hide growth.
 NAMES = ["endurance", "streams", "selection", "headlong", "one_row", "complexity", "first_fit"]
+NAMES += ["monitor"]
 
 
 def stored(name: str) -> pd.DataFrame:
@@ -34,6 +35,10 @@ def headlines() -> pd.DataFrame:
             1 / line.share,
         ]
         for line in stored("headlong").itertuples()
+    ]
+    lines += [
+        [f"DriftMonitor in calls of {rows:,}, µs a row", "ADWIN on each variable", *figures]
+        for rows, *figures, _ in stored("monitor").itertuples(index=False)
     ]
     calls = stored("one_row").query("calls == 'River'").set_index("method")["us_per_row"]
     for peer in ["Hoeffding tree", "Hoeffding adaptive tree"]:

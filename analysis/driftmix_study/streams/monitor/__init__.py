@@ -1,0 +1,1 @@
+"""The study of DriftMonitor: streams with known changes, other detectors, and the runs."""

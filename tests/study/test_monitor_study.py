@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ks_2samp
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from driftmix_study.streams.monitor.cases import CASES, Trial, autoregressive, rare_rule, step
+from driftmix_study.streams.monitor.detectors import (
+    DETECTORS,
+    NEW,
+    OLD,
+    discrimination,
+    ks_distances,
+    on_windows,
+)
+from driftmix_study.streams.monitor.experiments import grade, run_planted, score, shortened
+from driftmix_study.streams.monitor.results import pooled
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_every_case_leaves_its_changes_their_whole_deadline(rng):
+    for cases in CASES.values():
+        for make in cases.values():
+            X, y, changes, deadline, first_scored = make(rng)
+            assert len(X) == len(y) > first_scored
+            assert all(row + deadline <= len(X) for row in changes)
+
+
+def test_autoregressive_rows_have_unit_variance_and_the_stated_dependence(rng):
+    X = autoregressive(rng, 50_000, phi=0.8)
+    np.testing.assert_allclose(X.std(axis=0), 1, atol=0.03)
+    np.testing.assert_allclose((X[1:] * X[:-1]).mean(axis=0) / X.var(axis=0), 0.8, atol=0.01)
+
+
+def test_the_rare_class_keeps_its_share_and_changes_its_variable(rng):
+    X, y, changes, *_ = rare_rule(rng)
+    (start,) = changes
+    assert np.mean(y == 2) == pytest.approx(0.02, abs=0.007)
+    assert X[:start][y[:start] == 2, 2].min() > 2
+    assert X[start:][y[start:] == 2, 3].min() > 2
+
+
+def test_ks_distances_are_scipys_even_with_ties(rng):
+    windows = rng.normal(size=(3, 2, OLD + NEW))
+    windows[:, 1] = windows[:, 1].round()
+    expected = ks_2samp(windows[..., :OLD], windows[..., OLD:], axis=2).statistic
+    np.testing.assert_allclose(ks_distances(windows)[1], expected)
+
+
+def test_d3_matches_scikit_learns_logistic_regression(rng):
+    X, new = rng.normal(size=(OLD + NEW, 3)), np.arange(OLD + NEW) >= OLD
+    X[new, 1] += 1
+    rows, scores = np.c_[X - X.mean(axis=0), np.ones(len(X))], np.zeros(len(X))
+    for fold in (0, 1):
+        model = LogisticRegression(fit_intercept=False, tol=1e-10).fit(rows[fold::2], new[fold::2])
+        scores[1 - fold :: 2] = model.decision_function(rows[1 - fold :: 2])
+    auc, weights = discrimination(X.T[None])
+    assert auc[0] == pytest.approx(roc_auc_score(new, scores))
+    assert weights.argmax() == 1
+
+
+def test_a_windowed_test_reports_a_step_once_and_not_before_it_has_seen_it(rng):
+    X = rng.normal(size=(2000, 3))
+    X[1500:, 2] += 5
+    (events,) = on_windows(ks_distances, X, [0.45])
+    assert events.to_numpy().tolist() == [[1500 + NEW - 1, [2]]]
+
+
+@pytest.mark.parametrize("name", DETECTORS)
+def test_each_detector_catches_a_large_step_and_names_its_variable(name, rng):
+    (line,) = grade(step(rng, autoregressive, size=5), [name])
+    assert line["default"]
+    assert line["caught"] == line["mentioned"] == 1
+
+
+def test_a_shortened_trial_keeps_its_change_on_the_same_values(rng):
+    trial = step(rng, autoregressive, size=5)
+    short = shortened(trial)
+    np.testing.assert_array_equal(short.X[min(short.changes) :], trial.X[min(trial.changes) :])
+
+
+def test_one_event_can_mention_two_changes_and_early_events_go_unscored():
+    trial = Trial(np.zeros((1000, 2)), np.zeros(1000), {500: [0], 510: [1]}, first_scored=100)
+    events = pd.DataFrame({"row": [50, 200, 600], "variables": [[0], [0], [1, 0]]})
+    scores = score(events, trial)
+    assert [scores[key] for key in ["caught", "named", "mentioned"]] == [1, 0, 2]
+    assert (scores["false_events"], scores["rows"]) == (1, 900)
+
+
+def test_nothing_is_planted_without_occupancy():
+    assert run_planted({}, draws=1).empty
+
+
+def test_pooling_weights_delays_by_catches_and_takes_false_events_from_steady_streams():
+    columns = ["changes", "caught", "delay", "false_events", "rows"]
+    runs = pd.DataFrame([[2, 2, 10, 7, 900], [1, 1, 40, 0, 900], [0, 0, np.nan, 3, 5000]])
+    runs = runs.set_axis(columns, axis=1).assign(detector="a", named=0, mentioned=0, repeats=0)
+    totals = pooled(runs, ["detector"]).loc["a"]
+    assert (totals["delay"], totals["false_per_10000"]) == (20, 6)
