@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from driftmix import DriftMixture, prequential
+from driftmix import DriftMixture, load, prequential, save
 from driftmix.streams.driftmixture import index, mixture
 from driftmix.streams.driftmixture.history import History, reweigh
 from driftmix.streams.driftmixture.neighbours import blend_votes
@@ -28,7 +28,7 @@ def clusters(rng, n, n_clusters=30, d=6):
 def fitted():
     X, members = clusters(np.random.default_rng(0), 1024, 9, 3)
     history = History(X, members % 2, np.ones(4))
-    model = mixture.fit_mixture(history, 1024, 2)
+    model = mixture.fit_mixture(history, 1023, 2)
     return history, model, np.vectorize(scale_value)(X, model.centres, model.scales)
 
 
@@ -36,13 +36,13 @@ def test_the_components_are_those_of_their_nearest_rows(fitted):
     history, model, Z = fitted
     scatters = {}
     for c, size in enumerate(model.sizes):
-        rows = np.flatnonzero(history.labels == c)
+        rows = np.flatnonzero(history.labels[:1023] == c)
         offsets = Z[rows, :, None] - model.means[c, :, :size]
         nearest = (offsets**2).sum(axis=1).argmin(axis=1)
         for k in range(size):
             assert_array_equal(model.counts[c, k], np.bincount(rows[nearest == k] // 256, None, 4))
             scatters[c, k] = offsets[nearest == k, :, k].T @ offsets[nearest == k, :, k]
-    pooled = (sum(scatters.values()) + 0.9 * np.eye(3)) / (1024 - len(scatters) + 3)
+    pooled = (sum(scatters.values()) + 0.9 * np.eye(3)) / (1023 - len(scatters) + 3)
     for place, scatter in scatters.items():
         expected = (scatter + 6 * pooled) / (model.counts[place].sum() + 6) + 0.002 * np.eye(3)
         whitener = model.whiteners[place].astype(float)
@@ -94,7 +94,7 @@ def test_the_index_votes_with_the_newest_rows_of_each_leaf():
     y = 1 * ((X[:, 1] > 0) ^ (X[:, 2] == 3))
     y ^= y[0]  # so that the labels are their own codes
     state = DriftMixture(history_size=1024, random_state=0).fit(X, y)._state
-    trees, weights, kept = state.search, rng.random(4), np.arange(2499, 1475, -1)
+    trees, weights, kept = state.search, rng.random(4), np.arange(2499, 1535, -1)
 
     def leaf(tree, x):
         node = 0
@@ -180,5 +180,32 @@ def test_unordered_categories_and_telling_gaps_are_learned():
     assert_array_equal(
         result.model.predict(X.astype({"site": "category"})), result.model.predict(X)
     )
-    with pytest.raises(ValueError, match="fractions as text"):
+    with pytest.raises(ValueError, match="numbers as text"):
         result.model.predict(X.astype({"x": str}))
+
+
+@pytest.mark.parametrize("weights", [{1: 9}, {np.int64(1): 9}, "balanced"])
+def test_sparse_rows_past_the_memorys_end_are_saved_with_their_class_weights(weights, tmp_path):
+    X = 1.0 * (np.random.default_rng(0).random((3000, 3)) < 0.05)
+    model = DriftMixture(class_weight=weights, history_size=1024, random_state=0)
+    for rows in np.split(X, 15):
+        save(model.partial_fit(rows, rows[:, 0].astype(int)), tmp_path / "m")
+    assert_array_equal(load(tmp_path / "m").predict_proba(X), model.predict_proba(X))
+    with pytest.raises(ValueError, match="class_weight names '1'"):
+        DriftMixture(class_weight={"1": 9}).fit(X, X[:, 0])
+
+
+def test_balanced_weights_follow_the_classes_shares():
+    rng = np.random.default_rng(0)
+    y = rng.random(12_000) < np.repeat([0.5, 0.02], [4000, 8000])
+    X, model = (
+        rng.normal(size=(12_000, 2)) + 1.5 * y[:, None],
+        DriftMixture(class_weight="balanced"),
+    )
+    assert prequential(model.set_params(random_state=0), X, y, 8000).balanced_accuracy > 0.75
+
+
+def test_a_leaf_of_equal_rows_with_mixed_labels_is_left_alone_for_a_while():
+    y = np.random.default_rng(0).integers(2, size=2000)
+    trees = DriftMixture(random_state=0).fit(np.ones((2000, 2)), y)._state.search
+    assert (trees.sizes == 1).all() and (trees.values[:, 0] >= 2000).all()

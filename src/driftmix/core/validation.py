@@ -1,5 +1,6 @@
 """Input checks that every classifier shares. None of them changes a model."""
 
+import re
 import zlib
 from collections.abc import Iterable
 from copy import deepcopy
@@ -16,6 +17,7 @@ from sklearn.utils.validation import validate_data
 from driftmix.core.arrays import Floats
 
 LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 
 
 def as_pandas(X: Any) -> Any:
@@ -88,8 +90,14 @@ def check_columns(model: BaseEstimator, X: Any) -> None:
 def _category_codes(column: pd.Series) -> Floats:
     """A number for each text. It needs no list of the others, so a new one can come any time."""
     positions, texts = pd.factorize(column)
-    if (pd.to_numeric(np.asarray(texts, object), errors="coerce") % 1 > 0).any():
-        raise ValueError(f"Column {column.name!r} holds fractions as text: convert it to numbers.")
+    numeric = np.array([bool(_NUMBER.fullmatch(str(text))) for text in texts], bool)
+    if column.dtype != "category" and 2 * numeric[positions[positions >= 0]].sum() >= max(
+        column.count(), 1
+    ):
+        raise ValueError(
+            f"Column {column.name!r} holds numbers as text. Convert it with pandas.to_numeric or, "
+            'if they are codes, with astype("category").'
+        )
     return np.array([*(zlib.crc32(str(text).encode()) for text in texts), np.nan])[positions]
 
 

@@ -55,9 +55,11 @@ def restore_long_memory(state: State, reporter: Reporter, stored: Stored) -> Sta
         now[name] = indices(stored["schedule"][name])
     n, n_classes = int(now["remembered"]), int(now["classes"])
     require(min(now["stored"], 1) <= n <= now["learned"], "the rows that were learned")
-    state = with_room(state, EPISODE * len(stored["episode_weights"]))
+    state = with_room(state, EPISODE * len(stored["episode_weights"]) - 1)
     rows, labels, weights = state.history
-    require(len(labels) >= min(n + now["until_mixture"], state.options.capacity), "room for rows")
+    require(
+        len(labels) >= min(n + now["until_mixture"] + 1, state.options.capacity), "room for rows"
+    )
     fill(rows[:n], stored["rows"], low=-LARGEST_VALUE, high=LARGEST_VALUE, gaps=True)
     fill(labels[:n], stored["labels"], low=0, high=n_classes - 1)
     fill(weights, stored["episode_weights"], low=0, high=1)
@@ -96,5 +98,7 @@ def start_long_memory(state: State, reporter: Reporter, stack: Stored) -> State:
     state.stack.ages[0] = np.log(n)
     reporter.watch.first_row = int(now["learned"]) - n
     reporter.watch.feed(rows)
-    reporter.concepts = [reporter.watch.first_row + int(now["concept"])]
+    reporter.concepts = [
+        reporter.watch.first_row + int(now["former_concept" if now["until_verdict"] else "concept"])
+    ]
     return with_new_mixture(state) if now["learned"] >= FIRST_FIT else state

@@ -30,6 +30,8 @@ def encode(value: Any, store: Callable[[NDArray[Any]], str], where: str = "") ->
         value = value.item()
     if value is None or type(value) in (bool, int, float, str):
         return value
+    if isinstance(value, dict) and any(type(key) is not str or key == "$" for key in value):
+        return tagged("pairs", list(value.items()))
     if isinstance(value, dict):
         return {name: encode(item, store, name) for name, item in value.items()}
     if isinstance(value, list):
@@ -62,6 +64,7 @@ def decode(value: Any, fetch: Callable[[str], NDArray[Any]]) -> Any:
         return {name: decode(item, fetch) for name, item in value.items()}
     builders: dict[str, Callable[[Any], Any]] = {
         "tuple": tuple,
+        "pairs": dict,
         "array": fetch,
         "objects": lambda items: np.fromiter(items, object, len(items)),
         "table": pd.DataFrame,

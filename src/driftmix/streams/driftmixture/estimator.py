@@ -1,10 +1,11 @@
 """DriftMixture: a mixture over a long memory, beside models of the current concept."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -51,7 +52,7 @@ class DriftMixture(StreamClassifier):
     ----------
     class_weight : None, "balanced" or dict
         Multiplies each class's probability, so that a rare class is predicted more readily.
-        "balanced" divides by the class's share of the rows so far.
+        "balanced" divides by the class's share of the latest thousand rows or so.
     history_size : int
         The most rows in the long memory. The power of two at or below it is used.
     memory_size : int
@@ -131,6 +132,7 @@ class DriftMixture(StreamClassifier):
             capacity=full_capacity(
                 count("history_size", self.history_size, minimum=1024), n_features
             ),
+            balanced=self.class_weight == "balanced",
             seed=draw_seed(self.random_state),
             **{name: name not in without for name in SWITCHES},
         )
@@ -145,6 +147,7 @@ class DriftMixture(StreamClassifier):
 
     def _restart(self, X: ArrayLike, n_features: int) -> None:
         super()._restart(X, n_features)
+        self._parameters_in_force["class_weight"] = copy(self.class_weight)
         self._reporter = Reporter(n_features)
 
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
@@ -164,8 +167,8 @@ class DriftMixture(StreamClassifier):
                 found += self._reporter.rare(self._state, codes[done - 1])
             if due & MIXTURE_DUE:
                 self._state = with_new_mixture(self._state)
-        if self._parameters_in_force["class_weight"] is not None:
-            self._weigh(codes, proba)
+        if isinstance(weights := self._parameters_in_force["class_weight"], Mapping):
+            self._weigh(weights, proba)
         if not found:
             return self._no_events
         taught = np.flatnonzero(codes != UNLABELLED)
@@ -175,13 +178,15 @@ class DriftMixture(StreamClassifier):
         ]
         return np.array(lines, self._event_type)
 
-    def _weigh(self, codes: Ints, proba: Floats) -> None:
+    def _encode(self, labels: NDArray[Any]) -> Ints:
         weights = self._parameters_in_force["class_weight"]
-        if weights == "balanced":
-            is_class = codes[:, None] == np.arange(proba.shape[1])
-            proba /= self._counts + is_class.cumsum(axis=0) - is_class + 1
-        else:
-            proba *= [weights.get(label, 1.0) for label in self._codes]
+        for key in weights if isinstance(weights, Mapping) and len(labels) else ():
+            if isinstance(key, str) != isinstance(labels[0], str):
+                raise ValueError(f"class_weight names {key!r}: name labels such as {labels[0]!r}.")
+        return super()._encode(labels)
+
+    def _weigh(self, weights: Mapping[Any, float], proba: Floats) -> None:
+        proba *= [weights.get(label, 1.0) for label in self._codes]
         totals = proba.cumsum(axis=1)[:, -1:]  # in order, so that a class yet to come adds nothing
         np.divide(proba, totals, out=proba, where=totals > 0)
 

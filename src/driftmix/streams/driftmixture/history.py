@@ -41,6 +41,17 @@ def doubled(history: History) -> History:
 
 
 @row_kernel
+def forgotten(history: History, n: int) -> int:
+    """How many of `n` rows have left. A whole episode goes as soon as its place is needed."""
+    return max((n // EPISODE + 1) * EPISODE - len(history.labels), 0)
+
+
+def kept_places(history: History, n: int) -> Ints:
+    """The places of the rows that have not left, oldest first."""
+    return np.arange(forgotten(history, n), n) % len(history.labels)
+
+
+@row_kernel
 def reweigh(weights: Floats, agreeing: Floats, nearby: Floats, chance: float) -> None:
     """Bayes' rule for each episode, against the `chance` that all together gave the label.
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import row_kernel
-from driftmix.streams.driftmixture.history import EPISODE, History
+from driftmix.streams.driftmixture.history import EPISODE, History, forgotten
 from driftmix.streams.kernels.hashing import draw, mix
 
 TREES = 12
@@ -23,7 +23,7 @@ class Index(NamedTuple):
     """Rows are numbered from 1, so that 0 ends a list."""
 
     tests: Ints  # tree × node
-    values: Floats
+    values: Floats  # a split's, or the row until which a leaf that would not split is left alone
     links: Ints  # a split's first child, which the other follows, or a leaf's newest row
     sizes: Ints  # the nodes in each tree
     older: Ints  # tree × place in the history: the next row of the same leaf
@@ -86,7 +86,7 @@ def vote(
     for tree in range(TREES):
         row, mass = index.links[tree, leaves[tree]], 0.0
         for _ in range(VOTERS):
-            if row <= max(n - mask - 1, 0):
+            if row <= forgotten(history, n):
                 break
             place = np.uint64((row - 1) & mask)
             weight = weights[place // np.uint64(EPISODE)] * (1 + FRESHNESS / (n - row + 2) ** 2)
@@ -102,7 +102,10 @@ def vote(
 
 @row_kernel
 def _best_cut(history: History, sample: Ints, key: int, tallies: Floats) -> tuple[int, float]:
-    """Of a few cuts between two rows of different classes, the one with the purest sides."""
+    """Of a few cuts between two rows of different classes, the one with the purest sides.
+
+    If the rows are mixed and no cut parts them, the value is NaN.
+    """
     rows, labels, m = history.rows, history.labels, len(sample)
     totals, passing, d = tallies[: len(tallies) // 2], tallies[len(tallies) // 2 :], rows.shape[1]
     for c in range(len(totals)):
@@ -110,9 +113,9 @@ def _best_cut(history: History, sample: Ints, key: int, tallies: Floats) -> tupl
     for place in sample:
         totals[labels[place]] += 1
     wanted = 0 if totals[labels[sample[0]]] == m else int(1 + math.sqrt(d))
-    best, best_test, best_value, tried = -1.0, LEAF, 0.0, 0
+    best, best_test, best_value, tried = -1.0, LEAF, np.nan if wanted else 0.0, 0
     for attempt in range(4 * wanted):
-        key = mix(key, attempt)
+        key = mix(key, attempt)  # its upper half draws a variable, and ten bits each of the rest
         j, first, second = draw(key, d), (key & 1023) * m >> 10, (key >> 10 & 1023) * m >> 10
         while labels[sample[second]] == labels[sample[first]]:
             second = second + 1 if second + 1 < m else 0
@@ -160,7 +163,7 @@ def _split(
     """Split a leaf if that helps. `work` has room for the places of all its rows."""
     mask, older, links = len(history.labels) - 1, index.older[tree], index.links[tree]
     row, m, child = links[node], 0, index.sizes[tree]
-    while row > max(n - mask - 1, 0):
+    while row > forgotten(history, n) and n >= index.values[tree, node]:
         work[SAMPLE + m] = (row - 1) & mask
         row, m = older[work[SAMPLE + m]], m + 1
     if m < MIN_SPLIT or child + 2 > len(links):
@@ -168,11 +171,12 @@ def _split(
     for k in range(min(m, SAMPLE)):  # the newest row, and then any
         work[k] = work[SAMPLE + (k if m <= SAMPLE or k == 0 else draw(mix(key, k), m))]
     test, value = _best_cut(history, work[: min(m, SAMPLE)], key, tallies)
-    if test == LEAF:
+    if test == LEAF:  # mixed rows that are all alike must not be walked through again and again
+        index.values[tree, node] = n + m // 4 if math.isnan(value) else 0
         return
     index.tests[tree, node], index.values[tree, node], links[node] = test, value, child
     for new in range(child, child + 2):
-        index.tests[tree, new], links[new] = LEAF, 0
+        index.tests[tree, new], index.values[tree, new], links[new] = LEAF, 0, 0
     index.sizes[tree] += 2
     for k in range(m - 1, -1, -1):
         place = work[SAMPLE + k]
@@ -197,12 +201,13 @@ def add_newest(
         node, older, links = leaves[tree], index.older[tree], index.links[tree]
         row, disturbed, listed = links[node], tree == regrown, 1
         older[(n - 1) & mask], links[node] = row, n
-        while row > max(n - mask - 1, 0) and listed <= VOTERS:
+        while row > forgotten(history, n) and listed <= VOTERS:
             disturbed |= labels[(row - 1) & mask] != labels[(n - 1) & mask]
             row, listed = older[(row - 1) & mask], listed + 1
         if tree == regrown:
             node, index.tests[tree, 0], links[0], index.sizes[tree] = 0, LEAF, n, 1
-            for row in range(max(n - mask, 1), n + 1):
+            index.values[tree, 0] = 0
+            for row in range(forgotten(history, n) + 1, n + 1):
                 older[(row - 1) & mask] = row - 1
         child = index.sizes[tree]
         while disturbed and node < index.sizes[tree]:  # the leaf, and then every node below it

@@ -12,7 +12,7 @@ from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import inlined, kernel, row_kernel
 from driftmix.streams.driftmixture.changes import BLOCK, error_rise
 from driftmix.streams.driftmixture.components import expand
-from driftmix.streams.driftmixture.history import EPISODE, reweigh
+from driftmix.streams.driftmixture.history import EPISODE, forgotten, reweigh
 from driftmix.streams.driftmixture.memory import forget_oldest
 from driftmix.streams.driftmixture.neighbours import WINDOW, blend_votes, vote
 from driftmix.streams.driftmixture.probit import probit_step
@@ -34,6 +34,7 @@ from driftmix.streams.driftmixture.stack import (
     SHARE_FADING,
     UNFAMILIAR,
     calibrate,
+    count_class,
     ramp,
     stack_step,
     strangeness,
@@ -146,7 +147,9 @@ def _teach_mixture(state: State, scratch: Scratch, label: int) -> bool:
     chance, episode = scratch.opinions[MIXTURE, label], now["remembered"] // EPISODE
     changed, own, total = False, 0.0, 1e-12
     if counts[label] < RARE * min(now["learned"], 1 / (1 - SHARE_FADING)):
-        for older in range(max(episode - len(weights) + 1, 0), episode - UNSETTLED):
+        for older in range(
+            forgotten(state.history, now["remembered"]) // EPISODE, episode - UNSETTLED
+        ):
             own += agreeing[older % len(weights)]
             total += nearby[older % len(weights)]
         level = state.options.alarm_level
@@ -190,6 +193,7 @@ def _test_then_train(
     changed = known != UNLABELLED and _teach_mixture(state, scratch, known)
     stack_step(state.stack, opinions, strange, known, scratch.gradient, out[:n_classes])
     calibrate(state.stack, known, out[:n_classes])
+    count_class(state.stack, known, state.options.balanced, out[:n_classes])
     best, top = 0, -np.inf
     for c in range(n_classes):
         if opinions[TREES, c] + opinions[LASTING, c] > top:
@@ -229,7 +233,7 @@ def remember_for_long(state: State, scratch: Scratch, x: Floats, label: int) -> 
     history.labels[place], now["remembered"] = label, n
     for j in range(len(x)):
         history.rows[place, j] = x[j]
-    if n % EPISODE == 0 and n >= state.options.capacity:  # the oldest episode makes way
+    if forgotten(history, n) > forgotten(history, n - 1):  # the oldest episode makes way
         episode = n % capacity // EPISODE
         history.weights[episode] = 1.0
         for c in range(len(counts)):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import row_kernel, vector_kernel
-from driftmix.streams.driftmixture.history import EPISODE, History
+from driftmix.streams.driftmixture.history import EPISODE, History, kept_places
 from driftmix.streams.driftmixture.scaling import Scaling, fit_scales, scale_value
 
 Singles: TypeAlias = NDArray[np.float32]  # twice as many fit in a vector
@@ -176,7 +176,13 @@ def _scaled(rows: Floats, variables: Ints, centres: Floats, scales: Floats) -> S
 
 @vector_kernel
 def _cluster(
-    Z: Singles, rows: Ints, n: int, means: Singles, counts: Singles, scatters: Floats
+    Z: Singles,
+    rows: Ints,
+    episodes: Ints,
+    n: int,
+    means: Singles,
+    counts: Singles,
+    scatters: Floats,
 ) -> None:
     """k-means on one class's rows, from starts that are spread over time."""
     d, gaps, offsets = Z.shape[1], np.empty(n, np.float32), np.empty(Z.shape[1])
@@ -195,7 +201,7 @@ def _cluster(
                 means[a, k] = sums[k, a] / sizes[k]
     for row in rows:
         k = _nearest(means, n, Z[row], gaps)
-        counts[k, row // EPISODE] += 1
+        counts[k, episodes[row]] += 1
         for a in range(d):
             offsets[a] = Z[row, a] - means[a, k]
         for a in range(d):
@@ -214,8 +220,13 @@ def _most_telling(rows: Floats, labels: Ints, scaling: Scaling) -> Ints:
     return np.argsort(-between / ((Z**2).sum(axis=0) + 1e-9), kind="stable")[:MAX_VARIABLES].copy()
 
 
-def fit_mixture(history: History, n_rows: int, n_classes: int) -> Mixture:
-    rows, labels, D = history.rows[:n_rows], history.labels[:n_rows], history.rows.shape[1]
+def fit_mixture(history: History, n: int, n_classes: int) -> Mixture:
+    places = kept_places(history, n)
+    (n_rows, D), rows, labels = (
+        (len(places), history.rows.shape[1]),
+        history.rows[places],
+        history.labels[places],
+    )
     mixture, scaling = empty_mixture(n_classes, D, len(history.weights)), Scaling(*np.zeros((3, D)))
     sample = np.ascontiguousarray(rows[np.linspace(0, n_rows - 1, min(n_rows, 1021), dtype=int)].T)
     fit_scales(scaling, sample, 0, sample.shape[1])
@@ -223,16 +234,19 @@ def fit_mixture(history: History, n_rows: int, n_classes: int) -> Mixture:
     if d < D:
         variables[:] = _most_telling(rows, labels, scaling)
     mixture.centres[:], mixture.scales[:] = scaling.centres[variables], scaling.scales[variables]
-    Z, scatters = _scaled(rows, *mixture[:3]), np.zeros(mixture.whiteners.shape)
+    Z = _scaled(rows, variables, mixture.centres, mixture.scales)
+    episodes, scatters = places // EPISODE, np.zeros(mixture.whiteners.shape)
 
     # A quarter of the places stay free for the components that start before the next fit.
-    sizes, places = np.bincount(labels, minlength=n_classes), mixture.counts.shape[1]
+    sizes, room = np.bincount(labels, minlength=n_classes), mixture.counts.shape[1]
     mixture.sizes[:] = np.ceil(np.minimum(0.75 * np.sqrt(sizes), sizes / MIN_ROWS)).clip(
-        0, 3 * places // 4
+        0, 3 * room // 4
     )
     for c in np.flatnonzero(sizes).tolist():
         own = np.flatnonzero(labels == c)
-        _cluster(Z, own, mixture.sizes[c], mixture.means[c], mixture.counts[c], scatters[c])
+        _cluster(
+            Z, own, episodes, mixture.sizes[c], mixture.means[c], mixture.counts[c], scatters[c]
+        )
 
     identity, freedom = np.eye(d), n_rows - mixture.sizes.sum()
     pooled = (scatters.sum(axis=(0, 1)) + 0.3 * d * identity) / (freedom + d)

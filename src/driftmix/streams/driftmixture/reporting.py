@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from driftmix.core.arrays import Floats
-from driftmix.streams.driftmixture.history import EPISODE
+from driftmix.streams.driftmixture.history import EPISODE, forgotten, kept_places
 from driftmix.streams.driftmixture.state import State
 from driftmix.streams.monitor.watch import Change, Watch
 
@@ -15,6 +15,7 @@ Report = list[tuple[str, Change]]
 SETTLING = 100  # rows after a change, in which the errors are still high
 BLOCK = 24  # rows whose errors are added up to see whether they come in runs
 HELD, FAILED = 0.4, 0.2  # an earlier concept's mean weight, if it holds and if it does not
+CONFIRMED = 0.6  # of the alarm level: the alarm chose its window, and this test repeats it
 MAX_CONCEPTS = 64
 
 
@@ -69,7 +70,7 @@ class Reporter:
         variables = np.argsort(-state.old_evidence, kind="stable")[: np.sum(state.old_evidence > 0)]
         # Sluggish variables linger near a boundary, which gives rare long runs of errors.
         inflation = error_inflation(before) * (1 + np.log(self.watch.dependence()) / 4)
-        if ratio < 0.6 * state.options.alarm_level * inflation:
+        if ratio < CONFIRMED * state.options.alarm_level * inflation:
             return []
         self.concepts = [*self.concepts[-MAX_CONCEPTS:], offset + change]
         what = "earlier rule" if self._has_returned(state) else "rule"
@@ -80,7 +81,7 @@ class Reporter:
         """Whether the episodes of an earlier concept hold, while those of the last one do not."""
         now, weights, means = state.progress[0], state.history.weights, []
         lost = now["learned"] - now["remembered"]
-        oldest = max(now["remembered"] // EPISODE - len(weights) + 1, 0)
+        oldest = forgotten(state.history, int(now["remembered"])) // EPISODE
         for first, last in pairwise(self.concepts):
             episodes = np.arange(
                 max(-((lost - first) // EPISODE), oldest), (last - lost) // EPISODE
@@ -93,12 +94,9 @@ class Reporter:
         now, history = state.progress[0], state.history
         row, start = int(now["learned"]) - 1, int(state.surprises.began[label])
         explained = max(self.concepts[-1], self.last_virtual) > start - 4 * EPISODE
-        ages = np.arange(min(now["remembered"], len(history.labels)))
-        places = (now["remembered"] - 1 - ages) % len(history.labels)
-        own = history.labels[places] == label
-        new, old = (
-            history.rows[places[own & side]] for side in (ages <= row - start, ages > row - start)
-        )
+        places = kept_places(history, int(now["remembered"]))
+        own, recent = history.labels[places] == label, np.arange(len(places))[::-1] <= row - start
+        new, old = history.rows[places[own & recent]], history.rows[places[own & ~recent]]
         if explained or now["until_verdict"] or not len(old):
             return []
         self.concepts = [*self.concepts[-MAX_CONCEPTS:], start]

@@ -128,7 +128,6 @@ def stack_step(
             )
     for c in range(n_classes):
         out[c] = (1 - noise) * out[c] / total + noise * (counts[c] + 1) / rows
-        counts[c] = SHARE_FADING * counts[c] + (c == label) if label >= 0 else counts[c]
 
 
 @row_kernel
@@ -147,3 +146,16 @@ def calibrate(stack: Stack, label: int, out: Floats) -> None:
     if label >= 0:
         step = SHARPNESS_RATE * (own - expected / total)
         stack.sharpness[0] = min(max(stack.sharpness[0] + step, 0.5), 1.5)
+
+
+@row_kernel
+def count_class(stack: Stack, label: int, balanced: bool, out: Floats) -> None:
+    """If `balanced`, divide the probabilities by the classes' shares. Then count `label`."""
+    total = 0.0
+    for c in range(len(out) if balanced else 0):
+        out[c] /= stack.counts[c] + 1
+        total += out[c]
+    for c in range(len(out)):
+        out[c] /= total if balanced else 1.0
+        if label >= 0:
+            stack.counts[c] = SHARE_FADING * stack.counts[c] + (c == label)

@@ -19,7 +19,7 @@ from driftmix.streams.driftmixture.trees import Forest, empty_forest
 
 EXPERTS = ("lasting", "fleeting", "neighbours", "trees", "mixture")
 LASTING, FLEETING, NEIGHBOURS, TREES, MIXTURE = range(len(EXPERTS))
-LONG_MEMORY = np.array([0.0, 0.0, 3.0, 0.0, 1.0])  # the experts' first weights for unfamiliar rows
+FALLBACK = {"neighbours": 3.0, "mixture": 1.0}  # the first weights for unfamiliar rows
 FIRST_FIT = 8  # rows
 MIXTURE_GROWTH = 1.3  # the mixture is fitted anew when the rows have grown by this factor
 
@@ -53,6 +53,7 @@ class Options(NamedTuple):
     relevance: bool
     contamination: bool
     episodes: bool
+    balanced: bool
     capacity: int  # of the long memory
     seed: int
 
@@ -97,7 +98,10 @@ def start(
         history=past,
         mixture=empty_mixture(0, d, len(past.weights)),
         search=index.empty_index(len(past.labels)),
-        stack=new_stack(np.isin(EXPERTS, experts).astype(float), LONG_MEMORY),
+        stack=new_stack(
+            np.isin(EXPERTS, experts).astype(float),
+            np.array([FALLBACK.get(name, 0.0) for name in EXPERTS]),
+        ),
         surprises=no_surprises(0),
         noise=np.full(1, 0.05),
         old_share=np.full(1, 0.5),
@@ -126,8 +130,8 @@ def with_classes(state: State, n_classes: int) -> State:
 
 
 def with_room(state: State, n_rows: int) -> State:
-    """The same state, with a long memory that holds `n_rows` or has its full size."""
-    while len(state.history.labels) < min(n_rows, state.options.capacity):
+    """The same state, with a long memory that holds more than `n_rows` or has its full size."""
+    while len(state.history.labels) < min(n_rows + 1, state.options.capacity):
         state = state._replace(
             history=history.doubled(state.history), search=index.doubled(state.search)
         )
@@ -140,4 +144,6 @@ def with_new_mixture(state: State) -> State:
     n_rows = min(int(now["remembered"]), state.options.capacity)
     now["until_mixture"] = max(int((MIXTURE_GROWTH - 1) * n_rows), 16)
     state = with_room(state, n_rows + now["until_mixture"])
-    return state._replace(mixture=fit_mixture(state.history, n_rows, int(now["classes"])))
+    return state._replace(
+        mixture=fit_mixture(state.history, int(now["remembered"]), int(now["classes"]))
+    )
