@@ -85,18 +85,22 @@ stream_detectors: # inside GMM-VRD, beside the paper's own
 
 driftmixture_runs: # DriftMixture against its peers
   seed: 2028
-  model_seeds: 5
-  draws: 20 # of each generator
+  model_seeds: 3
+  draws: 10 # of each generator
+  confirmation: true # set this to false while you change the model or its defaults
+  max_rows: null # a number cuts every stream, and the peers' whole-stream scores are then left out
+  variation_rows: 20000 # of each stream, in the ablation and the sensitivity
   label_schedules:
     labels 1 row late: { delay: 1 }
-    labels 50 rows late: { delay: 50 }
     a fifth of the labels: { label_share: 0.2 }
-  ablation: [components, lasting, fleeting, neighbours, trees, restarts, relevance, contamination]
+  ablation:
+    [mixture, neighbours, lasting, fleeting, trees, episodes, long memory, components, restarts, relevance, contamination]
   sensitivity:
-    n_components: [5, 10, 20, 40]
-    memory_size: [500, 1000, 2000, 4000]
-    n_trees: [1, 3, 6, 12]
-    alarm_level: [6, 8, 10, 15]
+    history_size: [4096, 8192, 16384]
+    memory_size: [1000, 2000, 4000]
+    n_components: [10, 20, 40]
+    n_trees: [3, 6, 12]
+    alarm_level: [6, 10, 15]
 
 monitor_runs: # DriftMonitor against other detectors
   seed: 2029

@@ -9,9 +9,12 @@ monitor_runs: { draws: 1 }
 selection_protocol: { replicates: 2, fresh_rows: 500 }
 driftmixture_runs:
   model_seeds: 1
-  draws: 2
-  ablation: [trees]
-  sensitivity: { n_components: [10], memory_size: [], n_trees: [], alarm_level: [] }
+  draws: 1
+  confirmation: false
+  max_rows: 1700
+  variation_rows: 1200
+  ablation: [mixture]
+  sensitivity: { history_size: [], memory_size: [], n_components: [10, 20], n_trees: [], alarm_level: [] }
 headlong_runs:
   replicates: 2
   departure_replicates: 1

@@ -1,3 +1,4 @@
+from operator import itemgetter
 from types import SimpleNamespace
 
 import joblib
@@ -5,14 +6,29 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.neighbors import KNeighborsClassifier
 
+from benchmarks.peers.runs import PEERS, Run
 from driftmix import GMMVRD, IGMMCD, OGMMFVRD, Dynse, Stream, make_stream, prequential, seed_for
+from driftmix.core.parameters import seeded
 from driftmix.streams.generators import GENERATORS
 from driftmix_study.pipeline.checks import read_sections
-from driftmix_study.pipeline.project import read_params
+from driftmix_study.pipeline.project import read_params, read_yaml, root
 from driftmix_study.streams.checks import check_stream_parameters
-from driftmix_study.streams.driftmixture.cases import whole
-from driftmix_study.streams.driftmixture.experiments import Plan, compare, grade_events
+from driftmix_study.streams.driftmixture.cases import (
+    all_cases,
+    describe,
+    measure,
+    models_for,
+    whole,
+)
+from driftmix_study.streams.driftmixture.constructed import (
+    VISIT_ROWS,
+    grade_returns,
+    make_returning,
+)
+from driftmix_study.streams.driftmixture.experiments import Plan, compare, grade_events, vary
+from driftmix_study.streams.driftmixture.results import DriftMixtureResults
 from driftmix_study.streams.methods import Methods
 from driftmix_study.streams.replication.descriptions import check_generator
 from driftmix_study.streams.replication.experiments import ablation_variations, run_variations
@@ -85,6 +101,8 @@ def test_each_row_is_left_out_by_one_fold():
         ("stream_ablation", {"GMMVRD": {"None": {}}}, "no entry 'GMMVRD'"),
         ("stream_detectors", {"Mine": {"name": "DMM"}}, "DMM"),
         ("driftmixture_runs", {"ablation": ["tress"]}, "tress"),
+        ("driftmixture_runs", {"confirmation": "no"}, "confirmation"),
+        ("driftmixture_runs", {"max_rows": 300}, "max_rows"),
     ],
 )
 def test_a_slip_in_the_parameters_fails_before_any_run(section, change, cause):
@@ -120,11 +138,15 @@ def test_a_run_of_table_3_is_seeded_by_its_stream_and_number(one_process):
     assert line["accuracy"] == prequential(model, X, y).accuracy
 
 
+def plan(**changes):
+    return Plan(**read_params("driftmixture_runs") | changes)
+
+
 def test_a_new_entry_joins_the_comparison_with_driftmixture(one_process):
     entries = {"DriftMixture": {"class": "PreviousLabel"}, "Mine": {"class": "MajorityClass"}}
     y = np.arange(400) % 4 == 0
     cases = [whole(np.ones((400, 1)), y, "stress", "Every fourth")]
-    scores = compare(Methods(entries), cases, Plan(0, 2, 1, {"late": {"delay": 1}}, [], {}))
+    scores = compare(Methods(entries), cases, plan(model_seeds=2))
     expected = [["DriftMixture", 0, 0.5], ["DriftMixture", 1, 0.5], ["Mine", 0, 0.75]]
     assert scores[["method", "run", "accuracy"]].to_numpy().tolist() == expected
 
@@ -141,3 +163,99 @@ def test_a_change_is_caught_only_by_its_own_kind_and_in_time():
         "false_events": 2,
         "stationary_rows": 3400,
     }
+
+
+def test_the_further_files_are_read_whole(fetched):
+    sizes = describe(all_cases()).query("group in ['long', 'confirmation']").set_index("stream")
+    assert sizes[["rows", "variables", "classes"]].T.to_dict("list") == {
+        "Letter": [20000, 16, 26],
+        "Insects": [24150, 33, 6],
+        "Rialto": [50000, 27, 10],
+        "GMSC": [50000, 10, 2],
+        "Poker": [50000, 10, 8],
+        "Occupancy": [20560, 5, 2],
+        "Chessboard": [50000, 2, 8],
+        "Squares": [50000, 2, 4],
+        "Nomao": [34465, 118, 2],
+        "Spam": [9324, 499, 2],
+        "Power supply": [29928, 2, 24],
+    }
+
+
+def test_the_preview_leaves_the_confirmation_streams_out():
+    cases = [whole(np.ones((9000, 1)), np.zeros(9000), g, g) for g in ["long", "confirmation"]]
+    preview = plan(**read_yaml(root() / "preview.yaml")["driftmixture_runs"])
+    assert [(c.group, len(c.y)) for c in preview.chosen(cases)] == [("long", preview.max_rows)]
+
+
+def test_the_papers_methods_are_free_of_units_on_other_peoples_scales():
+    methods, (X, y, _) = Methods(read_params("stream_methods")), make_stream("SEA", 0)
+    assert [*models_for(methods, "wide")] == ["DriftMixture", "Majority class", "Previous label"]
+    for name in ["GMM-VRD", "OGMMF-VRD", "IGMM-CD", "Dynse"]:
+        model = seeded(models_for(methods, "unit-free")[name], 0)
+        runs = [prequential(model, X[:800] * unit, y[:800]) for unit in [1, [2**-20, 1, 2**20]]]
+        assert_array_equal(runs[0].predictions, runs[1].predictions)
+
+
+def test_a_variation_is_set_against_the_defaults_on_the_same_late_rows(one_process):
+    methods = Methods({"DriftMixture": {"class": "IGMMCD"}})
+    case = whole(*make_stream("V5", 0)[:2], "late", "V5").head(700)._replace(delay=50)
+    changes = {"same": {}, "fewer": {"max_components": 1}}
+    full, fewer = (prequential(IGMMCD(None, k), case.X, case.y, delay=50).accuracy for k in [13, 1])
+    assert fewer != full
+    assert_allclose(vary(methods, changes, [case], ["late"], "Test")["effect"], [0, fewer - full])
+
+
+def test_returning_concepts_contradict_each_other_and_come_back():
+    X, y, drifts = make_returning(0)
+    visits = [*zip(np.split(X, drifts), np.split(y, drifts), strict=True)]
+    first = KNeighborsClassifier(1).fit(*visits[0])
+    agreement = [first.score(*visit) for visit in visits[1:4]]
+    assert max(agreement[:2]) < 0.5 < 0.98 < agreement[2]
+
+
+def test_returns_are_graded_apart_from_new_concepts():
+    stream = make_returning(0)
+    predictions, rows = stream.y.copy(), VISIT_ROWS * np.array([0, 1, 2, 3]) + 5
+    predictions[rows] += 1
+    events = pd.DataFrame({"row": rows[1:], "what": ["rule", "earlier rule", "earlier rule"]})
+    result = SimpleNamespace(predictions=predictions, labels=stream.y, events=events)
+    assert [*grade_returns(result, stream).values()] == [1, 1 / 12, 1 / 2, 1 / 12]
+
+
+def stored(our_rows):
+    """Three methods that are right on the first 700 rows of 1,200, and wrong afterwards."""
+    case = whole(np.ones((1200, 1)), np.arange(1200) % 2, "long", "Letter")
+    proba = np.eye(2)[np.where(np.arange(1200) < 700, case.y, 1 - case.y)]
+
+    def line(method, rows, **more):
+        scores = measure(case.head(rows), proba[:rows], np.arange(2))
+        return {"group": "long", "stream": "Letter", "method": method} | scores | more
+
+    peers = pd.DataFrame([line("ARF", None), line("SRP", 750, max_rows=750)])
+    ours = pd.DataFrame([line("DriftMixture", our_rows)])
+    return DriftMixtureResults(describe([case]), ours, peers)
+
+
+@pytest.mark.parametrize(
+    ("our_rows", "whole_streams"),
+    [(None, {"DriftMixture": 0.5, "ARF": 0.5}), (450, {"DriftMixture": 1})],
+)
+def test_methods_meet_only_on_the_same_rows(our_rows, whole_streams):
+    results = stored(our_rows)
+    assert results.means("long").loc["Letter"].to_dict() == whole_streams
+    assert results.first_means("long").loc["Letter"].tolist() == [1, 1, 1]
+
+
+def test_a_peers_run_is_done_only_for_its_own_settings_and_rows(project):
+    case = whole(np.arange(400.0)[:, None], np.arange(400) % 2, "long", "Letter")
+    run, nothing = Run(PEERS[0], case), pd.DataFrame({"method": ["None"]})
+    assert run.line(nothing) is None
+    run.path.parent.mkdir(parents=True)
+    np.savez(run.path, np.eye(2)[case.y], 2.0)
+    committed = pd.DataFrame([run.line(nothing)])
+    assert Run(PEERS[0], case._replace(delay=1)).line(nothing) is None
+    assert Run(PEERS[0], case._replace(X=2 * case.X)).line(committed) is None
+    assert Run(PEERS[0]._replace(arguments={}), case).line(committed) is None
+    run.path.unlink()
+    assert itemgetter("accuracy", "us_per_row")(run.line(committed)) == (1, 5000)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from driftmix import MajorityClass, prequential
-from driftmix.core.parameters import count
+from driftmix.core.parameters import count, one_of
 from driftmix_study.pipeline.checks import check_counts, section
+from driftmix_study.streams.driftmixture.cases import BLOCK_SIZE, WARMUP
 from driftmix_study.streams.driftmixture.experiments import Plan
 from driftmix_study.streams.methods import FOLLOW_UP, KINDS, OURS, Methods
 from driftmix_study.streams.replication.experiments import (
@@ -44,5 +45,9 @@ def check_stream_parameters(params: dict[str, Any]) -> None:
         changes = plan.ablation_changes() | plan.sensitivity_changes()
         _start(methods, [Variation(OURS, changes=own) for own in changes.values()])
         check_counts(plan, "seed model_seeds draws")
+        one_of("confirmation", plan.confirmation, [True, False])
+        shortest = WARMUP + BLOCK_SIZE
+        count("variation_rows", plan.variation_rows, minimum=shortest)
+        count("max_rows", shortest if plan.max_rows is None else plan.max_rows, minimum=shortest)
         for options in plan.label_schedules.values():
             prequential(MajorityClass(), [[0], [0]], [0, 1], warmup=0, **options)

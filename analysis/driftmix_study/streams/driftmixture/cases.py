@@ -1,6 +1,7 @@
 """The streams on which every method, ours or a peer, is scored, and how."""
 
 import zlib
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,20 +11,27 @@ from driftmix import PrequentialResult, make_stress_stream, spoil
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.streams.generators import GENERATORS
 from driftmix.streams.stress import STRESS_STREAMS
-from driftmix_study.pipeline.datasets import raw_folder
+from driftmix_study.streams.driftmixture.files import GROUPS, SOURCES, read_stream
+from driftmix_study.streams.methods import FOLLOW_UP, PAPER_METHODS, Methods
 from driftmix_study.streams.replication.files import FILES, read_published
 
 # The peers' committed results belong to these values: after a change, run `make peers`.
 WARMUP, BLOCK_SIZE, SEED = 200, 250, 1000
 IRRELEVANT, CONTAMINATION, SWEPT = [0, 3, 10, 30, 60], [0, 0.1, 0.2, 0.3], "Circles"
+DELAYS = {"Outdoor": 50, "Rialto": 500, "Occupancy": 500, "ELEC": 50, "NOAA": 50}
+LATE_ROWS = 20_000
 MEASURES = ["accuracy", "balanced_accuracy", "kappa", "kappa_temporal", "log_loss"]
 MEASURES += ["calibration_error"]
 
-FURTHER = {
-    "Keystroke": ("keystroke.data", "keystroke.labels"),
-    "Outdoor": ("outdoorStream.data", "outdoorStream.labels"),
-    "Phishing": ("phishing.csv",),
-    "Elec2": ("elec2_data.dat", "elec2_label.dat"),
+DEVELOPMENT = ["published", "further", "long"]  # the groups of files that shaped DriftMixture
+MAX_VARIABLES = 100  # for the papers' methods, most of which hold full covariances
+# The defaults that stand in for those of the papers' settings that are in the units of X.
+UNIT_FREE = {
+    "ridge": None,
+    "new_variance": None,
+    "initial_scale": None,
+    "log_density_floor": -np.inf,
+    "standardise": True,
 }
 
 
@@ -33,7 +41,11 @@ class Case(NamedTuple):
     good: Bools  # only these rows are scored
     group: str  # the streams of a group share a table
     name: str
-    kind: str = "synthetic"  # which of a method's settings apply; see `methods.KINDS`
+    kind: str = "synthetic"  # which of a method's settings apply; see `models_for`
+    delay: int = 0
+
+    def head(self, rows: int | None) -> "Case":
+        return self._replace(X=self.X[:rows], y=self.y[:rows], good=self.good[:rows])
 
 
 def whole(X: Floats, y: Any, group: str, name: str, kind: str = "synthetic") -> Case:
@@ -41,9 +53,33 @@ def whole(X: Floats, y: Any, group: str, name: str, kind: str = "synthetic") -> 
     return Case(X, np.unique(y, return_inverse=True)[1], np.ones(len(X), bool), group, name, kind)
 
 
+def models_for(methods: Methods, kind: str) -> dict[str, Any]:
+    """Each method for a kind of stream: one of `methods.KINDS`, "unit-free" or "wide"."""
+    if kind not in ("unit-free", "wide"):
+        return methods.build_all(kind)
+    models = methods.build_all("real")
+    for name in models.keys() & {FOLLOW_UP, *PAPER_METHODS}:
+        if kind == "wide":
+            del models[name]
+        else:
+            own = UNIT_FREE.keys() & models[name].get_params()
+            models[name].set_params(**{key: UNIT_FREE[key] for key in own})
+    return models
+
+
+def _from_table(table: pd.DataFrame, group: str, name: str) -> Case:
+    X = np.ascontiguousarray(table.iloc[:, :-1].to_numpy(float))
+    kind = "wide" if X.shape[1] > MAX_VARIABLES else "unit-free"
+    return whole(X, table.iloc[:, -1], group, name, "further" if group == "further" else kind)
+
+
 def _with_noise(case: Case, group: str, name: str, irrelevant: int, rate: float) -> Case:
     X, bad = spoil(case.X, irrelevant, rate, SEED)
     return Case(X, case.y, ~bad, group, name)
+
+
+def _late(case: Case, delay: int) -> Case:
+    return case.head(LATE_ROWS)._replace(group="late", name=f"{case.name}, {delay}", delay=delay)
 
 
 def all_cases() -> list[Case]:
@@ -52,13 +88,13 @@ def all_cases() -> list[Case]:
         whole(X, y, "published", name, "synthetic" if name in GENERATORS else "real")
         for name, (X, y, _) in read_published().items()
     ]
-    cases = published.copy()
-    for name, files in FURTHER.items():
-        paths = [raw_folder("further") / file for file in files]
-        if all(path.exists() for path in paths):
-            parts = [pd.read_csv(p) if p.suffix == ".csv" else np.loadtxt(p) for p in paths]
-            cells = np.column_stack(parts).astype(float)
-            cases.append(whole(cells[:, :-1].copy(), cells[:, -1], "further", name, "further"))
+    cases = published + [
+        _from_table(table, group, name)
+        for group, names in GROUPS.items()
+        for name in names
+        if (table := read_stream(name)) is not None
+    ]
+    cases += [_late(case, DELAYS[case.name]) for case in cases if case.name in DELAYS]
     for case in published:
         if case.kind == "synthetic":
             cases.append(_with_noise(case, "spoiled", case.name, 30, 0.1))
@@ -71,25 +107,29 @@ def all_cases() -> list[Case]:
     return cases
 
 
-def missing_files(scores: pd.DataFrame) -> list[str]:
-    """The streams that come from files and are absent from `scores`."""
-    return [name for name in [*FILES, *FURTHER] if name not in set(scores["data"])]
+def missing_files(at_hand: Iterable[str]) -> list[str]:
+    """The streams that come from files and are not among those `at_hand`."""
+    return pd.Index([*FILES, *SOURCES]).difference(list(at_hand), sort=False).tolist()
 
 
 def fingerprint(case: Case) -> str:
     """Tells whether the peers' committed scores are for this very stream."""
-    return f"{zlib.crc32(case.y[case.good].tobytes()):x}/{np.abs(case.X).mean():.4g}"
+    return f"{zlib.crc32(case.y[case.good].tobytes()):x}/{np.nanmean(np.abs(case.X)):.4g}"
 
 
-def measure(case: Case, probabilities: Floats) -> dict[str, Any]:
-    """The scores of a method's class probabilities, over the good rows after the warm-up."""
-    y, proba, classes = case.y[case.good], probabilities[case.good], np.unique(case.y)
-    warmup = int(case.good[:WARMUP].sum())
-    result = PrequentialResult(
-        y, proba.argmax(axis=1), proba, classes, warmup, pd.DataFrame(), None
-    )
+def describe(cases: list[Case]) -> pd.DataFrame:
+    lines = [(c.group, c.name, *c.X.shape, len(np.unique(c.y)), fingerprint(c)) for c in cases]
+    columns = ["group", "stream", "rows", "variables", "classes", "fingerprint"]
+    return pd.DataFrame(lines, columns=columns)
+
+
+def measure(case: Case, probabilities: Floats, classes: Ints) -> dict[str, Any]:
+    """The scores of a method's probabilities of `classes`, over the good rows after the warm-up."""
+    y, proba = case.y[case.good], probabilities[case.good]
+    warmup, predictions = int(case.good[:WARMUP].sum()), classes[proba.argmax(axis=1)]
+    result = PrequentialResult(y, predictions, proba, classes, warmup, pd.DataFrame(), None)
     return {
-        "fingerprint": fingerprint(case),
+        "rows": len(case.y),
         **{name: getattr(result, name) for name in MEASURES},
         "over_time": " ".join(f"{value:.3f}" for value in result.accuracy_over_time(BLOCK_SIZE)),
     }
@@ -98,4 +138,4 @@ def measure(case: Case, probabilities: Floats) -> dict[str, Any]:
 def on_good_rows(result: PrequentialResult, case: Case) -> dict[str, Any]:
     """`measure` for `compare_streams`, so that our methods are scored exactly as the peers are."""
     assert result.probabilities is not None
-    return measure(case, result.probabilities)
+    return measure(case, result.probabilities, result.classes)

@@ -22,11 +22,27 @@ from driftmix.streams.changes import CHANGES
 from driftmix.streams.generators import GENERATORS
 from driftmix.streams.stress import STRESS_STREAMS
 from driftmix_study.pipeline.results import running
-from driftmix_study.streams.driftmixture.cases import MEASURES, WARMUP, Case, on_good_rows
-from driftmix_study.streams.methods import OURS, Methods
+from driftmix_study.streams.driftmixture.cases import (
+    MEASURES,
+    WARMUP,
+    Case,
+    models_for,
+    on_good_rows,
+)
+from driftmix_study.streams.driftmixture.constructed import (
+    grade_ranking,
+    grade_returns,
+    make_rare,
+    make_returning,
+)
+from driftmix_study.streams.methods import FOLLOW_UP, OURS, Methods
 
 DEADLINE = 200  # rows within which a change must be reported
 FILM_AREA, FILM_PIXELS = (-1.5, 9, -2.5, 8), 70  # left, right, bottom and top; pixels a side
+BALANCED, NO_EPISODES = f"{OURS}, balanced", f"{OURS} without episodes"
+IMBALANCED = ["PAKDD", "GMSC"]
+# The parts that are left out by another argument than `without`.
+SIZED_PARTS = {"components": {"n_components": 0}, "long memory": {"history_size": 1024}}
 
 
 @dataclass(frozen=True)
@@ -36,15 +52,19 @@ class Plan:
     seed: int
     model_seeds: int
     draws: int
+    confirmation: bool
+    max_rows: int | None
+    variation_rows: int
     label_schedules: dict[str, dict[str, Any]]
     ablation: list[str]
     sensitivity: dict[str, list[float]]
 
+    def chosen(self, cases: list[Case]) -> list[Case]:
+        kept = [case for case in cases if self.confirmation or case.group != "confirmation"]
+        return [case.head(self.max_rows) for case in kept]
+
     def ablation_changes(self) -> dict[str, dict[str, Any]]:
-        return {
-            part: {"n_components": 0} if part == "components" else {"without": [part]}
-            for part in self.ablation
-        }
+        return {part: SIZED_PARTS.get(part) or {"without": [part]} for part in self.ablation}
 
     def sensitivity_changes(self) -> dict[str, dict[str, Any]]:
         return {
@@ -58,10 +78,10 @@ def score(
     models: Callable[[str], dict[str, Any]], cases: list[Case], title: str, **options: Any
 ) -> pd.DataFrame:
     """The `models` for each kind of stream on the cases, with the options of `compare_streams`."""
-    columns, tables = ["data", "method", "run", "fingerprint", *MEASURES, "over_time"], []
-    for group, kind in dict.fromkeys((case.group, case.kind) for case in cases):
-        streams = {case.name: case for case in cases if (case.group, case.kind) == (group, kind)}
-        settings = options | running(f"{title}, {group}")
+    columns, tables = ["data", "method", "run", "rows", *MEASURES, "over_time"], []
+    for group, kind, delay in dict.fromkeys((c.group, c.kind, c.delay) for c in cases):
+        streams = {c.name: c for c in cases if (c.group, c.kind, c.delay) == (group, kind, delay)}
+        settings = {"delay": delay} | options | running(f"{title}, {group}")
         if own := models(kind):
             result = compare_streams(own, streams, warmup=WARMUP, extra=on_good_rows, **settings)
             tables.append(result.scores[columns].assign(group=group))
@@ -69,38 +89,43 @@ def score(
 
 
 def _changed(methods: Methods, changes: dict[str, dict[str, Any]], kind: str) -> dict[str, Any]:
-    return {name: methods.build(OURS, kind, **own) for name, own in changes.items()}
-
-
-def _by_case(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    table = pd.concat(tables, ignore_index=True)
-    return table.iloc[table.groupby(["group", "data"], sort=False).ngroup().argsort(kind="stable")]
+    return {
+        name: models_for(methods, kind)[OURS].set_params(**own) for name, own in changes.items()
+    }
 
 
 def compare(methods: Methods, cases: list[Case], plan: Plan) -> pd.DataFrame:
-    """Every method on every case, and DriftMixture on the files under late or sparse labels."""
+    """Every method on every case, and DriftMixture with class weights or other label schedules."""
 
     def others(kind: str) -> dict[str, Any]:
-        return {name: model for name, model in methods.build_all(kind).items() if name != OURS}
+        return {name: model for name, model in models_for(methods, kind).items() if name != OURS}
 
-    ours = score(partial(_changed, methods, {OURS: {}}), cases, OURS, runs=plan.model_seeds)
-    table = _by_case([ours, score(others, cases, "Other methods")])
+    def ours(name: str, own: list[Case], changes: dict[str, Any], **options: Any) -> pd.DataFrame:
+        return score(partial(_changed, methods, {name: changes}), own, name, **options)
+
+    imbalanced = [case for case in cases if case.name in IMBALANCED]
     files = [case for case in cases if case.group in ("published", "further")]
-    scheduled = [
-        score(partial(_changed, methods, {f"{OURS}, {name}": {}}), files, name, **options)
-        for name, options in plan.label_schedules.items()
-        if files
+    tables = [
+        ours(OURS, cases, {}, runs=plan.model_seeds),
+        score(others, cases, "Other methods"),
+        ours(BALANCED, imbalanced, {"class_weight": "balanced"}),
+        *(ours(f"{OURS}, {name}", files, {}, **how) for name, how in plan.label_schedules.items()),
     ]
-    return pd.concat([table, _by_case(scheduled)], ignore_index=True) if scheduled else table
+    return pd.concat([table for table in tables if len(table)], ignore_index=True)
 
 
 def vary(
     methods: Methods, changes: dict[str, Any], cases: list[Case], groups: list[str], title: str
 ) -> pd.DataFrame:
-    """DriftMixture under each named change of its arguments, on the cases of `groups`."""
-    chosen = [case for case in cases if case.group in groups]
-    scores = score(partial(_changed, methods, changes), chosen, title)
-    return scores.drop(columns="over_time").assign(change=scores["method"], method=OURS)
+    """DriftMixture under each named change of its arguments, on the cases of `groups`.
+
+    The `effect` is the change in accuracy from the defaults, on the same rows with the same seed.
+    """
+    chosen, keys = [case for case in cases if case.group in groups], ["group", "data"]
+    default = score(partial(_changed, methods, {OURS: {}}), chosen, title).set_index(keys)
+    scores = score(partial(_changed, methods, changes), chosen, title).drop(columns="over_time")
+    effect = scores["accuracy"] - scores[keys].join(default["accuracy"], on=keys)["accuracy"]
+    return scores.assign(change=scores["method"], method=OURS, effect=effect)
 
 
 def _draw(make: Callable[[str, int], Any], name: str, seed: int, run: int) -> Any:
@@ -108,12 +133,33 @@ def _draw(make: Callable[[str, int], Any], name: str, seed: int, run: int) -> An
 
 
 def new_draws(model: DriftMixture, plan: Plan) -> pd.DataFrame:
-    """The model on draws of each generator that played no part in its design."""
+    """The model on further draws of each generator."""
     makers = dict.fromkeys(GENERATORS, make_stream)
     makers |= dict.fromkeys(STRESS_STREAMS, make_stress_stream)
     streams = {name: partial(_draw, make, name, plan.seed) for name, make in makers.items()}
     scores = compare_streams({OURS: model}, streams, runs=plan.draws, **running("New draws")).scores
     return scores[["data", "method", "run", *MEASURES]]
+
+
+def _constructed(make: Callable[[int], Any], seed: int, run: int) -> Any:
+    return make(seed_for(seed, make.__name__, run))
+
+
+def returning_trials(methods: Methods, plan: Plan) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each draw's scores where concepts return, and the mean accuracy over time."""
+    models = _changed(methods, {OURS: {}, NO_EPISODES: {"without": ["episodes"]}}, "unit-free")
+    models[FOLLOW_UP] = models_for(methods, "unit-free")[FOLLOW_UP]
+    streams = {"Returning": partial(_constructed, make_returning, plan.seed)}
+    options = {"runs": plan.draws, "block_size": 50, **running("Returning concepts")}
+    result = compare_streams(models, streams, extra=grade_returns, **options)
+    curves = result.parts.groupby(["method", "row"], sort=False, as_index=False)["accuracy"].mean()
+    return result.scores, curves
+
+
+def rare_trials(model: DriftMixture, plan: Plan) -> pd.DataFrame:
+    streams = {"Rare": partial(_constructed, make_rare, plan.seed)}
+    options = {"runs": plan.draws, **running("A rare class")}
+    return compare_streams({OURS: model}, streams, extra=grade_ranking, **options).scores
 
 
 def _with_kind(change: str, seed: int) -> tuple[Any, ...]:

@@ -7,43 +7,97 @@ import pandas as pd
 
 from driftmix_study.pipeline.project import root
 from driftmix_study.pipeline.results import read_results
-from driftmix_study.streams.driftmixture.cases import BLOCK_SIZE, WARMUP, missing_files
+from driftmix_study.streams.driftmixture.cases import (
+    BLOCK_SIZE,
+    DEVELOPMENT,
+    WARMUP,
+    missing_files,
+)
 from driftmix_study.streams.methods import OURS
 
-PEERS = ["ARF", "ARF, 30 trees", "SRP", "SAM-kNN", "River ARF"]  # as benchmarks/peers names them
-# The generators that played no part in any choice of DriftMixture's design or defaults.
-HELD_OUT = ["Loans", "Random tree", "Checkerboard", "LED"]
+KEYS = ["group", "stream"]
+GROUP_NAMES = {
+    "published": "Published",
+    "further": "Further",
+    "long": "Long",
+    "confirmation": "Confirmation",
+    "late": "Late",
+    "spoiled": "Noisy",
+    "stress": "Generated",
+}
+
+
+def _blocks(text: str) -> np.ndarray:
+    return np.array(text.split(), float)
 
 
 @dataclass(frozen=True)
 class DriftMixtureResults:
-    scores: pd.DataFrame  # one line per group, stream, method and run, the peers included
+    streams: pd.DataFrame  # those at hand, with their sizes before any cut
+    ours: pd.DataFrame  # one line per group, stream, method and run
     peers: pd.DataFrame  # their committed file, which also has every method's cost
-    methods: list[str]  # DriftMixture, the peers, and the other entries of `stream_methods`
-    missing: list[str]
 
     @classmethod
     def read(cls) -> "DriftMixtureResults":
-        stored = read_results("driftmixture_runs", "scores")
-        ours = stored.rename(columns={"data": "stream"})
+        streams = read_results("driftmixture_runs", "streams")
+        ours = read_results("driftmixture_runs", "scores").rename(columns={"data": "stream"})
         peers = pd.read_csv(root() / "benchmarks/peers.csv", dtype={"stream": str})
-        at_hand = peers.dropna(subset="accuracy").merge(ours[["group", "stream"]].drop_duplicates())
-        if stale := at_hand["stream"][~at_hand["fingerprint"].isin(ours["fingerprint"])].tolist():
+        both = peers.dropna(subset="fingerprint").merge(streams, on=KEYS)
+        if stale := both["stream"][both["fingerprint_x"] != both["fingerprint_y"]].tolist():
             raise ValueError(f"{stale[0]} has changed since the peers ran on it: run `make peers`.")
-        scores = pd.concat([ours, at_hand[ours.columns.drop("run")]], ignore_index=True)
-        # DriftMixture under late or sparse labels has no run on the generated streams.
-        entries = ours.loc[ours["group"] == "stress", "method"]
-        return cls(scores, peers, [*dict.fromkeys([OURS, *PEERS, *entries])], missing_files(stored))
+        return cls(streams, ours, peers)
+
+    @property
+    def missing(self) -> list[str]:
+        return missing_files(self.streams["stream"])
 
     @property
     def groups(self) -> set[str]:
-        return set(self.scores["group"])
+        return set(self.ours["group"])
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether our methods ran on the first rows only, as in the preview."""
+        return len(self.ours.merge(self.streams, on=[*KEYS, "rows"])) < len(self.ours)
+
+    @property
+    def _lines(self) -> pd.DataFrame:
+        """Our runs, and the peers' on the same streams, whatever rows they cover."""
+        peers = self.peers.dropna(subset="accuracy").merge(self.ours[KEYS].drop_duplicates())
+        return pd.concat([self.ours, peers], ignore_index=True)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Our runs, and those of the uncut peers on the very same rows."""
+        return self.ours if self.is_cut else self._lines.loc[lambda t: t["max_rows"].isna()]
+
+    @property
+    def methods(self) -> list[str]:
+        """DriftMixture, the peers, and the other entries of `stream_methods`."""
+        entries = self.ours.loc[self.ours["group"] == "stress", "method"]  # no variation runs there
+        peers = self.peers.dropna(subset="accuracy")["method"]
+        return [*dict.fromkeys([OURS, *peers, *entries])]
+
+    def _table(self, lines: pd.DataFrame, measure: str) -> pd.DataFrame:
+        table = lines.groupby(["stream", "method"])[measure].mean().unstack()
+        columns = [name for name in dict.fromkeys([*self.methods, *table]) if name in table]
+        return table.loc[lines["stream"].unique(), columns]
 
     def means(self, *groups: str, measure: str = "accuracy") -> pd.DataFrame:
         """Stream × method, with `methods` first and then their variations."""
-        lines = self.scores[self.scores["group"].isin(groups)]
-        table = lines.pivot_table(measure, "stream", "method", sort=False)
-        return table.filter(dict.fromkeys([*self.methods, *table.columns]))
+        return self._table(self.scores.loc[lambda t: t["group"].isin(groups)], measure)
+
+    def first_rows(self, *groups: str) -> pd.DataFrame:
+        """The runs with their accuracy over the whole blocks that even the cut peers have."""
+        lines = self._lines.loc[lambda t: t["group"].isin(groups) & t["method"].isin(self.methods)]
+        limit = np.nanmin([np.inf, *self.peers["max_rows"]])
+        shared = lines.groupby("stream")["rows"].transform("min").clip(upper=limit)
+        counts = ((shared - WARMUP) // BLOCK_SIZE).astype(int)
+        means = [_blocks(t)[:n].mean() for t, n in zip(lines["over_time"], counts, strict=True)]
+        return lines.assign(accuracy=means, rows=WARMUP + BLOCK_SIZE * counts)
+
+    def first_means(self, *groups: str) -> pd.DataFrame:
+        return self._table(self.first_rows(*groups), "accuracy")
 
     def rivals(self, *groups: str) -> pd.DataFrame:
         """DriftMixture's accuracy beside the best other method's on each stream."""
@@ -53,19 +107,37 @@ class DriftMixtureResults:
         return pd.DataFrame(best).assign(lead=ours - best["best"])
 
     def costs(self) -> pd.DataFrame:
-        """CPU µs a row on the ten streams, stream × method, for the methods that were timed."""
-        lines = self.peers.query("group == 'published'")
-        return lines.pivot_table("us_per_row", "stream", "method", sort=False)
+        """CPU µs a row on whole development streams, stream × method, for those that were timed."""
+        timed = self.peers.loc[lambda t: t["group"].isin(DEVELOPMENT) & t["max_rows"].isna()]
+        return self._table(timed, "us_per_row")
 
-    def over_time(self, stream: str, method: str) -> pd.Series:
-        lines = self.scores.query(
-            "group == 'published' and stream == @stream and method == @method"
-        )
-        blocks = np.mean([np.array(text.split(), float) for text in lines["over_time"]], axis=0)
-        return pd.Series(blocks, WARMUP + BLOCK_SIZE * (np.arange(len(blocks)) + 0.5))
+    def over_time(self, stream: str, methods: list[str]) -> dict[str, pd.Series]:
+        """The mean accuracy in each block of a development stream, for the methods that have it."""
+        lines = self.scores.loc[lambda t: t["group"].isin(DEVELOPMENT) & (t["stream"] == stream)]
+        curves = {}
+        for method in methods:
+            if runs := [*map(_blocks, lines.loc[lines["method"] == method, "over_time"])]:
+                middles = WARMUP + BLOCK_SIZE * (np.arange(len(runs[0])) + 0.5)
+                curves[method] = pd.Series(np.mean(runs, axis=0), middles)
+        return curves
 
-    def effects(self, variations: pd.DataFrame) -> pd.DataFrame:
-        """Their lines, with `effect`: the change in accuracy from the defaults under that seed."""
-        full = self.scores.query("method == @OURS and run == 0").set_index(["group", "stream"])
-        paired = variations.join(full["accuracy"].rename("full"), on=["group", "stream"])
-        return paired.assign(effect=paired["accuracy"] - paired["full"])
+    def coverage(self) -> pd.DataFrame:
+        """Each peer's settings, and what it ran on, as its committed lines show."""
+        names, lines = self.streams.groupby("group", sort=False)["stream"].agg(list), []
+        for method, own in self.peers.dropna(subset="accuracy").groupby("method", sort=False):
+            parts = []
+            for group, runs in own.groupby("group", sort=False):
+                done, part = runs["stream"].unique(), GROUP_NAMES.get(group, group).lower()
+                absent = [name for name in names.get(group, []) if name not in done]
+                if len(absent) > len(done):
+                    part += f" (only {', '.join(done)})"
+                elif absent:
+                    part += f" (not {', '.join(absent)})"
+                if (seeds := runs["settings"].nunique()) > 1:
+                    part += f" with up to {seeds} seeds"
+                parts.append(part)
+            first, limits = own.iloc[0], {"max_rows": "rows", "max_classes": "classes"}
+            cuts = [f"{first[key]:,.0f} {unit}" for key, unit in limits.items() if first[key] > 0]
+            described = first["library"], first["settings"], "; ".join(parts), ", ".join(cuts)
+            lines.append((method, *described))
+        return pd.DataFrame(lines, columns=["Method", "Library", "Settings", "Streams", "At most"])

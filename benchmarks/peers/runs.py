@@ -1,0 +1,122 @@
+"""The peers, the streams that each runs on, and the cache of their finished runs."""
+
+import hashlib
+import json
+import os
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from driftmix.core.atomic import replacing
+from driftmix_study.pipeline.project import cache_folder
+from driftmix_study.streams.driftmixture.cases import DEVELOPMENT, Case, fingerprint, measure
+
+HERE = Path(__file__).parent
+# One thread each, so that CPU time does not depend on the number of cores.
+VARIABLES = {"CAPYMOA_JVM_ARGS": "-Xmx6g -Xss10M -XX:+UseSerialGC", "OMP_NUM_THREADS": "1"}
+
+
+class Peer(NamedTuple):
+    method: str
+    model: str
+    arguments: dict[str, Any]
+    groups: list[str]
+    streams: list[str] | None = None
+    max_rows: int | None = None
+    max_classes: int | None = None
+    previous_label: bool = False
+    takes_gaps: bool = True
+
+    def runs_on(self, case: Case) -> bool:
+        named = case.group in self.groups and case.name in (self.streams or [case.name])
+        return named and case.y.max() < (self.max_classes or np.inf)
+
+
+FOREST, TREES = "capymoa.AdaptiveRandomForestClassifier", "sklearn.ExtraTreesClassifier"
+SEED = {"random_seed": 1}
+FULL = SEED | {"ensemble_size": 100}
+WINDOW = {"window": 5000, "interval": 500, "n_estimators": 100}
+FILES, SHORT_FILES = [*DEVELOPMENT, "confirmation"], ["published", "further"]
+PEERS = [
+    Peer("ARF", FOREST, FULL, [*FILES, "late", "stress"]),
+    Peer(
+        "ARF, 30 trees",
+        FOREST,
+        SEED | {"ensemble_size": 30},
+        ["spoiled", "irrelevant", "contamination"],
+    ),
+    Peer(
+        "ARF + previous label",
+        FOREST,
+        FULL,
+        SHORT_FILES,
+        ["ELEC", "Outdoor", "Elec2"],  # there the previous label alone is a strong guess
+        previous_label=True,
+    ),
+    Peer("River ARF", "river.ARFClassifier", {"n_models": 10, "seed": 1}, SHORT_FILES),
+    Peer("SRP", "capymoa.StreamingRandomPatches", FULL, FILES, max_rows=5000),
+    Peer(
+        "SGBT", "capymoa.StreamingGradientBoostedTrees", SEED, FILES, max_rows=5000, max_classes=10
+    ),
+    Peer(
+        "SAM-kNN", "capymoa.SAMkNN", SEED, [*FILES, "late", "spoiled", "stress"], takes_gaps=False
+    ),
+    Peer("Window trees", TREES, WINDOW | {"random_state": 1}, [*FILES, "stress"]),
+    Peer("Window trees", TREES, WINDOW | {"random_state": 2}, SHORT_FILES),
+    Peer("Window trees", TREES, WINDOW | {"random_state": 3}, SHORT_FILES),
+    Peer(
+        "Batch trees",
+        TREES,
+        {"window": 20_000, "interval": 250, "n_estimators": 30, "random_state": 1},
+        ["late"],
+    ),
+]
+
+
+class Run:
+    """One peer on one stream. Its result is stored under a hash of its settings and its rows."""
+
+    def __init__(self, peer: Peer, case: Case) -> None:
+        self.case = case.head(peer.max_rows)
+        X, y = self.case.X, self.case.y
+        if peer.previous_label:  # a 0/1 column for each class but the first
+            X = np.c_[X, np.eye(y.max() + 1)[np.r_[0, y[:-1]], 1:]]
+        self.X = X if peer.takes_gaps else pd.DataFrame(X).ffill().fillna(0).to_numpy()
+        self.settings = json.dumps([peer.model, peer.arguments, case.delay], sort_keys=True)
+        key = hashlib.sha256(self.settings.encode() + self.X.tobytes() + y.tobytes()).hexdigest()
+        self.path = cache_folder() / "peers" / f"{key[:24]}.npz"
+
+        library, name = peer.model.replace("sklearn", "scikit-learn").split(".")
+        pins = dict(line.split("==") for line in (HERE / "requirements.txt").read_text().split())
+        self.identity = {
+            "group": case.group,
+            "stream": case.name,
+            "method": peer.method,
+            "library": f"{library} {pins[library]}",
+            "settings": f"{name} {json.dumps(peer.arguments)}",
+            "rows": len(y),
+            "fingerprint": fingerprint(case),
+        }
+        self.limits = {"max_rows": peer.max_rows, "max_classes": peer.max_classes}
+
+    def compute(self, python: str) -> None:
+        with TemporaryDirectory() as folder:
+            stream, result = Path(folder, "stream.npz"), Path(folder, "result.npz")
+            np.savez(stream, self.X, self.case.y)
+            command = [python, str(HERE / "worker.py"), self.settings, str(stream), str(result)]
+            subprocess.run(command, env=os.environ | VARIABLES, check=True)
+            with replacing(self.path) as temporary:
+                temporary.write_bytes(result.read_bytes())
+
+    def line(self, committed: pd.DataFrame) -> dict[str, Any] | None:
+        """Its line of `peers.csv`, from the cache or else from that file, if it has run."""
+        if self.path.exists():
+            proba, seconds = np.load(self.path).values()
+            scores = measure(self.case, proba, np.arange(proba.shape[1]))
+            return self.identity | self.limits | {"us_per_row": 1e6 * seconds / len(proba)} | scores
+        same = committed.merge(pd.DataFrame([self.identity]))
+        return same.iloc[0].to_dict() | self.limits if len(same) else None
