@@ -81,7 +81,7 @@ def score(
     columns, tables = ["data", "method", "run", "rows", *MEASURES, "over_time"], []
     for group, kind, delay in dict.fromkeys((c.group, c.kind, c.delay) for c in cases):
         streams = {c.name: c for c in cases if (c.group, c.kind, c.delay) == (group, kind, delay)}
-        settings = {"delay": delay} | options | running(f"{title}, {group}")
+        settings: dict[str, Any] = {"delay": delay} | options | running(f"{title}, {group}")
         if own := models(kind):
             result = compare_streams(own, streams, warmup=WARMUP, extra=on_good_rows, **settings)
             tables.append(result.scores[columns].assign(group=group))
