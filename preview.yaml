@@ -11,8 +11,8 @@ driftmixture_runs:
   model_seeds: 1
   draws: 1
   confirmation: false
-  max_rows: 1700
-  variation_rows: 1200
+  max_rows: 1200
+  variation_rows: 700
   ablation: [mixture]
   sensitivity: { history_size: [], memory_size: [], n_components: [10, 20], n_trees: [], alarm_level: [] }
 headlong_runs:
