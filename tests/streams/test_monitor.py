@@ -64,7 +64,11 @@ def test_the_contrasts(seed):
     values, steps = np.transpose([plain_clipping(column) for column in X.T], (1, 2, 0))
     old, new = slice(16, 80), slice(80, 112)
     was, now = (steps[old] ** 2).mean(axis=0), (steps[new] ** 2).mean(axis=0)
-    error, move = np.sqrt((was / 64 + now / 32) / 2), values[new].mean(0) - values[old].mean(0)
+    extra = (blocks.typical[0] / 32) ** 2
+    error, move = (
+        np.sqrt((was / 64 + now / 32 + extra) / 2),
+        values[new].mean(0) - values[old].mean(0),
+    )
     floor, n = (steps[16:] ** 2).mean(axis=0) * 2 / 32, 1 / 64 + 1 / 32
     spread = np.log((now + floor) / (was + floor)) / np.sqrt(3 * n)
     z = [
@@ -244,3 +248,52 @@ def test_the_scorer():
     assert score_events([1020], [1000, 1010], 2000)["caught"] == 1
     with pytest.raises(ValueError, match="n_rows"):
         score_events([5000], [], 2000)
+
+
+def test_the_scorer_takes_a_lone_name_and_refuses_flags():
+    events = pd.DataFrame({"row": [10, 510], "variables": ["co2", 3]})
+    assert score_events(events, {0: "co2", 500: 3}, 1000)["named"] == 2
+    with pytest.raises(ValueError, match="row numbers"):
+        score_events(np.arange(1000) == 10, [0], 1000)
+
+
+@pytest.mark.parametrize(("rows", "offset"), [(150, -50), (300, 5), (1, -9999)])
+def test_a_jump_in_the_first_rows_does_not_blind_a_variable(rows, offset):
+    X = np.random.default_rng(0).normal(size=(3000, 3))
+    X[:rows, 0] += offset
+    X[2000:, 0] += 2
+    (event,) = DriftMonitor().fit(X).events_.query("row > 512").itertuples()
+    assert 2000 < event.row < 2300 and event.size == pytest.approx(2, abs=0.5)
+
+
+def test_every_step_of_a_staircase_is_reported():
+    rng = np.random.default_rng(0)
+    levels = 5.0 * np.arange(20).repeat(np.r_[1000, rng.integers(500, 1500, 19)])
+    assert (
+        len(
+            DriftMonitor().fit(rng.normal(size=(len(levels), 2)) + np.outer(levels, [1, 0])).events_
+        )
+        == 19
+    )
+
+
+@pytest.mark.parametrize("row", range(3000, 3016, 3))
+def test_a_set_point_that_jumps(row):
+    X = np.c_[np.where(np.arange(4000) < row, 20, 25), np.random.default_rng(0).normal(size=4000)]
+    (event,) = DriftMonitor().fit(X).events_.itertuples()
+    assert (event.variables, event.what) == ((0,), "level") and abs(event.start - row) <= 16
+
+
+@pytest.mark.parametrize("factor", [10, 100])
+def test_a_far_wider_spread_is_one_event_of_its_size(factor):
+    X = np.random.default_rng(0).normal(size=(5000, 3))
+    X[3000:, 1] *= factor
+    (event,) = DriftMonitor().fit(X).events_.itertuples()
+    assert event.what == "spread" and event.size == pytest.approx(factor - 1, rel=0.4)
+
+
+def test_wrong_labels_in_runs_are_seldom_taken_for_a_new_rule():
+    rng = np.random.default_rng(0)
+    X, run = rng.normal(size=(5 * N, 4)), np.cumsum(rng.random(5 * N) < 0.1)
+    y = (X[:, 0] > 0) ^ (rng.random(5 * N) < 0.1)[run]
+    assert len(DriftMixture(random_state=0).fit(X, y).events_) <= 12

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import rel_entr
 
 from driftmix.core.arrays import Floats
+from driftmix.streams.driftmixture.changes import label_conflict
 from driftmix.streams.driftmixture.history import EPISODE, forgotten, kept_places
+from driftmix.streams.driftmixture.refitting import REFERENCE
 from driftmix.streams.driftmixture.state import State
 from driftmix.streams.monitor.watch import Change, Watch
 
@@ -15,6 +17,8 @@ Report = list[tuple[str, Change]]
 SETTLING = 100  # rows after a change, in which the errors are still high
 BLOCK = 24  # rows whose errors are added up to see whether they come in runs
 HELD, FAILED = 0.4, 0.2  # an earlier concept's mean weight, if it holds and if it does not
+IN_RUNS = 2.0  # the inflation from which errors count as coming in runs
+CONFLICT = 2.0  # standard errors
 CONFIRMED = 0.6  # of the alarm level: the alarm chose its window, and this test repeats it
 MAX_CONCEPTS = 64
 
@@ -32,7 +36,7 @@ def error_inflation(errors: Floats) -> float:
 def strongest_rise(before: Floats, after: Floats) -> tuple[float, float]:
     """The largest log-likelihood ratio for a higher error rate in the first rows of `after`.
 
-    Also return that rise in the rate.
+    Also return that rise in the rate, over a block of rows at least.
     """
     rows = np.arange(1, len(after) + 1)
     old, new = before.mean(), after.cumsum() / rows
@@ -41,7 +45,18 @@ def strongest_rise(before: Floats, after: Floats) -> tuple[float, float]:
     ratios = (new > old) * sum(
         n * (rel_entr(p, both) + rel_entr(1 - p, 1 - both)) for n, p in parts
     )
-    return ratios.max(), new[ratios.argmax()] - old
+    return ratios.max(), new[max(ratios.argmax(), min(BLOCK, len(after)) - 1)] - old
+
+
+def _outlasts_a_run(state: State) -> bool:
+    """Whether the labels contradict the old ones in each third of the rows since the change."""
+    now, memory = state.progress[0], state.memory
+    change = int(now["suspected_change"])
+    edges, first = np.linspace(change, now["stored"], 4).astype(int), max(change - REFERENCE, 0)
+    return all(
+        label_conflict(state.components, memory.scaled, memory.labels, first, begin, end) > CONFLICT
+        for begin, end in pairwise(edges)
+    )
 
 
 class Reporter:
@@ -63,31 +78,37 @@ class Reporter:
         now = state.progress[0]
         errors = np.diff(state.memory.errors[: now["stored"]], prepend=state.memory.errors[0])
         offset, change = int(now["learned"] - now["stored"]), int(now["suspected_change"])
+        calm = np.arange(len(errors)) < change
+        for start in self.concepts:
+            calm[max(start - offset, 0) : max(start + SETTLING - offset, 0)] = False
         before = errors[max(self.concepts[-1] + SETTLING - offset, 0) : change]
         if not len(before):
             return []
         ratio, rise = strongest_rise(before, errors[change:])
-        variables = np.argsort(-state.old_evidence, kind="stable")[: np.sum(state.old_evidence > 0)]
+        runs, weights = error_inflation(errors[calm]), self._concept_weights(state, offset + change)
         # Sluggish variables linger near a boundary, which gives rare long runs of errors.
-        inflation = error_inflation(before) * (1 + np.log(self.watch.dependence()) / 4)
-        if ratio < CONFIRMED * state.options.alarm_level * inflation:
+        level = CONFIRMED * state.options.alarm_level * (1 + np.log(self.watch.dependence()) / 4)
+        sure = ratio > level * runs if runs < IN_RUNS else ratio > level and _outlasts_a_run(state)
+        if not sure:
             return []
+        variables = np.argsort(-state.old_evidence, kind="stable")[: np.sum(state.old_evidence > 0)]
+        returned = weights[-1] < FAILED and any(weight > HELD for weight in weights[:-1])
         self.concepts = [*self.concepts[-MAX_CONCEPTS:], offset + change]
-        what = "earlier rule" if self._has_returned(state) else "rule"
+        what = "earlier rule" if returned else "rule"
         row = int(now["learned"]) - 1
         return [("real", Change(row, offset + change, tuple(variables.tolist()), what, rise))]
 
-    def _has_returned(self, state: State) -> bool:
-        """Whether the episodes of an earlier concept hold, while those of the last one do not."""
+    def _concept_weights(self, state: State, end: int) -> list[float]:
+        """The mean weight of each concept's episodes up to row `end`; NaN if it has none."""
         now, weights, means = state.progress[0], state.history.weights, []
         lost = now["learned"] - now["remembered"]
         oldest = forgotten(state.history, int(now["remembered"])) // EPISODE
-        for first, last in pairwise(self.concepts):
+        for first, last in pairwise([*self.concepts, end]):
             episodes = np.arange(
                 max(-((lost - first) // EPISODE), oldest), (last - lost) // EPISODE
             )
             means.append(weights[episodes % len(weights)].mean() if len(episodes) else np.nan)
-        return means[-1] < FAILED and any(mean > HELD for mean in means[:-1])
+        return means
 
     def rare(self, state: State, label: int) -> Report:
         """A rare class's rows have become surprises. That is news unless all else changed too."""

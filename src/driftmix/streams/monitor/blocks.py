@@ -49,7 +49,7 @@ def add_block(blocks: Blocks, block: int, rows: Floats, seasons: Floats, steps: 
     sums, d = blocks.sums[block % HISTORY], rows.shape[1]
     latest, typical = blocks.latest, blocks.typical
     for j in range(d):
-        count = total = squares = step_squares = moves = 0.0
+        count = total = squares = step_squares = moves = spikes = 0.0
         last, before, clipped, usual = latest[0, j], latest[1, j], latest[2, j], typical[0, j]
         for i in range(BLOCK):
             steps[j, i] = 0.0
@@ -60,6 +60,7 @@ def add_block(blocks: Blocks, block: int, rows: Floats, seasons: Floats, steps: 
             value = rows[i, j] - blocks.origin[j]
             if value != last:
                 moves, typical[1, j] = moves + 1, min(typical[1, j] + 1, TYPICAL_ROWS)
+                spikes += abs(value - last) > SPIKE * usual
                 size = min(abs(value - last), SPIKE * usual) if usual else abs(value - last)
                 usual += (size - usual) * (1 / typical[1, j])
             # A lasting jump passes from its second row on, as it takes the median of three along.
@@ -69,6 +70,8 @@ def add_block(blocks: Blocks, block: int, rows: Floats, seasons: Floats, steps: 
             count, total, squares = count + 1, total + clipped, squares + clipped**2
             step_squares += steps[j, i] ** 2
         latest[0, j], latest[1, j], latest[2, j], typical[0, j] = last, before, clipped, usual
+        if spikes > BLOCK / 2:  # these are no spikes but a new spread, to be learned at once
+            typical[1, j] = 2
         for group, value in enumerate((count, total, squares, step_squares, moves)):
             sums[group * d + j] = value
         sums[SEASON * d + j] = count * seasons[j]
@@ -112,14 +115,17 @@ def compare(
         per_old, per_new = (1 / m, 1 / n) if min(m, n) >= 4 else (np.nan, np.nan)
         old_steps, new_steps = old[STEPS * d + j] * per_old, new[STEPS * d + j] * per_new
 
-        error = math.sqrt((old_steps * per_old + new_steps * per_new) / 2) or np.inf
+        # One more typical step is counted, since a set point may make none in either stretch.
+        extra = (blocks.typical[0, j] * per_new) ** 2
+        moves = old[MOVES * d + j] + new[MOVES * d + j]
+        error = math.sqrt((old_steps * per_old + new_steps * per_new + extra) / 2) or np.inf
         move = new[TOTAL * d + j] * per_new - old[TOTAL * d + j] * per_old
         season = new[SEASON * d + j] * per_new - old[SEASON * d + j] * per_old
-        out[LEVEL * d + j], out[ADJUSTED * d + j] = move / error, (move - season) / error
+        out[LEVEL * d + j] = move / error
+        out[ADJUSTED * d + j] = (move - season) / error * (moves > 0)
 
         # A variable that seldom changes its value says that much less about its steps. And each
         # stretch is given two more steps of the usual size, since it may have had none.
-        moves = old[MOVES * d + j] + new[MOVES * d + j]
         floor = 2 * (old[STEPS * d + j] + new[STEPS * d + j]) / max(moves, 1) * per_new + TINY
         share, rows = moves / (m + n), 1 / (per_old + per_new)
         ratio = math.log((new_steps + floor) / (old_steps + floor))

@@ -28,17 +28,19 @@ class DriftMonitor(BaseEstimator):
     ----------
     false_alarm_rate : float
         The false events to expect for each row, over all variables together. The default is one
-        in 100,000 rows. A higher rate reports smaller changes, and sooner.
+        in 100,000 rows. A higher rate reports smaller changes, and sooner. A new value takes effect
+        at the next `fit`.
 
     Attributes
     ----------
     events_ : table of the latest 10,000 changes.
         `row` is where one was reported and `start` where it began, both counted from 0.
         `variables` are those that moved, strongest first. `what` says how the first one did, and
-        `size` by how much, with the sign. For "level" and "spread" that is the change in its mean
-        or its standard deviation, in its earlier standard deviations. For "missing" and for
-        "categories" (a 0/1 variable) it is the change in the share, and for "correlation" the
-        change in the correlation with the second variable.
+        `size` by how much, with the sign. For "level" that is the change in its mean, in its
+        earlier standard deviations. For "spread" it is the relative change in its steps from row to
+        row, which is that in its standard deviation if its dependence stays as it was. For
+        "missing" and for "categories" (a 0/1 variable) it is the change in the share, and for
+        "correlation" the change in the correlation with the second variable.
     n_rows_seen_ : int
     """
 
@@ -73,6 +75,7 @@ class DriftMonitor(BaseEstimator):
 
     @property
     def n_rows_seen_(self) -> int:
+        check_is_fitted(self)
         return self._watch.n_rows
 
     @property

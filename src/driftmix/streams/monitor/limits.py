@@ -21,7 +21,7 @@ WAITS = np.maximum((3 * SCALES // 2 - LAG) // RENEWAL, 1) * RENEWAL
 FIRST_WEIGHT, MEMORY = 8.0, 400.0  # independent contrasts: before any limit is set, and at most
 FAR_OUT, CLIP = 3.0, 6.0  # in standard deviations: a contrast counts as far out, and is clipped
 FAR_SHARE, TAIL_SCALES = 0.005, 6  # that is far out by chance; the scales that judge the tails
-HIGHEST = 25.0  # standard deviations, for any limit
+HIGHEST = 30.0  # standard deviations, for any limit
 
 
 class Limits(NamedTuple):
@@ -113,6 +113,6 @@ def renew(limits: Limits, deviates: Floats, now: int) -> None:
             if now % WAITS[scale] == 0:
                 chance = FAR_SHARE * seen
                 heavy = max(far - chance - math.sqrt(chance) - 1, 0.0) / seen
-                limit = min(student(deviates[scale], 1 / (1 / freedom + 10 * heavy)), HIGHEST)
+                limit = min(student(deviates[scale], 1 / (1 / freedom + 25 * heavy)), HIGHEST)
                 limits.in_force[scale, signal] = limits.upcoming[scale, signal]
                 limits.upcoming[scale, signal] = limit * math.sqrt(variance)

@@ -89,15 +89,19 @@ def _holds(state: State, signal: int, split: int, now: int) -> bool:
         and _contrast(state, signal, first, split, split, late) / whole > 0.3
         and _contrast(state, signal, first, early, split, now) / whole > 0.3
     )
-    for cycle in range(now - split, min(LONGEST_CYCLE, (first - max(now - HISTORY, 0)) // 2) + 1):
-        back = cycle
-        while (
-            lasting
-            and _contrast(state, signal, first - back, split - back, split - back, now - back)
-            / whole
-            > 0.5
-        ):
-            lasting, back = back == cycle, back + cycle
+    longest = min(LONGEST_CYCLE, (first - max(now - HISTORY, 0)) // 2) if lasting else 0
+    for cycle in range(now - split, longest + 1):
+        repeats, climbs = 0, 0
+        while repeats < 2:
+            back = (repeats + 1) * cycle
+            start, middle = first - back, split - back
+            if not _contrast(state, signal, start, middle, middle, now - back) / whole > 0.5:
+                break
+            climbs += (
+                _contrast(state, signal, start, middle, start + cycle, middle + cycle) / whole > 0.5
+            )
+            repeats += 1
+        lasting &= repeats < 2 or climbs == 2  # a season comes back, and a staircase does not
     return lasting
 
 

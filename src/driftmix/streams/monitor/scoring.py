@@ -9,6 +9,10 @@ import pandas as pd
 from driftmix.core.parameters import count
 
 
+def _listed(names: Any) -> list[Any]:
+    return [names] if np.isscalar(names) else list(names)
+
+
 def score_events(
     events: Any, changes: Iterable[int] | Mapping[int, Any], n_rows: int, deadline: int = 300
 ) -> dict[str, float]:
@@ -31,23 +35,23 @@ def score_events(
     whose event has a right one first.
     """
     table = events if isinstance(events, pd.DataFrame) else pd.DataFrame({"row": list(events)})
-    table, moved = (
-        table.sort_values("row", kind="stable"),
-        changes if isinstance(changes, Mapping) else {},
-    )
+    if "row" not in table or table["row"].dtype == bool:
+        raise ValueError("events must be row numbers or a table with `row`, and not flags.")
+    table, deadline = table.sort_values("row", kind="stable"), count("deadline", deadline)
+    moved = changes if isinstance(changes, Mapping) else {}
     rows, starts = table["row"].to_numpy(np.int64), sorted(changes)
     if not all(0 <= row < n_rows for row in [*rows, *starts]):
         raise ValueError(f"Events and changes must be rows from 0 to n_rows − 1 = {n_rows - 1}.")
     quiet, unused = np.ones(n_rows, bool), np.ones(len(rows), bool)
     delays, n_named = [], 0
     for start in starts:
-        quiet[start : start + count("deadline", deadline)] = False
+        quiet[start : start + deadline] = False
         for first in np.flatnonzero(unused & (rows >= start) & (rows < start + deadline))[:1]:
             unused[first] = False
             delays.append(rows[first] - start)
             if moved and "variables" in table:
-                right = [moved[start]] if np.isscalar(moved[start]) else list(moved[start])
-                n_named += any(name in right for name in table["variables"].iloc[first][:1])
+                said = _listed(table["variables"].iloc[first])
+                n_named += any(name in _listed(moved[start]) for name in said[:1])
     n_false = int(quiet[rows].sum())
     return {
         "changes": len(starts),

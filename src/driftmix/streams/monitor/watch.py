@@ -6,6 +6,7 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
 from driftmix.streams.monitor.blocks import (
+    ADJUSTED,
     BLOCK,
     CORRELATION,
     COUNT,
@@ -14,6 +15,7 @@ from driftmix.streams.monitor.blocks import (
     MOVES,
     PRODUCTS,
     SEASON,
+    SPREAD,
     SQUARES,
     STEPS,
     TOTAL,
@@ -26,6 +28,7 @@ from driftmix.streams.monitor.seasons import fit_seasons
 FALSE_ALARM_RATE = 1e-5
 ASPECTS = ["level", "spread", "missing", "level", "correlation"]  # by group of signals
 FIRST_SEASONS, LONGEST_FORECAST = 32, 128  # blocks
+LONE_JUMP = 3.0  # times the largest other move between blocks
 
 
 class Change(NamedTuple):
@@ -78,6 +81,8 @@ class Watch:
             now, rows, self.seasons = now + done, rows[BLOCK * done :], self.seasons[done:]
             if split != NONE:
                 changes.append(self._describe(split, now, settled))
+            if now == FIRST_SEASONS:
+                self._drop_early_jumps()
             if not len(self.seasons):
                 self._fit_seasons(now)
         self.unfinished[: len(rows)] = rows
@@ -92,6 +97,20 @@ class Watch:
     def _group(self, sums: Floats, group: int) -> Floats:
         d = self.unfinished.shape[1]
         return sums[..., group * d : (group + 1) * d]
+
+    def _drop_early_jumps(self) -> None:
+        """A variable with one jump in its first blocks starts again, or that would seem usual."""
+        blocks, limits, signals = self.state[:3]
+        sums, d = blocks.sums[:FIRST_SEASONS], len(blocks.origin)
+        means = self._group(sums, TOTAL) / np.maximum(self._group(sums, COUNT), 1)
+        jumps = np.abs(means[2:] - means[:-2])  # one jump shows in up to three of these
+        ordered, fresh = np.sort(jumps, axis=0), empty_limits(1)
+        for j in np.flatnonzero(ordered[-1] > LONE_JUMP * ordered[-4]):
+            own = j + d * np.array([LEVEL, SPREAD, ADJUSTED])
+            signals.since[own], signals.suspected[own] = jumps[:, j].argmax() + 2, NONE
+            blocks.typical[1, j] = min(blocks.typical[1, j], 2)
+            for part, start in zip(limits, fresh, strict=True):
+                part[..., own] = start
 
     def _fit_seasons(self, now: int) -> None:
         sums, kept = self.state.blocks.sums, np.arange(max(now - HISTORY, 0), now) % HISTORY
@@ -137,8 +156,8 @@ class Watch:
             size = after.missing[j] - before.missing[j]
         elif before.two_valued[j] and after.two_valued[j]:
             what, size = "categories", after.mean[j] - before.mean[j]
-        elif what == "spread":
-            size = after.step[j] / before.step[j] - 1
+        elif what == "spread" or (not before.step[j] and after.step[j]):
+            what, size = "spread", after.step[j] / before.step[j] - 1
         else:
             move = (after.mean - after.season) - (before.mean - before.season)
             size = move[j] / self._stretch(earliest, split).sd[j]
