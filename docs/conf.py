@@ -7,9 +7,9 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 SECTIONS = {
     "Findings": "analysis/streams analysis/selection analysis/driftmixture analysis/headlong "
-    "analysis/cost figures/README figures/custom/README",
-    "Manual": "docs/own_data docs/driftmixture docs/headlong docs/streams docs/selection "
-    "docs/reading docs/saving docs/comparing docs/custom docs/pipeline "
+    "analysis/monitor analysis/cost figures/README figures/custom/README",
+    "Manual": "docs/own_data docs/driftmixture docs/monitor docs/headlong docs/streams "
+    "docs/selection docs/reading docs/saving docs/comparing docs/custom docs/pipeline "
     "docs/architecture docs/api CHANGELOG",
 }
 
