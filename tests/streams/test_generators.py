@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from driftmix import make_stream
 from driftmix.streams.generators import GENERATORS
 from driftmix_study.streams.replication.descriptions import check_generator
+from driftmix_study.streams.replication.oracle import oracle
 
 
 @pytest.mark.parametrize(
@@ -24,9 +25,7 @@ from driftmix_study.streams.replication.descriptions import check_generator
 def test_shape_and_ceiling(name, shape, drifts, ceiling):
     stream = make_stream(name, 0)
     assert (stream.X.shape, len(stream.drifts)) == (shape, drifts)
-    assert np.mean(GENERATORS[name].oracle(stream.X) == stream.y) == pytest.approx(
-        ceiling, abs=0.01
-    )
+    assert np.mean(oracle(name, stream.X) == stream.y) == pytest.approx(ceiling, abs=0.01)
     assert_array_equal(stream.X, make_stream(name, 0).X)
     assert not np.array_equal(stream.X, make_stream(name, 1).X)
 

@@ -24,7 +24,6 @@ class RuleStream:
 
     is_class_0: Callable[[Floats, Any], Bools]
     concepts: Sequence[Any]
-    drift_type: str
     n_features: int = 2
     side: float = 1.0
     transition: int = 50
@@ -33,7 +32,7 @@ class RuleStream:
     early_transition: bool = False
     concept_size: int = 2000
 
-    def _mixture_at_each_row(self) -> tuple[Ints, Floats]:
+    def mixture_at_each_row(self) -> tuple[Ints, Floats]:
         """The earlier of two concepts, and the chance that the row comes from the later one."""
         block, offset = np.divmod(
             np.arange(len(self.concepts) * self.concept_size), self.concept_size
@@ -44,7 +43,7 @@ class RuleStream:
         return np.where(mixed, earlier, block), np.where(mixed, chance, 0.0)
 
     def draw(self, rng: np.random.Generator) -> Stream:
-        earlier, chance = self._mixture_at_each_row()
+        earlier, chance = self.mixture_at_each_row()
         n = len(earlier)
         concept = earlier + (rng.random(n) < chance)
         y = rng.integers(2, size=n)
@@ -63,12 +62,6 @@ class RuleStream:
     def drifts(self) -> Ints:
         return self.concept_size * np.arange(1, len(self.concepts))
 
-    def oracle(self, X: Floats) -> Ints:
-        """The label under the concept that each row's position makes more likely."""
-        earlier, chance = self._mixture_at_each_row()
-        labels = np.array([~self.is_class_0(X, parameters) for parameters in self.concepts])
-        return labels[earlier + (chance > 0.5), np.arange(len(X))].astype(np.int64)
-
 
 class Cluster(NamedTuple):
     label: int
@@ -82,7 +75,6 @@ class ClusterStream:
 
     concepts: Sequence[Sequence[Cluster]]
     concept_size: int
-    drift_type: str = "virtual"
 
     @property
     def _sizes(self) -> Ints:
@@ -101,18 +93,6 @@ class ClusterStream:
             X.append(anchors + scales[:, None] * (1 + rng.gumbel(size=(n, 2))))
             y.append(labels)
         return Stream(np.vstack(X).round(3), np.concatenate(y), self.drifts)
-
-    def oracle(self, X: Floats) -> Ints:
-        """The Bayes rule under the true densities."""
-        answers = []
-        for clusters, rows in zip(self.concepts, np.split(X, self.drifts), strict=True):
-            log_densities = np.full((len(rows), 3), -np.inf)
-            for label, anchor, scale in clusters:
-                z = (rows - anchor) / scale - 1
-                log_density = -(z + np.exp(-z) + np.log(scale)).sum(axis=1)
-                log_densities[:, label] = np.logaddexp(log_densities[:, label], log_density)
-            answers.append(log_densities.argmax(axis=1))
-        return np.concatenate(answers)
 
 
 def _outside_circle(X: Floats, circle: tuple[float, float]) -> Bools:
@@ -149,14 +129,14 @@ _SEA: dict[str, Any] = {"n_features": 3, "side": 10.0, "early_transition": True}
 
 GENERATORS: dict[str, RuleStream | ClusterStream] = {
     "Circles": RuleStream(
-        _outside_circle, _CIRCLES, "gradual", transition=500, decimals=5, early_transition=True
+        _outside_circle, _CIRCLES, transition=500, decimals=5, early_transition=True
     ),
-    "Sine1": RuleStream(_under_sine, _SWAPS, "abrupt"),
-    "Sine2": RuleStream(_under_wave, _SWAPS, "abrupt"),
+    "Sine1": RuleStream(_under_sine, _SWAPS),
+    "Sine2": RuleStream(_under_wave, _SWAPS),
     "V5": ClusterStream(_virtual_concepts()[:5], concept_size=2000),
     "V9": ClusterStream(_virtual_concepts(), concept_size=1000),
-    "SEA": RuleStream(_sum_at_most, [1, 9, 2, 6], "gradual", **_SEA),
-    "SEARec": RuleStream(_sum_at_most, [1, 9, 2, 6] * 2, "recurrent", **_SEA),
+    "SEA": RuleStream(_sum_at_most, [1, 9, 2, 6], **_SEA),
+    "SEARec": RuleStream(_sum_at_most, [1, 9, 2, 6] * 2, **_SEA),
 }
 
 

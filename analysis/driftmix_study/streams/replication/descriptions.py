@@ -7,6 +7,17 @@ from statsmodels.stats.multitest import multipletests
 
 from driftmix import Stream, make_stream
 from driftmix.streams.generators import GENERATORS
+from driftmix_study.streams.replication.oracle import oracle
+
+DRIFT_TYPES = {  # as the paper names them
+    "Circles": "gradual",
+    "Sine1": "abrupt",
+    "Sine2": "abrupt",
+    "V5": "virtual",
+    "V9": "virtual",
+    "SEA": "gradual",
+    "SEARec": "recurrent",
+}
 
 
 def describe(streams: dict[str, Stream]) -> pd.DataFrame:
@@ -20,7 +31,7 @@ def describe(streams: dict[str, Stream]) -> pd.DataFrame:
                 "classes": len(np.unique(y)),
                 "attributes": X.shape[1],
                 "examples": len(y),
-                "drift_type": generator.drift_type if generator else None,
+                "drift_type": DRIFT_TYPES.get(name),
                 "drifts": len(drifts) if generator else None,
                 "concept_size": generator.concept_size if generator else None,
                 "drift_rows": drifts,
@@ -46,8 +57,7 @@ def check_generator(name: str, file: Stream, draws: int = 20) -> dict[str, float
     """
     streams = [make_stream(name, seed) for seed in range(draws)]
     X, y = np.array([s.X for s in streams]), np.array([s.y for s in streams])
-    oracle = GENERATORS[name].oracle
-    file_right, right = oracle(file.X) == file.y, np.array([oracle(x) for x in X]) == y
+    file_right, right = oracle(name, file.X) == file.y, np.array([oracle(name, x) for x in X]) == y
 
     def same_share(first: np.ndarray, second: np.ndarray) -> float:
         return stats.fisher_exact([[side.sum(), (~side).sum()] for side in (first, second)]).pvalue

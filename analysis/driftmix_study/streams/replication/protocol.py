@@ -12,6 +12,7 @@ from driftmix import Comparison, PrequentialResult, Stream, compare_streams, mak
 from driftmix.core.parameters import count
 from driftmix.streams.generators import GENERATORS
 from driftmix_study.pipeline.results import running
+from driftmix_study.streams.replication.oracle import oracle
 
 FOLDS = 30
 Runs = Callable[[int], Stream]  # from a run's number to its rows
@@ -76,7 +77,7 @@ class StreamProtocol:
     def ceilings(self) -> pd.DataFrame:
         """The accuracy, run by run, of an oracle that knows the generator."""
         lines = [
-            (name, "Ceiling", run, (GENERATORS[name].oracle(X) == y)[self.warmup :].mean())
+            (name, "Ceiling", run, (oracle(name, X) == y)[self.warmup :].mean())
             for name, draw in self.draws().items()
             for run, (X, y, _) in enumerate(map(draw, range(self.runs)))
         ]
