@@ -15,7 +15,7 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from driftmix import Split, compare_tables
 
@@ -89,6 +89,27 @@ def test_a_failure_leaves_the_other_results_whole():
     result = compare_tables(methods, tables, skip_failures=True)
     assert result.failures[["data", "method"]].to_numpy().tolist() == [["signed", "counts"]]
     assert len(result.scores) == 3 and result.paired_tests()["data_sets"].item() == 1
+
+
+FRAME = pd.DataFrame(X).add_prefix("x")
+REVERSED_GROUPS = pd.Series(np.arange(103) // 3)[::-1]
+TREE = {"tree": ExtraTreeClassifier()}
+
+
+@pytest.mark.parametrize(
+    ("methods", "table", "message"),
+    [
+        ([ExtraTreeClassifier()], (X, y), "as a dict by name"),
+        ({"tree": ExtraTreeRegressor()}, (X, y), "tree is no scikit-learn classifier"),
+        ({"mine": object()}, (X, y), "ClassifierMixin and BaseEstimator"),
+        (TREE, (FRAME, y, REVERSED_GROUPS), "X and groups have the same index in different orders"),
+        (TREE, lambda run: (X, y), "list of Split"),
+        ({"k": KNeighborsClassifier()}, (FRAME.mask(X > 2).assign(site="north"), y), "an imputer"),
+    ],
+)
+def test_bad_input_is_refused_with_its_remedy(methods, table, message):
+    with pytest.raises(ValueError, match=message):
+        compare_tables(methods, {"t": table})
 
 
 def test_workers_change_no_result():

@@ -50,6 +50,12 @@ def test_the_rank_test_equals_scipys_and_knows_that_a_loss_is_bad(result):
     assert result.rank_test().ranks.index[0] == "DriftMixture"
 
 
+def test_the_lower_loss_wins(result):
+    by_loss, by_accuracy = result.paired_tests("log_loss"), result.paired_tests()
+    assert by_loss[["wins", "losses"]].equals(by_accuracy[["wins", "losses"]])
+    assert by_loss["difference"].tolist() == pytest.approx((-by_accuracy["difference"]).tolist())
+
+
 def test_rounding_errors_are_no_wins(result):
     accuracy = np.where(result.scores["method"] == "mine", 0.1 + 0.2, 0.3)
     tied = replace(result, scores=result.scores.query("run == 0").assign(accuracy=accuracy[::3]))
@@ -59,6 +65,8 @@ def test_rounding_errors_are_no_wins(result):
 def test_an_unknown_name_gets_the_known_ones(result):
     with pytest.raises(ValueError, match="log_loss"):
         result.means("logloss")
+    with pytest.raises(ValueError, match="log_loss"):
+        result.plot_scores(Figure().subplots(), "logloss")
     with pytest.raises(ValueError, match="'h', 'g'"):
         result.plot_over_time(Figure().subplots(), "z")
 

@@ -60,7 +60,9 @@ def rank_test(scores: pd.DataFrame, alpha: float = 0.05, higher_is_better: bool 
     )
 
 
-def paired_tests(scores: pd.DataFrame, against: str | None = None) -> pd.DataFrame:
+def paired_tests(
+    scores: pd.DataFrame, against: str | None = None, higher_is_better: bool = True
+) -> pd.DataFrame:
     """Wilcoxon's signed-rank test for each pair of methods, or for each method `against` one.
 
     Rows of `scores` are data sets and columns are methods; a pair uses the rows that both have.
@@ -79,6 +81,7 @@ def paired_tests(scores: pd.DataFrame, against: str | None = None) -> pd.DataFra
     lines = []
     for method, other in pairs:
         gaps = (scores[method] - scores[other]).dropna()
+        gains = gaps if higher_is_better else -gaps
         margin = gaps.sem() * stats.t.ppf(0.975, len(gaps) - 1)
         lines.append(
             {
@@ -88,8 +91,8 @@ def paired_tests(scores: pd.DataFrame, against: str | None = None) -> pd.DataFra
                 "difference": gaps.mean(),
                 "low": gaps.mean() - margin,
                 "high": gaps.mean() + margin,
-                "wins": (gaps > 0).sum(),
-                "losses": (gaps < 0).sum(),
+                "wins": (gains > 0).sum(),
+                "losses": (gains < 0).sum(),
                 "p_value": stats.wilcoxon(gaps).pvalue if gaps.any() else 1.0,
             }
         )

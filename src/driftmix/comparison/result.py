@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 KEYS = ["data", "method", "run"]
+LOWER_IS_BETTER = ("log_loss", "calibration_error", "cpu_seconds")
 DIGITS = 12  # means that differ only beyond these are ties, summed in another order
 
 
@@ -58,17 +59,19 @@ class Comparison:
 
     def paired_tests(self, measure: str = "accuracy", against: str | None = None) -> pd.DataFrame:
         """Wilcoxon's test over the data sets, with Holm's correction; see `paired_tests`."""
-        return paired_tests(self.means(measure).round(DIGITS), against)
+        means = self.means(measure).round(DIGITS)
+        return paired_tests(means, against, measure not in LOWER_IS_BETTER)
 
     def rank_test(self, measure: str = "accuracy", alpha: float = 0.05) -> RankTest:
         """Friedman's and Nemenyi's tests, over the data sets on which every method ran."""
-        lower_is_better = measure in ("log_loss", "calibration_error", "cpu_seconds")
-        return rank_test(self.means(measure).round(DIGITS).dropna(), alpha, not lower_is_better)
+        means = self.means(measure).round(DIGITS).dropna()
+        return rank_test(means, alpha, measure not in LOWER_IS_BETTER)
 
     def plot_scores(self, ax: "Axes", measure: str = "accuracy") -> "Axes":
         """Each method's mean on each data set, with a bar of ± one standard deviation."""
         from driftmix.drawing.scores import plot_scores  # workers need no matplotlib
 
+        one_of("measure", measure, list(self.scores.columns.drop(KEYS)))
         return plot_scores(self.scores, measure, ax)
 
     def plot_ranks(self, ax: "Axes", measure: str = "accuracy") -> "Axes":
@@ -86,6 +89,6 @@ class Comparison:
         one_of("data", data, self.parts["data"].unique().tolist())
         own = self.parts[self.parts["data"] == data].set_index("row")
         methods = self.scores["method"].unique()  # all, so that a failure changes no other's look
-        return plot_accuracy_over_time(
-            {m: own["accuracy"][own["method"] == m] for m in methods}, ax
-        )
+        curves = {m: own["accuracy"][own["method"] == m] for m in methods}
+        ax.set(xlabel="Row", ylabel="Accuracy")
+        return plot_accuracy_over_time(curves, ax)

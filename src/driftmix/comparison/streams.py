@@ -34,9 +34,7 @@ class _TestThenTrain(Protocol):
         model, X, y = seeded(as_stream_classifier(model), seed), as_pandas(stream[0]), stream[1]
         if has_gaps(X) and not takes_gaps(model):
             X = _filled(X)
-        if run == 0 and isinstance(
-            model, StreamClassifier
-        ):  # loading kernels is no part of the cost
+        if run == 0 and isinstance(model, StreamClassifier):  # loading kernels is not timed
             prequential(model, X[:10], np.asarray(y)[:10], warmup=0)
         started = time.process_time()
         result = prequential(model, X, y, **self.options)

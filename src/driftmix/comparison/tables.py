@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
@@ -20,7 +21,7 @@ from driftmix.comparison.runs import Runner
 from driftmix.core.arrays import Ints
 from driftmix.core.measures import Predictions
 from driftmix.core.parameters import seeded
-from driftmix.core.validation import as_pandas, check_labels, has_gaps, takes_gaps
+from driftmix.core.validation import as_pandas, check_labels, check_row_order, has_gaps, takes_gaps
 
 
 class Split(NamedTuple):
@@ -40,6 +41,7 @@ def make_folds(
     """Shuffled, stratified folds, which keep any `groups` whole."""
     X = as_pandas(X)
     labels = check_labels(y, np.shape(X)[0], X)
+    check_row_order(X, groups, "groups")
     kind = StratifiedKFold if groups is None else StratifiedGroupKFold
     codes = np.unique(labels, return_inverse=True)[1]
     for train, test in kind(n_folds, shuffle=True, random_state=random_state).split(
@@ -55,7 +57,12 @@ def _without_gaps(split: Split) -> Split:
     """A gap takes its variable's median in the training rows."""
     imputer = SimpleImputer(strategy="median", keep_empty_features=True)
     imputer.set_output(transform="pandas" if hasattr(split.X_train, "iloc") else "default")
-    X_train = imputer.fit_transform(split.X_train)
+    try:
+        X_train = imputer.fit_transform(split.X_train)
+    except ValueError as error:
+        raise ValueError(
+            f"The gaps cannot be filled ({error}). Put an imputer in the method's pipeline."
+        ) from error
     return split._replace(X_train=X_train, X_test=imputer.transform(split.X_test))
 
 
@@ -80,13 +87,17 @@ def _pooled(splits: list[Split], models: list[Any]) -> Predictions:
 class _CrossValidation(Protocol):
     n_folds: int
 
-    def _folds(self, table: Any, seed: int) -> Iterator[Split]:
-        X, y, groups = (*table, None)[:3]
-        return make_folds(X, y, groups, self.n_folds, seed)
+    def _splits(self, data: Any, run: int, seed: int) -> list[Split]:
+        if not callable(data):
+            X, y, groups = (*data, None)[:3]
+            return list(make_folds(X, y, groups, self.n_folds, seed))
+        splits = list(data(run))
+        if not all(isinstance(split, Split) for split in splits):
+            raise ValueError("A table's function must return a list of Split: see make_folds.")
+        return splits
 
     def run_once(self, model: Any, data: Any, run: int, seed: int) -> Tables:
-        made = data(run) if callable(data) else self._folds(data, seed)
-        splits, models, started = list(made), [], time.process_time()
+        splits, models, started = self._splits(data, run, seed), [], time.process_time()
         for fold, split in enumerate(splits):
             if (has_gaps(split.X_train) or has_gaps(split.X_test)) and not takes_gaps(model):
                 splits[fold] = split = _without_gaps(split)
@@ -150,9 +161,12 @@ def compare_tables(
         `parts`. The means of those that are numbers go into `scores`.
     seed, keep_predictions, skip_failures, n_jobs, cache, progress : as in `compare_streams`
     """
-    if online := [
-        name for name, model in dict(methods).items() if not hasattr(model, "get_params")
-    ]:
-        raise ValueError(f"{online[0]} is no scikit-learn classifier, which tables need.")
+    for name, model in methods.items() if isinstance(methods, Mapping) else ():
+        regressor = isinstance(model, BaseEstimator) and is_regressor(model)
+        if regressor or not hasattr(model, "get_params"):
+            raise ValueError(
+                f"{name} is no scikit-learn classifier, which tables need. Give an instance of a "
+                "class that derives from ClassifierMixin and BaseEstimator."
+            )
     protocol = _CrossValidation(runs, seed, extra, keep_predictions, skip_failures, n_folds)
     return protocol.compare(methods, tables, Runner(**running))
