@@ -110,10 +110,11 @@ def test_the_names_out_are_those_of_numbered_columns():
 
 
 def test_the_cross_validated_path_matches_a_separate_calculation():
-    model = HeadlongDA("accuracy", cv=KFold(3), removal=False).fit(FEW, y)
+    rows, labels = FEW[~bad], y[~bad]  # so that no cell is mended
+    model = HeadlongDA("accuracy", cv=KFold(3), removal=False).fit(rows, labels)
     plain = ContaminatedDA("EEE", n_starts=1, tol=1e-2)
-    predicted = cross_val_predict(plain, FEW[:, model.selected_], y, cv=KFold(3))
-    assert model.path_["gain"].sum() == pytest.approx(np.mean(predicted == y))
+    predicted = cross_val_predict(plain, rows[:, model.selected_], labels, cv=KFold(3))
+    assert model.path_["gain"].sum() == pytest.approx(np.mean(predicted == labels))
 
 
 def test_the_validation_criterion_is_the_papers():

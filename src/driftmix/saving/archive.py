@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from driftmix.core.atomic import replacing
 from driftmix.core.validation import sorted_classes
 from driftmix.saving.monitor import describe_monitor, restore_monitor
-from driftmix.saving.selection import SELECTION_MODELS
+from driftmix.saving.selection import SELECTION_MODELS, headlong_from_version_1
 from driftmix.saving.streams import STREAM_MODELS, describe_stream, restore_stream, state_size
 from driftmix.saving.values import Stored, decode, encode, indices, qualified_name, require
 from driftmix.streams.driftmixture.estimator import DriftMixture
@@ -122,6 +122,8 @@ def _from_version_1(content: Stored) -> None:
     if content["estimator"] == "Dynse":
         for parameters in content["parameters"], content["fitted"]["parameters_in_force"]:
             parameters["standardise"] = False
+    if content["estimator"] in ("HeadlongDA", "SelectedModel"):
+        headlong_from_version_1(content["fitted"])
     if content["estimator"] == "DriftMixture":
         content["fitted"]["model"]["long_memory"] = None
         content["fitted"]["parameters_in_force"]["class_weight"] = None

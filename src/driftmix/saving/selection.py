@@ -7,18 +7,20 @@ import numpy as np
 
 from driftmix.saving.values import SMALLEST, Stored, indices, numbers, pick, require
 from driftmix.selection.contaminated import ContaminatedDA
-from driftmix.selection.headlong.blend import MEMBERS
+from driftmix.selection.headlong.blend import NORMAL
+from driftmix.selection.headlong.cells import Mender
+from driftmix.selection.headlong.diagnosis import Isolation
 from driftmix.selection.headlong.estimator import HeadlongDA
+from driftmix.selection.headlong.kernel_ridge import KernelModel
 from driftmix.selection.headlong.procedure import Fitted
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
 from driftmix.selection.headlong.screening import Flags
-from driftmix.selection.headlong.selected import SelectedModel
+from driftmix.selection.headlong.selected import Alone, SelectedModel
 from driftmix.selection.kernels.densities import Parameters
 from driftmix.selection.search import Search
 
 _CLASSES = "priors means factors alpha eta"
-_SCALING = "logged shifts floors centres scales"
 _RECORD = (
     "means_ used_features_ candidates_ covariance_model_ n_parameters_ log_likelihood_ bic_ "
     "log_likelihood_path_ n_iter_ converged_"
@@ -67,63 +69,126 @@ def _restore_contaminated(model: ContaminatedDA, stored: Stored) -> None:
     model.priors_, _, _, model.alpha_, model.eta_ = model._parameters
 
 
+def _fields(part: Any) -> Stored | None:
+    return None if part is None else dict(vars(part))
+
+
+def _mender(stored: Stored | None, d: int) -> Mender | None:
+    if stored is None:
+        return None
+    rank = len(stored["spectrum"])
+    return Mender(
+        **_quantities(stored, bounds=(2, d), centres=(d,), scales=(d,)),
+        **_quantities(stored, axes=(rank, d), spectrum=(rank,)),
+        ridge=numbers(stored["ridge"], low=SMALLEST),
+    )
+
+
+def _kernel(stored: Stored, k: int, d: int) -> KernelModel:
+    m = len(stored["landmarks"])
+    return KernelModel(
+        **_quantities(stored, knots=(len(stored["knots"]), d), scales=(d,), landmarks=(m, d)),
+        **_quantities(stored, width=(), coefficients=(m, k), intercepts=(k,)),
+    )
+
+
+def _describe_alone(alone: Alone) -> Stored:
+    return {
+        "mender": _fields(alone.mender),
+        "scaling": _fields(alone.scaling),
+        "classes": pick(alone.model, _CLASSES),
+        "kernel": _fields(alone.kernel),
+        **pick(alone, "weights offsets"),
+    }
+
+
+def _alone(stored: Stored, k: int, p: int) -> Alone:
+    kernel = stored["kernel"] and _kernel(stored["kernel"], k, p)
+    return Alone(
+        mender=_mender(stored["mender"], p),
+        scaling=_scaling(stored["scaling"], p),
+        model=_parameters(stored["classes"], k, p),
+        kernel=kernel,
+        **_quantities(stored, weights=(2 if kernel else 1,), offsets=(k,)),
+    )
+
+
 def _describe_headlong(model: HeadlongDA) -> Stored:
     fitted = model._fitted
+    parts = pick(fitted, "mender scaling flags isolation ridge")
     return {
-        "column_names": model._names,
+        "column_names": model._column_names,
         "predicts_from_all": model._blended,
-        "scaling": pick(fitted.scaling, _SCALING),
-        "flags": pick(fitted.flags, "floor centre volumes spread alpha log_eta"),
+        **{name: _fields(part) for name, part in parts.items()},
         "search": pick(fitted.search, "selected path"),
-        "classes": pick(fitted.model, _CLASSES),
-        "ridge": pick(fitted.ridge, "means axes spectrum shrinkage sizes"),
-        "choices": pick(fitted, "bad columns frequency covariance sharpness weights offsets"),
+        "alone": _describe_alone(fitted.alone),
+        "kernels": [_fields(kernel) for kernel in fitted.kernels],
+        "choices": pick(fitted, "bad wrong bad_cells columns frequency covariance weights offsets"),
     }
 
 
 def _restore_headlong(model: HeadlongDA, stored: Stored) -> None:
-    choices, ridge, d, k = (
-        stored["choices"],
-        stored["ridge"],
-        model.n_features_in_,
-        len(model.classes_),
-    )
+    choices, ridge, isolation = stored["choices"], stored["ridge"], stored["isolation"]
+    d, k = model.n_features_in_, len(model.classes_)
     p, n, rank = len(choices["columns"]), len(choices["bad"]), len(ridge["spectrum"])
     columns = indices(choices["columns"], p, below=d)
     require((np.diff(columns) > 0).all(), "sorted columns")
+    bad_cells = indices(choices["bad_cells"], len(choices["bad_cells"]), 2)
+    require((bad_cells < (n, d)).all(), "bad cells within the table")
+    alone, kernels = (
+        _alone(stored["alone"], k, p),
+        [_kernel(own, k, d) for own in stored["kernels"]],
+    )
+    if isolation is not None:
+        m = len(isolation["landmarks"])
+        isolation = Isolation(**_quantities(isolation, landmarks=(m, d), limits=(k,)))
     fitted = Fitted(
+        mender=_mender(stored["mender"], d),
         scaling=_scaling(stored["scaling"], d),
         flags=Flags(
             **_quantities(stored["flags"], floor=(), centre=(), spread=()),
             **_quantities(stored["flags"], volumes=(k,), alpha=(k,), log_eta=(k,)),
         ),
+        isolation=isolation,
+        bad_cells=bad_cells,
         search=Search(**stored["search"]),
-        model=_parameters(stored["classes"], k, p),
+        alone=alone,
         ridge=RidgeModel(
             **_quantities(ridge, means=(k, d), axes=(rank, d), spectrum=(rank,), sizes=(k,)),
             shrinkage=numbers(ridge["shrinkage"], low=SMALLEST, high=1),
         ),
+        kernels=kernels,
         columns=columns,
         covariance=choices["covariance"],
-        **_quantities(choices, bad=(n,), frequency=(d,), sharpness=()),
-        **_quantities(choices, weights=(len(MEMBERS),), offsets=(k,)),
+        **_quantities(choices, bad=(n,), wrong=(n,), frequency=(d,), offsets=(k,)),
+        **_quantities(choices, weights=(NORMAL + bool(alone.kernel) + len(kernels),)),
     )
     model._adopt(fitted, model.classes_, stored["column_names"], bool(stored["predicts_from_all"]))
 
 
 def _describe_selected(model: SelectedModel) -> Stored:
-    return {
-        "column_names": model.columns_,
-        "scaling": pick(model.scaling_, _SCALING),
-        "classes": pick(model.parameters_, _CLASSES),
-        "sharpness": model.sharpness_,
-    }
+    return {"column_names": model.columns_, "alone": _describe_alone(model._alone)}
 
 
 def _restore_selected(model: SelectedModel, stored: Stored) -> None:
-    model.columns_, model.sharpness_ = stored["column_names"], numbers(stored["sharpness"])
-    model.scaling_ = _scaling(stored["scaling"], model.n_features_in_)
-    model.parameters_ = _parameters(stored["classes"], len(model.classes_), model.n_features_in_)
+    model.columns_ = stored["column_names"]
+    model._alone = _alone(stored["alone"], len(model.classes_), model.n_features_in_)
+
+
+def headlong_from_version_1(stored: Stored) -> None:
+    """Version 1 has the normal models only, and mends no cell. This serves `SelectedModel` too."""
+    choices, scaling = stored.get("choices", stored), stored["scaling"]
+    columns = choices.get("columns", slice(None))
+    stored["alone"] = {
+        "mender": None,
+        "scaling": {name: values[columns] for name, values in scaling.items()},
+        "classes": stored["classes"],
+        "kernel": None,
+        "weights": [choices["sharpness"]],
+        "offsets": np.zeros(len(stored["classes"]["priors"])),
+    }
+    choices |= {"wrong": np.zeros_like(choices.get("bad")), "bad_cells": np.zeros((0, 2), int)}
+    stored |= {"mender": None, "isolation": None, "kernels": []}
 
 
 SELECTION_MODELS: dict[type, tuple[Callable[..., Any], Callable[..., None]]] = {

@@ -18,12 +18,19 @@ class SharedFlagBIC:
 
     Both regressions use the same good rows, so heavy tails cannot pass for information. The gain
     is twice the log-likelihood ratio, less log n for each extra parameter and log p for the choice.
+    With `false_selections`, the cost is instead the level that so many noise variables would pass.
     A variable can also enter by Levene's statistic, if only the classes' spreads differ in it.
     If the rows come in `groups`, both statistics are divided by the design effect, so that
     replicates of a sample do not count as independent evidence.
     """
 
-    def __init__(self, Z: Floats, codes: Ints, groups: Ints | None = None) -> None:
+    def __init__(
+        self,
+        Z: Floats,
+        codes: Ints,
+        groups: Ints | None = None,
+        false_selections: float | None = None,
+    ) -> None:
         (n, p), n_classes = Z.shape, codes.max() + 1
         self._codes, self._counts = codes, np.bincount(codes)
         self._averager = csr_array((1 / self._counts[codes], (codes, np.arange(n))))
@@ -34,9 +41,9 @@ class SharedFlagBIC:
         self._within = np.ascontiguousarray(((centred - means[codes]) / lengths).T)
         self._between = (np.sqrt(self._counts)[:, None] * means / lengths).T
         self._products: dict[int, Floats] = {}  # of a selected variable's part within, with all
-        self._cost = max(
-            (n_classes - 1) * np.log(n) + np.log(p), chdtri(n_classes - 1, FALSE_ENTRIES / p)
-        )
+        self._cost = chdtri(n_classes - 1, min((false_selections or FALSE_ENTRIES) / p, 1))
+        if false_selections is None:
+            self._cost = max((n_classes - 1) * np.log(n) + np.log(p), self._cost)
         self._groups = None if groups is None else csr_array((np.ones(n), (groups, np.arange(n))))
         # A class that is wider in every variable says nothing about any one of them.
         widths = np.median(self._averager @ np.abs(centred - means[codes]), axis=1)

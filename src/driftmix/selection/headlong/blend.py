@@ -1,7 +1,7 @@
 """Prediction from all variables: the selected ones lead, and the others add what they can show."""
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from driftmix.core.arrays import Floats, Ints
@@ -15,8 +15,14 @@ MEMBERS = [
     "selected",
     "selected with the shared flag",
     *(f"all, shrinkage {s}" for s in SHRINKAGES),
+    "selected, Gaussian kernel",
+    "all, Gaussian kernel",
+    "all, Laplace kernel on ranks",
 ]
-START = np.array([0.1, 0.1, 0.3, 0.3, 0.3])  # the exponents, until held-out rows say otherwise
+NORMAL = 5  # the first members, which take the classes to be normal
+ALONE = [0, NORMAL]  # the members that need only the selected variables
+# The exponents until held-out rows say otherwise: in the whole blend, and of those two alone.
+START, START_ALONE = np.array([0.1, 0.1, 0.2, 0.2, 0.2, 0.0, 0.2, 0.2]), np.array([0.7, 0.3])
 PENALTY = 3.0  # on the squared distance from there
 
 
@@ -35,7 +41,7 @@ def _with_shared_flag(model: Parameters, Z: Floats, flags: Flags, log_distances:
 def opinions(
     model: Parameters, selected: Ints, ridge: RidgeModel, flags: Flags, Z: Floats
 ) -> Floats:
-    """Softened log probabilities, as member × row × class."""
+    """The normal models' softened log probabilities, as member × row × class."""
     own, *others = ridge.distances(Z, [ridge.shrinkage, *SHRINKAGES])
     log_distances = flags.log_distances(own.min(axis=1))
     spread = np.exp(np.maximum(log_distances - flags.centre, 0))[:, None]  # a far row is less sure
@@ -48,20 +54,10 @@ def opinions(
     return members
 
 
-def fit_sharpness(held_out: Floats, truth: Ints) -> float:
-    """One member's best exponent on its own: near 0 if its confidence does not carry over."""
-
-    def loss(exponent: float) -> float:
-        log_proba = log_softmax(exponent * held_out, axis=1)[np.arange(len(truth)), truth]
-        return -log_proba.sum() + (exponent - 1) ** 2
-
-    return float(minimize_scalar(loss, bounds=(0.01, 2), options={"xatol": 0.01}).x)
-
-
-def fit_blend(held_out: Floats, truth: Ints) -> tuple[Floats, Floats]:
+def fit_blend(held_out: Floats, truth: Ints, first: Floats) -> tuple[Floats, Floats]:
     """The members' non-negative exponents, and an offset per class, that best predict `truth`."""
     n_members, _, n_classes = held_out.shape
-    start, hits = np.append(START, np.zeros(n_classes)), np.eye(n_classes, dtype=bool)[truth]
+    start, hits = np.append(first, np.zeros(n_classes)), np.eye(n_classes, dtype=bool)[truth]
 
     def loss(values: Floats) -> tuple[float, Floats]:
         weights, offsets, pull = values[:n_members], values[n_members:], values - start

@@ -1,6 +1,6 @@
 """HeadlongDA: variable selection and classification from the training rows alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, Self
 
@@ -9,12 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
-from driftmix.core.parameters import count, one_of
+from driftmix.core.parameters import count, one_of, positive
 from driftmix.core.validation import (
     check_columns,
     check_labels,
@@ -24,19 +25,22 @@ from driftmix.core.validation import (
     for_scikit_learn,
     remember_columns,
 )
+from driftmix.selection.class_weights import log_class_weights
 from driftmix.selection.columns import check_same_columns
 from driftmix.selection.contaminated import SingularCovarianceError
 from driftmix.selection.fitting import NAMES
-from driftmix.selection.headlong.blend import MEMBERS
+from driftmix.selection.headlong.blend import ALONE, MEMBERS
+from driftmix.selection.headlong.kernel_ridge import MOST
 from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
-from driftmix.selection.headlong.selected import SelectedModel, evaluate_selected, selected_proba
+from driftmix.selection.headlong.selected import SelectedModel
 from driftmix.selection.headlong.splits import group_codes, make_splits
 
+WORTH_CHECKING = 0.2  # the probability of a wrong label from which a row is pointed out
 _thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
 class HeadlongDA(SelectorMixin, Classifier):
-    """Picks a few variables, resists contaminated rows, and needs no tuning.
+    """Picks a few variables, resists bad rows, bad cells and gaps, and needs no tuning.
 
     As a selector it keeps the chosen columns. **As a classifier it uses all columns by default**:
     the unselected ones show whether a row is contaminated, and may each carry a little about the
@@ -57,6 +61,11 @@ class HeadlongDA(SelectorMixin, Classifier):
     forced : column names or numbers that are always selected.
     removal : bool
         Whether a variable leaves once later ones have made it useless.
+    false_selections : float or None
+        The number of irrelevant variables that may be expected to enter. None uses the BIC's own
+        cost, which lets in at most a quarter of one, and fewer as the rows grow.
+    class_weight : None, "balanced" or a dict by label
+        Multiplies the classes' probabilities. It does not change which variables are selected.
     covariance : "auto" or one of `ContaminatedDA`'s names
         "auto" chooses among EEE, EEI, VVI and VVV by held-out log-loss.
     predict_from : "all" or "selected"
@@ -69,6 +78,10 @@ class HeadlongDA(SelectorMixin, Classifier):
     path_ : table of each step's `action`, `variable`, `gain`, and the candidates `tried`.
     selection_frequency_ : (n_features,), the share of the resamples that select each variable.
     contaminated_ : mask of the training rows that are flagged as contaminated.
+    bad_cells_ : (n_rows, n_features), mask of the training cells that were found bad and mended.
+    wrong_label_proba_ : (n_rows,), each training label's probability of being wrong.
+    mislabelled_ : mask of the rows where that is above 0.2, whose labels are worth checking.
+    reached_max_features_ : whether `max_features` ended the search.
     covariance_model_ : the chosen model's name.
     uses_unselected_ : whether `predict` reads unselected columns.
     blend_ : the exponent of each model in the prediction, by name.
@@ -83,6 +96,8 @@ class HeadlongDA(SelectorMixin, Classifier):
         max_features: int = 30,
         forced: Sequence[int | str] = (),
         removal: bool = True,
+        false_selections: float | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
         covariance: str = "auto",
         predict_from: str = "all",
         random_state: Any = 0,
@@ -92,9 +107,17 @@ class HeadlongDA(SelectorMixin, Classifier):
         self.max_features = max_features
         self.forced = forced
         self.removal = removal
+        self.false_selections = false_selections
+        self.class_weight = class_weight
         self.covariance = covariance
         self.predict_from = predict_from
         self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # A model that version 1 stored cannot mend gaps.
+        tags.input_tags.allow_nan = not hasattr(self, "_fitted") or bool(self._fitted.mender)
+        return tags
 
     def fit(
         self,
@@ -104,7 +127,7 @@ class HeadlongDA(SelectorMixin, Classifier):
         X_val: ArrayLike | None = None,
         y_val: ArrayLike | None = None,
     ) -> Self:
-        rows = check_rows(self, X, as_fitted=False)
+        rows = check_rows(HeadlongDA(), X, as_fitted=False)
         classes, codes = np.unique(check_labels(y, len(rows), X), return_inverse=True)
         if len(classes) < 2:
             raise ValueError("y has only one class, so no variable can separate: give two or more.")
@@ -116,6 +139,8 @@ class HeadlongDA(SelectorMixin, Classifier):
             forced=(forced := self._forced(columns)),
             max_size=count("max_features", self.max_features, minimum=max(len(forced), 1)),
             removal=one_of("removal", self.removal, [True, False]),
+            false_selections=self._false_selections(),
+            log_weights=log_class_weights(self.class_weight, classes, codes),
             validation=self._validation(X, X_val, y_val, classes),
         )
         check_row_order(X, groups, "groups")
@@ -135,8 +160,7 @@ class HeadlongDA(SelectorMixin, Classifier):
 
     def _adopt(self, fitted: Fitted, classes: Any, names: list[Any] | None, use_all: bool) -> None:
         """Set the public attributes from what was fitted."""
-        self.classes_, self._fitted, self._names = classes, fitted, names
-        self._column_names = names
+        self.classes_, self._fitted, self._column_names = classes, fitted, names
         columns = names or list(range(self.n_features_in_))
         self.selected_ = [columns[j] for j in fitted.columns]
         self.path_ = fitted.search.path.assign(
@@ -144,16 +168,25 @@ class HeadlongDA(SelectorMixin, Classifier):
         )
         self.selection_frequency_, self.contaminated_ = fitted.frequency, fitted.bad > 0.5
         self.covariance_model_ = fitted.covariance
-        weights = fitted.weights if use_all else fitted.sharpness * np.eye(len(MEMBERS))[0]
-        self.blend_ = dict(zip(MEMBERS, weights.tolist(), strict=True))
+        self.wrong_label_proba_, self.mislabelled_ = fitted.wrong, fitted.wrong > WORTH_CHECKING
+        self.reached_max_features_ = self.max_features <= len(fitted.columns) < len(columns)
+        members = MEMBERS if use_all else [MEMBERS[member] for member in ALONE]
+        weights = (fitted if use_all else fitted.alone).weights.tolist()
+        self.blend_ = dict.fromkeys(MEMBERS, 0.0) | dict(zip(members, weights, strict=False))
         self._blended = use_all
         self.uses_unselected_ = use_all and len(self.selected_) < len(columns)
         self.selected_model_ = model = SelectedModel()
         model.classes_, model.n_features_in_ = classes, len(fitted.columns)
-        model.scaling_, model.parameters_ = fitted.scaling.of(fitted.columns), fitted.model
-        model.sharpness_ = fitted.sharpness
+        model._alone = fitted.alone
         model.columns_ = self.selected_ if names else None
         model._levels = getattr(self, "_levels", {})
+
+    def _false_selections(self) -> float | None:
+        if self.false_selections is None:
+            return None
+        if self.criterion != "bic":
+            raise ValueError('false_selections needs criterion="bic": leave one of them out.')
+        return positive("false_selections", self.false_selections)
 
     def _forced(self, columns: list[Any]) -> list[int]:
         positions = {name: j for j, name in enumerate(columns)}
@@ -173,7 +206,7 @@ class HeadlongDA(SelectorMixin, Classifier):
             raise ValueError('criterion="validation" and X_val, y_val in fit go only together.')
         if X_val is None:
             return None
-        rows = check_same_columns(X, X_val)[1]
+        rows = check_same_columns(X, X_val, HeadlongDA())[1]
         return rows, pd.Index(classes).get_indexer(check_labels(y_val, len(rows), X_val))
 
     def transform(self, X: ArrayLike) -> Any:
@@ -192,20 +225,32 @@ class HeadlongDA(SelectorMixin, Classifier):
         return np.isin(np.arange(self.n_features_in_), self._fitted.columns)
 
     def _proba(self, rows: Floats) -> Floats:
-        Z, fitted = self._fitted.scaling.apply(rows), self._fitted
+        fitted = self._fitted
         if self._blended:
-            return softmax(fitted.blended(Z), axis=1)
-        return selected_proba(fitted.model, fitted.sharpness, Z[:, fitted.columns])
+            return softmax(fitted.blended(fitted.scaled(rows)), axis=1)
+        return fitted.alone.proba(rows[:, fitted.columns])
 
     def contamination_proba(self, X: ArrayLike) -> Floats:
         """Each new row's probability of being bad, from the variables that `predict` uses."""
         return self._in_blocks(self._contamination, self._rows(X))
 
     def _contamination(self, rows: Floats) -> Floats:
-        Z, fitted = self._fitted.scaling.apply(rows), self._fitted
+        fitted = self._fitted
         if self._blended:
-            (distances,) = fitted.ridge.distances(Z, [fitted.ridge.shrinkage])
-            log_distances = fitted.flags.log_distances(distances.min(axis=1))
-            return fitted.flags.bad(log_distances, fitted.blended(Z).argmax(axis=1))
-        joint, bad = evaluate_selected(fitted.model, Z[:, fitted.columns])
-        return bad[np.arange(len(Z)), joint.argmax(axis=1)]
+            return fitted.contamination(fitted.scaled(rows))
+        return fitted.alone.contamination(rows[:, fitted.columns])
+
+    def mend(self, X: ArrayLike) -> tuple[Floats, Bools]:
+        """New rows with their gaps and bad cells mended, and the mask of their bad cells."""
+        rows, mender = self._rows(X), self._fitted.mender
+        return mender.mend(rows) if mender else (rows.copy(), np.zeros(rows.shape, bool))
+
+    @property
+    def bad_cells_(self) -> Bools:
+        check_is_fitted(self)
+        mask = np.zeros((len(self.contaminated_), self.n_features_in_), bool)
+        mask[tuple(self._fitted.bad_cells.T)] = True
+        return mask
+
+    def _block_size(self) -> int:
+        return 2**20 // (self.n_features_in_ + len(self.classes_) + MOST)

@@ -1,18 +1,31 @@
-"""HeadlongDA's steps, on arrays: screen the rows, search, resample the search, and blend."""
+"""HeadlongDA's steps, on arrays: mend cells, screen rows, search, resample, and blend."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
 
-from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.selection.headlong.bic import SharedFlagBIC
-from driftmix.selection.headlong.blend import START, fit_blend, fit_sharpness, opinions
+from driftmix.selection.headlong.blend import (
+    ALONE,
+    MEMBERS,
+    NORMAL,
+    START,
+    START_ALONE,
+    fit_blend,
+    opinions,
+)
+from driftmix.selection.headlong.cells import Mender
 from driftmix.selection.headlong.cross_validation import CrossValidated
+from driftmix.selection.headlong.diagnosis import Isolation, wrong_label_proba
+from driftmix.selection.headlong.kernel_ridge import KernelModel, fit_kernel
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
 from driftmix.selection.headlong.screening import Flags, good_rows, screen
 from driftmix.selection.headlong.selected import (
+    Alone,
     evaluate_selected,
     fit_selected,
     nearest_mean,
@@ -30,23 +43,63 @@ GROSS = np.log(100)  # a row this much further out than a usual one is beyond wh
 
 @dataclass(frozen=True)
 class Fitted:
+    """A file of version 1 has no mender, no isolation and no kernels."""
+
+    mender: Mender | None
     scaling: Scaling
     flags: Flags
+    isolation: Isolation | None
     bad: Floats  # each training row's probability
+    wrong: Floats  # that of its label
+    bad_cells: Ints  # cell × (row, column)
     search: Search
     columns: Ints  # the selected ones, sorted
     frequency: Floats
     covariance: str
-    model: Parameters
-    sharpness: float  # that model's exponent when it predicts alone
+    alone: Alone
     ridge: RidgeModel
+    kernels: list[KernelModel]  # on all variables
     weights: Floats
     offsets: Floats
 
+    def scaled(self, X: Floats) -> Floats:
+        return self.scaling.apply(self.mender.mend(X)[0] if self.mender else X)
+
+    def contamination(self, Z: Floats) -> Floats:
+        """Each new row's probability of being bad."""
+        (distances,) = self.ridge.distances(Z, [self.ridge.shrinkage])
+        codes = self.blended(Z).argmax(axis=1)
+        bad = self.flags.bad(self.flags.log_distances(distances.min(axis=1)), codes)
+        return bad * self.isolation.apart(self.ridge.whiten(Z), codes) if self.isolation else bad
+
     def blended(self, Z: Floats) -> Floats:
         """Log probabilities up to a constant, row × class."""
-        members = opinions(self.model, self.columns, self.ridge, self.flags, Z)
-        return np.tensordot(self.weights, members, 1) + self.offsets
+        members = list(opinions(self.alone.model, self.columns, self.ridge, self.flags, Z))
+        if self.alone.kernel:
+            members.append(self.alone.kernel.scores(Z[:, self.columns]))
+        members += [kernel.scores(Z) for kernel in self.kernels]
+        return self.offsets + sum(w * own for w, own in zip(self.weights, members, strict=True))
+
+
+class _Selection(NamedTuple):
+    """A search on some rows, and the selected variables' model under each covariance that fits."""
+
+    search: Search
+    columns: Ints
+    models: dict[str, Parameters]
+
+    def model(self, covariance: str) -> Parameters:
+        return self.models.get(covariance, self.models["EII"])
+
+
+class _Table(NamedTuple):
+    """The training rows, mended and scaled."""
+
+    Z: Floats
+    codes: Ints
+    bad: Floats
+    splits: list[Split]
+    validation: tuple[Floats, Ints] | None
 
 
 @dataclass(frozen=True)
@@ -56,93 +109,139 @@ class Procedure:
     forced: list[int]
     max_size: int
     removal: bool
+    false_selections: float | None
+    log_weights: Floats  # of the classes
     validation: tuple[Floats, Ints] | None
 
-    def _search(
-        self,
-        Z: Floats,
-        codes: Ints,
-        good: Bools,
-        groups: Ints | None,
-        splits: list[Split],
-        scaling: Scaling,
-    ) -> Search:
+    def _select(self, table: _Table, rows: Ints, groups: Ints | None) -> _Selection:
+        """Search among these rows, and fit the selected variables' models to them."""
+        Z, codes = table.Z[rows], table.codes[rows]
+        good, own_groups = (
+            good_rows(table.bad[rows], codes),
+            None if groups is None else groups[rows],
+        )
         criterion: Criterion
-        if self.validation is not None:
+        if table.validation is not None:
             name = "VVV" if self.covariance == "auto" else self.covariance
-            held_out, truth = self.validation
-            criterion = HoldoutAccuracy(Z, codes, scaling.apply(held_out), truth, name)
+            criterion = HoldoutAccuracy(Z, codes, *table.validation, name)
         elif self.criterion == "bic":
-            criterion = SharedFlagBIC(
-                Z[good], codes[good], None if groups is None else groups[good]
-            )
+            counted = None if own_groups is None else own_groups[good]
+            criterion = SharedFlagBIC(Z[good], codes[good], counted, self.false_selections)
         else:
             name = "EEE" if self.covariance == "auto" else self.covariance
-            criterion = CrossValidated(Z, codes, splits, self.criterion, name)
+            inner = within(table.splits, rows, table.codes)
+            criterion = CrossValidated(Z, codes, inner, self.criterion, name)
         ranking = np.argsort(-f_statistics(Z[good], codes[good]), kind="stable")
         search = headlong_search(
-            criterion,
-            ranking,
-            forced=self.forced,
-            max_size=self.max_size,
-            removal=self.removal,
+            criterion, ranking, forced=self.forced, max_size=self.max_size, removal=self.removal
         )
         # With too few rows to grade any variable, the F statistic alone decides.
-        return search._replace(selected=search.selected or [int(ranking[0])])
+        search = search._replace(selected=search.selected or [int(ranking[0])])
+        columns = np.sort(search.selected)
+        models = fit_selected(Z[:, columns], codes, self._covariances())
+        models.setdefault("EII", nearest_mean(Z[good][:, columns], codes[good]))
+        return _Selection(search, columns, models)
+
+    def _covariances(self) -> list[str]:
+        return CANDIDATES if self.covariance == "auto" else [self.covariance]
+
+    def _choose(
+        self, table: _Table, resamples: list[Split], groups: Ints | None
+    ) -> tuple[str, list[_Selection]]:
+        """The covariance that the held-out rows prefer, and each resample's selection.
+
+        Counting a group as one row's evidence can stop the search before variables that help only
+        together. So the held-out groups may also choose the search that ignores groups.
+        """
+        options, scores = [], []
+        for counted in [groups, None][: 1 + (groups is not None and self.criterion == "bic")]:
+            selections = [self._select(table, train, counted) for train, _ in resamples]
+            for name in [n for n in self._covariances() if n in selections[0].models] or ["EII"]:
+                options.append((name, selections))
+                scores.append(
+                    [
+                        _log_scores(
+                            own.model(name), table.Z[test][:, own.columns], table.codes[test]
+                        )
+                        for own, (_, test) in zip(selections, resamples, strict=True)
+                    ]
+                )
+        graded = np.concatenate([test for _, test in resamples])
+        return options[_surely_best(np.block(scores), None if groups is None else groups[graded])]
 
     def run(self, X: Floats, codes: Ints, groups: Ints | None, splits: list[Split]) -> Fitted:
+        mender, X, bad_cells = Mender.fit(X, codes)
         scaling, flags, log_distances = screen(X, codes)
         Z, bad = scaling.apply(X), flags.bad(log_distances, codes)
         gross = (log_distances > flags.centre + flags.volumes[codes] + GROSS) * bad
-        names = CANDIDATES if self.covariance == "auto" else [self.covariance]
+        validation = self.validation and (
+            scaling.apply(mender.mend(self.validation[0])[0]),
+            self.validation[1],
+        )
 
-        def fit_on(rows: Ints) -> tuple[Search, Ints, dict[str, Parameters], RidgeModel]:
-            rows = rows[good_rows(gross[rows], codes[rows])]
-            part, labels, good = Z[rows], codes[rows], good_rows(bad[rows], codes[rows])
-            inner = (
-                within(splits, rows, codes) if self.criterion in ("accuracy", "log_loss") else []
+        def without(flagged: Floats, rows: Ints) -> Ints:
+            return rows[good_rows(flagged[rows], codes[rows])]
+
+        # The whole table comes first, with no rows to grade it.
+        resamples = [
+            (without(gross, train), test[gross[test] < 0.5])
+            for train, test in [(np.arange(len(Z)), np.arange(0)), *splits]
+        ]
+        name, selections = self._choose(
+            _Table(Z, codes, bad, splits, validation), resamples, groups
+        )
+        whole, rows = selections[0], resamples[0][0]
+        ridge = RidgeModel.fit(Z[good := without(bad, rows)], codes[good])
+        isolation, apart = Isolation.fit(ridge.whiten(Z), codes, good_rows(gross, codes))
+
+        # The kernels bend to a class's shape, so they leave out only the rows that lie apart.
+        folds = [(without(bad * apart, train), test) for train, test in resamples]
+        graded = np.concatenate([test for _, test in resamples])
+        held_out, done = np.empty((len(MEMBERS), len(graded), codes.max() + 1)), 0
+        for (train, test), own in zip(folds[1:], selections[1:], strict=True):
+            part, done = slice(done, done + len(test)), done + len(test)
+            own_ridge = RidgeModel.fit(Z[good := without(bad, train)], codes[good])
+            held_out[:NORMAL, part] = opinions(
+                own.model(name), own.columns, own_ridge, flags, Z[test]
             )
-            own_groups = None if groups is None else groups[rows]
-            search = self._search(part, labels, good, own_groups, inner, scaling)
-            columns = np.sort(search.selected)
-            models = fit_selected(part[:, columns], labels, names)
-            models.setdefault("EII", nearest_mean(part[good][:, columns], labels[good]))
-            return search, columns, models, RidgeModel.fit(part[good], labels[good])
+            own_kernel, _ = fit_kernel(Z[:, own.columns], codes, train, [])
+            held_out[NORMAL, part] = own_kernel.scores(Z[test][:, own.columns])
+        gaussian, held_out[-2] = fit_kernel(Z, codes, folds[0][0], folds[1:])
+        laplace, held_out[-1] = fit_kernel(Z, codes, folds[0][0], folds[1:], ranks=True)
 
-        search, columns, models, ridge = fit_on(np.arange(len(Z)))
-        feasible = [name for name in names if name in models] or ["EII"]
-        frequency, folds, scores = np.zeros(X.shape[1]), [], []
-        for train, test in splits:
-            _, chosen, own, own_ridge = fit_on(train)
-            frequency[chosen] += 1
-            graded = test[gross[test] < 0.5]
-            stand_ins = [own.get(name, own["EII"]) for name in feasible]
-            folds.append((stand_ins, chosen, own_ridge, graded))
-            scores.append([_log_scores(m, Z[graded][:, chosen], codes[graded]) for m in stand_ins])
-
-        best, sharpness, blend = 0, 1.0, (START, np.zeros(codes.max() + 1))
-        if splits:
-            best = _surely_best(np.concatenate(scores, axis=1))
-            truth = np.concatenate([codes[graded] for *_, graded in folds])
-            held_out, done = np.empty((len(START), len(truth), codes.max() + 1)), 0
-            for stand_ins, chosen, own_ridge, graded in folds:
-                rows, done = slice(done, done + len(graded)), done + len(graded)
-                held_out[:, rows] = opinions(stand_ins[best], chosen, own_ridge, flags, Z[graded])
-            sharpness, blend = fit_sharpness(held_out[0], truth), fit_blend(held_out, truth)
-        frequency /= max(len(splits), 1)
-        name = feasible[best]
+        weights, offsets = fit_blend(held_out, codes[graded], START)
+        own_weights, own_offsets = fit_blend(held_out[ALONE], codes[graded], START_ALONE)
+        wrong, frequency = np.zeros(len(Z)), np.zeros(X.shape[1])
+        wrong[graded] = wrong_label_proba(
+            np.tensordot(weights, held_out, 1) + offsets, codes[graded]
+        )
+        for own in selections[1:]:
+            frequency[own.columns] += 1
+        alone = Alone(
+            mender=Mender.fit(X[:, whole.columns], codes)[0],
+            scaling=scaling.of(whole.columns),
+            model=whole.model(name),
+            kernel=fit_kernel(Z[:, whole.columns], codes, folds[0][0], [])[0],
+            weights=own_weights,
+            offsets=own_offsets + self.log_weights,
+        )
         return Fitted(
-            scaling,
-            flags,
-            bad,
-            search,
-            columns,
-            frequency,
-            name,
-            models[name],
-            sharpness,
-            ridge,
-            *blend,
+            mender=mender,
+            scaling=scaling,
+            flags=flags,
+            isolation=isolation,
+            bad=bad * apart,
+            wrong=wrong * (1 - bad * apart),
+            bad_cells=np.argwhere(bad_cells),
+            search=whole.search,
+            columns=whole.columns,
+            frequency=frequency / max(len(splits), 1),
+            covariance=name,
+            alone=alone,
+            ridge=ridge,
+            kernels=[gaussian, laplace],
+            weights=weights,
+            offsets=offsets + self.log_weights,
         )
 
 
@@ -152,7 +251,9 @@ def _log_scores(model: Parameters, Z: Floats, truth: Ints) -> Floats:
     return log_softmax(softened, axis=1)[np.arange(len(truth)), truth]
 
 
-def _surely_best(scores: Floats) -> int:
-    """The candidate that beats the first in log-loss by most, after taking off a standard error."""
+def _surely_best(scores: Floats, groups: Ints | None) -> int:
+    """The option that beats the first in log-loss by most, after taking off a standard error."""
     gains = scores - scores[0]
+    if groups is not None:
+        gains = np.array([np.bincount(groups, own) for own in gains])
     return int(np.argmax(gains.sum(axis=1) - np.sqrt((gains**2).sum(axis=1))))

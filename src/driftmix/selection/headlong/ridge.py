@@ -8,6 +8,15 @@ from driftmix.core.arrays import Floats, Ints, blocks
 from driftmix.selection.headlong.scaling import class_means
 
 
+def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues of rowsᵀ rows that lie above 0, and their eigenvectors, one a row."""
+    wide = rows.shape[1] > len(rows)
+    spectrum, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    kept = spectrum > 1e-12 * max(spectrum[-1], 1e-12)
+    spectrum, axes = spectrum[kept], vectors[:, kept].T
+    return spectrum, axes @ rows / np.sqrt(spectrum)[:, None] if wide else axes
+
+
 @dataclass(frozen=True)
 class RidgeModel:
     """Σ = (1 − λ) S + λ I, for a pooled covariance S of scaled variables."""
@@ -22,13 +31,7 @@ class RidgeModel:
     def fit(cls, Z: Floats, codes: Ints) -> "RidgeModel":
         (n, p), means = Z.shape, class_means(Z, codes, np.ones(len(Z)))
         residuals = (Z - means[codes]) / np.sqrt(n)
-        spectrum, vectors = np.linalg.eigh(
-            residuals @ residuals.T if p > n else residuals.T @ residuals
-        )
-        kept = spectrum > 1e-12 * max(spectrum[-1], 1e-12)
-        spectrum, axes = spectrum[kept], vectors[:, kept].T
-        if p > n:
-            axes = axes @ residuals / np.sqrt(spectrum)[:, None]
+        spectrum, axes = principal_axes(residuals)
         noise = (np.einsum("ij,ij->i", residuals, residuals) ** 2).sum() - spectrum @ spectrum / n
         spread = spectrum @ spectrum - spectrum.sum() ** 2 / p
         shrinkage = float(np.clip(noise / spread, 1e-4, 1)) if spread > 1e-12 else 1.0
@@ -46,6 +49,12 @@ class RidgeModel:
             for s, out in zip(shrinkages, result, strict=True):
                 out[rows] = inside @ (1 / ((1 - s) * self.spectrum + s)) + outside / s
         return result
+
+    def whiten(self, Z: Floats) -> Floats:
+        """The rows in coordinates in which Σ is the identity."""
+        s = self.shrinkage
+        factors = np.sqrt(s / ((1 - s) * self.spectrum + s)) - 1
+        return (Z + (Z @ self.axes.T * factors) @ self.axes) / np.sqrt(s)
 
     def left_out(self, distances: Floats, codes: Ints) -> Floats:
         """Turn training rows' distances to their class into those from a fit without that row."""

@@ -1,16 +1,20 @@
 """The classifier on the selected variables alone."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax, softmax
+from sklearn.utils import Tags
 
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.classifier import Classifier
 from driftmix.core.validation import as_pandas, check_levels
 from driftmix.selection.fitting import SEARCH, arrange, by_column, evaluate, fit_model
+from driftmix.selection.headlong.cells import Mender
+from driftmix.selection.headlong.kernel_ridge import KernelModel
 from driftmix.selection.headlong.scaling import Scaling, class_means
 from driftmix.selection.kernels.densities import Parameters
 
@@ -54,8 +58,30 @@ def soften(log_joint: Floats) -> Floats:
     return -SOFT_FLOOR * np.log1p(-log_softmax(log_joint, axis=-1) / SOFT_FLOOR)
 
 
-def selected_proba(model: Parameters, sharpness: float, Z: Floats) -> Floats:
-    return softmax(sharpness * soften(evaluate_selected(model, Z)[0]), axis=1)
+@dataclass(frozen=True)
+class Alone:
+    """All that predicts from the selected variables. Version 1 stored no kernel or mender."""
+
+    mender: Mender | None
+    scaling: Scaling
+    model: Parameters
+    kernel: KernelModel | None
+    weights: Floats  # the exponents of those two models
+    offsets: Floats
+
+    def scaled(self, X: Floats) -> Floats:
+        return self.scaling.apply(self.mender.mend(X)[0] if self.mender else X)
+
+    def proba(self, X: Floats) -> Floats:
+        Z = self.scaled(X)
+        scores = self.weights[0] * soften(evaluate_selected(self.model, Z)[0]) + self.offsets
+        if self.kernel:
+            scores += self.weights[1] * self.kernel.scores(Z)
+        return softmax(scores, axis=1)
+
+    def contamination(self, X: Floats) -> Floats:
+        joint, bad = evaluate_selected(self.model, self.scaled(X))
+        return bad[np.arange(len(X)), joint.argmax(axis=1)]
 
 
 def _pick(X: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
@@ -72,9 +98,7 @@ class SelectedModel(Classifier):
     they are picked by name, if the training table had names.
     """
 
-    scaling_: Scaling
-    parameters_: Parameters
-    sharpness_: float
+    _alone: Alone
     columns_: list[str] | None
 
     @property
@@ -84,6 +108,11 @@ class SelectedModel(Classifier):
     @_column_names.setter
     def _column_names(self, names: list[Any] | None) -> None:
         self.columns_ = names
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._alone.mender is not None
+        return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "SelectedModel":
         raise TypeError('This model comes fitted: refit HeadlongDA(predict_from="selected").')
@@ -95,4 +124,4 @@ class SelectedModel(Classifier):
         return super()._rows(X)
 
     def _proba(self, rows: Floats) -> Floats:
-        return selected_proba(self.parameters_, self.sharpness_, self.scaling_.apply(rows))
+        return self._alone.proba(rows)
