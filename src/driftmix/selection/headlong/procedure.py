@@ -198,7 +198,9 @@ class Procedure:
         folds = [(without(bad * apart, train), test) for train, test in resamples]
         graded = np.concatenate([test for _, test in resamples])
         held_out, done = np.empty((len(MEMBERS), len(graded), codes.max() + 1)), 0
-        for (train, test), own in zip(folds[1:], selections[1:], strict=True):
+        for (train, test), own in zip(folds, selections, strict=True):
+            if not len(test):
+                continue
             part, done = slice(done, done + len(test)), done + len(test)
             own_ridge = RidgeModel.fit(Z[good := without(bad, train)], codes[good])
             held_out[:NORMAL, part] = opinions(
@@ -247,6 +249,8 @@ class Procedure:
 
 def _log_scores(model: Parameters, Z: Floats, truth: Ints) -> Floats:
     """The softened log probability of each row's class."""
+    if not len(truth):
+        return np.zeros(0)
     softened = soften(np.ascontiguousarray(evaluate_selected(model, Z)[0]))
     return log_softmax(softened, axis=1)[np.arange(len(truth)), truth]
 
