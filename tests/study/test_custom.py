@@ -111,7 +111,7 @@ def cross_validate(method, **options):
 def test_a_file_with_gaps_meets_every_method(project):
     folds = cross_validate(NB, target="y")
     means = folds.pivot_table("accuracy", "method", "data")
-    assert means["own"].min() > 0.9 and len(means) == 6
+    assert means["own"].min() > 0.9 and len(means) == 8
     assert means["WDBC"].dropna().index.tolist() == ["GaussianNB", "HeadlongDA"]
     draw(folds=folds)
     assert (project / "figures/partial/custom/tables_ranks.png").exists()

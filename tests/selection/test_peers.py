@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from driftmix.selection.peers import PLSDA, LogScaler, peers
+
+
+def skewed(n_rows=60):
+    rng, y = np.random.default_rng(0), np.arange(n_rows) % 3
+    return np.exp(rng.normal(size=(n_rows, 4)) + 4 * np.eye(4)[y]), y
+
+
+@pytest.mark.parametrize("name", peers())
+def test_a_peer_takes_gaps_skew_and_labels_of_text(name):
+    X, codes = skewed(90)
+    X[::7, 3] = np.nan
+    X, y = pd.DataFrame(X, columns=list("abcd")), np.array(["x", "y", "z"])[codes]
+    model = peers()[name].fit(X[:60], y[:60])
+    assert model.score(X[60:], y[60:]) > 0.9
+    assert hasattr(model, "predict_proba") == (name not in ["PLS-DA", "RBF SVM"])
+
+
+def test_only_skewed_variables_are_logged():
+    X, y = skewed()
+    X[:, 3] = np.log(X[:, 3])
+    scaled = LogScaler().fit_transform(X, y)
+    assert np.corrcoef(scaled[:, 0], np.log(X[:, 0]))[0, 1] == pytest.approx(1)
+    assert np.corrcoef(scaled[:, 3], X[:, 3])[0, 1] == pytest.approx(1)
+
+
+def test_pls_with_every_component_is_least_squares():
+    X, y = skewed()
+    design = np.column_stack([X, np.ones(len(X))])
+    expected = design @ np.linalg.lstsq(design, np.eye(3)[y])[0]
+    assert_allclose(PLSDA(24).fit(X, y).pls_.predict(X), expected, atol=1e-8)
+
+
+def test_the_inner_folds_keep_groups_whole():
+    (X, y), groups = skewed(), np.arange(60) // 4
+    folds = peers()["RBF SVM"].fit(X, y, groups).pipeline_[-1].cv
+    assert len(folds) == 3
+    assert not any(set(groups[train]) & set(groups[test]) for train, test in folds)
