@@ -6,6 +6,7 @@ from .comparison.tables import Split, compare_tables, make_folds
 from .drawing.scores import plot_critical_difference
 from .drawing.style import Style
 from .saving.archive import load, save
+from .selection.clustering import ContaminatedMixture
 from .selection.contaminated import ContaminatedDA
 from .selection.generators import ContaminatedDesign
 from .selection.headlong.estimator import HeadlongDA
@@ -41,6 +42,7 @@ __all__ = [
     "Comparison",
     "ContaminatedDA",
     "ContaminatedDesign",
+    "ContaminatedMixture",
     "Detector",
     "DriftMixture",
     "DriftMonitor",

@@ -36,7 +36,10 @@ def stream():
 def fitted():
     X, y = stream()
     models = {name: model.fit(X[:1230], y[:1230]) for name, model in STREAM_MODELS.items()}
-    models["ContaminatedDA"] = dm.ContaminatedDA(["EEI", "VVV"]).fit(X[:150], y[:150])
+    weighted = dm.ContaminatedDA(["EEI", "VVV"], class_weight={"up": 3})
+    models["ContaminatedDA"] = weighted.fit(X[:150], y[:150])
+    mixture = dm.ContaminatedMixture(2, ["EEI", "VVV"], random_state=0)
+    models["ContaminatedMixture"] = mixture.fit(X[:150])
     models["HeadlongDA"] = dm.HeadlongDA(forced=("c",)).fit(X[:150], y[:150])
     models["DriftMonitor"] = dm.DriftMonitor().fit(X[:1230])
     return models | {"SelectedModel": models["HeadlongDA"].selected_model_}

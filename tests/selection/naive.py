@@ -48,6 +48,33 @@ def ecm(X, y, tol=1e-3, max_iter=200):
             c.eta = min(max(u @ log_parts(rows, **vars(c))[2] / (p * u.sum()), 1.001), 1000)
 
 
+def cluster(X, guess, n_steps):
+    """VVV without labels, started from the rows whose `guess` is not −1, with η in 4 to 1e5."""
+    blocks, p, path = [X[guess == g] for g in range(guess.max() + 1)], X.shape[1], []
+    clusters = [
+        SimpleNamespace(
+            prior=len(rows) / np.sum(guess >= 0),
+            mean=rows.mean(axis=0),
+            covariance=np.cov(rows.T, bias=True),
+            alpha=0.9,
+            eta=100.0,
+        )
+        for rows in blocks
+    ]
+    while True:
+        total = np.logaddexp.reduce(log_joint(X, clusters), axis=1)
+        path.append(total.sum())
+        if len(path) > n_steps:
+            return clusters, path
+        for c in clusters:
+            zv, zu = np.exp(log_parts(X, **vars(c))[:2] - total)
+            size, w = np.sum(zv + zu), zv + zu / c.eta
+            c.prior, c.alpha = size / len(X), np.clip(zv.sum() / size, 0.5, 0.999)
+            c.mean = w @ X / w.sum()
+            c.covariance = (w * (X - c.mean).T) @ (X - c.mean) / size
+            c.eta = np.clip(zu @ log_parts(X, **vars(c))[2] / (p * zu.sum()), 4, 1e5)
+
+
 def search(X, y, X_test, y_test):
     """The selected variables and their final score."""
 

@@ -177,3 +177,32 @@ def test_a_column_that_is_constant_within_classes_does_not_force_a_spherical_mod
     with pytest.warns(UserWarning, match=r"Columns \[4\]"):
         model = ContaminatedDA(["EII", "EEE"]).fit(np.c_[X, y == 0], y)
     assert model.covariance_model_ == "EEE"
+
+
+def test_class_weights_find_a_class_of_3_percent():
+    labels = (np.arange(2000) % 100 < 3).astype(int)
+    rows = np.random.default_rng(0).normal(size=(2000, 4)) + 0.6 * labels[:, None]
+    plain, balanced, tripled = (
+        ContaminatedDA("EEI", class_weight=weight).fit(rows[:1000], labels[:1000])
+        for weight in [None, "balanced", {1: 3}]
+    )
+    rows, rare = rows[1000:], labels[1000:] == 1
+    assert plain.predict(rows[rare]).sum() <= 3
+    assert balanced.predict(rows[rare]).sum() >= 18
+    assert balanced.predict(rows[~rare]).mean() < 0.35
+    weighted = plain.predict_proba(rows) * [1, 3]
+    assert_allclose(tripled.predict_proba(rows), weighted / weighted.sum(axis=1, keepdims=True))
+    assert_array_equal(balanced.contamination_proba(rows), plain.contamination_proba(rows))
+    with pytest.raises(ValueError, match=r"class_weight names \['rare'\]"):
+        ContaminatedDA(class_weight={"rare": 2}).fit(X, y)
+
+
+@pytest.mark.parametrize("correlation", [0, 0.3])
+def test_giving_up_on_hopeless_models_changes_no_answer(correlation, monkeypatch):
+    rng, labels = np.random.default_rng(0), np.arange(600) % 6
+    rows = rng.normal(size=(600, 8)) @ (np.eye(8) + correlation) + labels[:, None]
+    full = ContaminatedDA(max_iter=200).fit(rows, labels)
+    monkeypatch.setattr("driftmix.selection.contaminated_base.LARGE", 0)
+    quick = ContaminatedDA(max_iter=200).fit(rows, labels)
+    assert_array_equal(quick.predict_proba(rows), full.predict_proba(rows))
+    assert (quick.candidates_["bic"] < full.candidates_["bic"]).any()

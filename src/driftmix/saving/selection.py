@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from driftmix.saving.values import SMALLEST, Stored, indices, numbers, pick, require
+from driftmix.selection.clustering import ContaminatedMixture
 from driftmix.selection.contaminated import ContaminatedDA
+from driftmix.selection.contaminated_base import ContaminatedModel
 from driftmix.selection.headlong.blend import NORMAL
 from driftmix.selection.headlong.cells import Mender
 from driftmix.selection.headlong.diagnosis import Isolation
@@ -56,17 +58,38 @@ def _scaling(stored: Stored, d: int) -> Scaling:
     )
 
 
-def _describe_contaminated(model: ContaminatedDA) -> Stored:
+def _describe_contaminated(model: ContaminatedModel) -> Stored:
     return {"classes": pick(model._parameters, _CLASSES), **pick(model, _RECORD)}
 
 
-def _restore_contaminated(model: ContaminatedDA, stored: Stored) -> None:
+def _restore_contaminated(model: ContaminatedModel, stored: Stored) -> None:
     for name in _RECORD.split():
         setattr(model, name, stored[name])
     model.used_features_ = indices(model.used_features_, model.n_features_in_, below=2).astype(bool)
     p = model.used_features_.sum()
     model._parameters = _parameters(stored["classes"], len(model.classes_), p)
     model.priors_, _, _, model.alpha_, model.eta_ = model._parameters
+
+
+def _describe_discriminant(model: ContaminatedDA) -> Stored:
+    return _describe_contaminated(model) | {"log_weights": model._log_weights}
+
+
+def _restore_discriminant(model: ContaminatedDA, stored: Stored) -> None:
+    _restore_contaminated(model, stored)
+    k = len(model.classes_)
+    model._log_weights = numbers(stored.get("log_weights", np.zeros(k)), k)  # version 1 has none
+
+
+def _describe_mixture(model: ContaminatedMixture) -> Stored:
+    return _describe_contaminated(model) | pick(model, "labels_ set_aside_")
+
+
+def _restore_mixture(model: ContaminatedMixture, stored: Stored) -> None:
+    _restore_contaminated(model, stored)
+    n = len(stored["labels_"])
+    model.labels_ = indices(stored["labels_"], n, below=len(model.classes_))
+    model.set_aside_ = indices(stored["set_aside_"], n, below=2).astype(bool)
 
 
 def _fields(part: Any) -> Stored | None:
@@ -192,7 +215,8 @@ def headlong_from_version_1(stored: Stored) -> None:
 
 
 SELECTION_MODELS: dict[type, tuple[Callable[..., Any], Callable[..., None]]] = {
-    ContaminatedDA: (_describe_contaminated, _restore_contaminated),
+    ContaminatedDA: (_describe_discriminant, _restore_discriminant),
+    ContaminatedMixture: (_describe_mixture, _restore_mixture),
     HeadlongDA: (_describe_headlong, _restore_headlong),
     SelectedModel: (_describe_selected, _restore_selected),
 }

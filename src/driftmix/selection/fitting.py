@@ -34,6 +34,9 @@ class Fit(NamedTuple):
         return -np.inf if self.failed else float(self.path[-1])
 
 
+NO_FIT = Fit(Parameters(*np.empty((5, 0))), np.empty(0), status=0)
+
+
 def by_column(X: Floats) -> Floats:
     return np.array(X.T, np.float64, order="C")
 
@@ -44,15 +47,22 @@ def arrange(X: Floats, codes: Ints, X_unlabelled: Floats | None = None) -> Sampl
     sizes, m = np.bincount(codes), len(unlabelled)
     room = np.zeros((sizes.max() if m else 0, X.shape[1]))
     rows = np.vstack([X[np.argsort(codes, kind="stable")], room, unlabelled])
-    return Sample(by_column(rows), np.cumsum([0, *(sizes + m)], dtype=np.int64), m)
+    bounds = np.cumsum([0, *(sizes + m)], dtype=np.int64)
+    return Sample(by_column(rows), bounds, m, np.zeros((len(sizes), m)))
+
+
+def arrange_unlabelled(columns: Floats, guess: Ints, n_clusters: int) -> Sample:
+    """Rows without labels, and a guess at their clusters. The start leaves out those with −1."""
+    start = (guess == np.arange(n_clusters)[:, None]).astype(float)
+    return Sample(columns, len(guess) * np.arange(n_clusters + 1), len(guess), start)
 
 
 def fit_model(sample: Sample, subset: Ints, name: str, starts: Sequence[Control]) -> Fit:
     """The best fit over the starts."""
     structure = STRUCTURES[name]
     labelled = sample.bounds[-1] - (len(sample.bounds) - 1) * sample.n_unlabelled
-    if name[2] != "I" and labelled <= len(subset):  # spare the p × p matrices
-        return Fit(Parameters(*np.empty((5, 0))), np.empty(0), status=0)
+    if name[2] != "I" and labelled + sample.start.sum() <= len(subset):  # spare the p × p matrices
+        return NO_FIT
     with Uninterrupted() as block:
         stop = block.stop_flag()
         fits = (Fit(*ecm(sample, subset, structure, control, stop)) for control in starts)

@@ -6,7 +6,7 @@ from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.kernels.linalg import MIN_PIVOT
 
 
-def _repeated(rows: Floats) -> Bools:
+def repeated(rows: Floats) -> Bools:
     """Whether each row has come before. `np.unique` would turn Ctrl-C into a TypeError here."""
     first: dict[bytes, int] = {}
     return np.array([first.setdefault((row + 0.0).tobytes(), i) != i for i, row in enumerate(rows)])
@@ -14,8 +14,8 @@ def _repeated(rows: Floats) -> Bools:
 
 def independent_columns(X: Floats) -> Bools:
     """False for constant and repeated columns and, given enough rows, for linear combinations."""
-    keep = ~_repeated(X.T) & (np.ptp(X, axis=0) > 0)
-    if not 1 < keep.sum() < np.sum(~_repeated(X)) - 1:
+    keep = ~repeated(X.T) & (np.ptp(X, axis=0) > 0)
+    if not 1 < keep.sum() < np.sum(~repeated(X)) - 1:
         return keep
     unexplained = np.atleast_2d(np.corrcoef(X[:, keep], rowvar=False))
     for position, column in enumerate(np.flatnonzero(keep)):

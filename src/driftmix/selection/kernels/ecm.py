@@ -1,4 +1,4 @@
-"""The ECM algorithm for contaminated discriminant analysis."""
+"""The ECM algorithm for contaminated normal classes, with labels, without, or with some."""
 
 import math
 from typing import NamedTuple
@@ -30,6 +30,7 @@ class Sample(NamedTuple):
     columns: Floats
     bounds: Ints  # block g runs from bounds[g] up to bounds[g + 1]
     n_unlabelled: int
+    start: Floats  # class × unlabelled row: its weight in the start
 
 
 class Control(NamedTuple):
@@ -43,6 +44,7 @@ class Control(NamedTuple):
     max_eta: float
     tol: float
     max_iter: int
+    needed: float = -np.inf  # a fit that is too slow to reach this log-likelihood gives up
 
 
 @vector_kernel
@@ -90,7 +92,7 @@ def _row_weights(z: Floats, bad: Floats, eta: float, out: Floats) -> tuple[float
 @kernel
 def _join_block(sample: Sample, subset: Ints, g: int) -> int:
     """Where block `g` starts in `columns`, once its labelled rows adjoin the unlabelled ones."""
-    columns, bounds, m = sample
+    columns, bounds, m, _ = sample
     if m == 0:
         return bounds[g]
     size = bounds[g + 1] - bounds[g]
@@ -133,7 +135,7 @@ def ecm(
     Returns the parameters, the log-likelihood at the start and after each iteration, and
     `FITTED` or the class whose covariance became singular. It gives up once `stop[0]` is set.
     """
-    columns, bounds, n_unlabelled = sample
+    columns, bounds, n_unlabelled, _ = sample
     n_classes, p, n = len(bounds) - 1, len(subset), bounds[-1]
     shape = (n_classes, p, 1 if structure.orientation == IDENTITY else p)
     priors, means, factors = np.empty(n_classes), np.empty((n_classes, p)), np.zeros(shape)
@@ -152,9 +154,10 @@ def ecm(
     own, gains = np.full(n_classes, -np.inf), np.full(n_classes, np.inf)
     resting = RESTING * control.tol if apart else -np.inf
     for g in range(n_classes):
-        z[bounds[g + 1] - n_unlabelled : bounds[g + 1]].fill(0.0)
+        for i in range(n_unlabelled):
+            z[bounds[g + 1] - n_unlabelled + i] = sample.start[g, i]
 
-    # Step 0 has no bad rows and no unlabelled ones, so it fits the plain normal start.
+    # Step 0 has no bad rows, so it fits the plain normal start.
     for step in range(control.max_iter + 1):
         for g in range(n_classes):
             if gains[g] < resting:
@@ -168,7 +171,8 @@ def ecm(
         status = update_factors(structure, scatters, sizes, volumes, axes, factors)
         if status != FITTED:
             return model, path[:step], status
-        if step == 0:  # keep the total variance once contamination is added
+        # Keep the total variance once contamination is added. A guess at clusters is trimmed.
+        if step == 0 and n > n_classes * n_unlabelled:
             entries = factors.ravel()
             for i in range(len(entries)):
                 entries[i] /= math.sqrt(control.alpha + (1 - control.alpha) * control.eta)
@@ -192,6 +196,8 @@ def ecm(
         if n_unlabelled:
             path[step] += _e_step_unlabelled(model, sample, distance, z, bad)
         handle_signals()
-        if stop[0] or (step > 0 and not path[step] - path[step - 1] >= control.tol):
+        gain = path[step] - path[step - 1] if step > 0 else np.inf
+        hopeless = path[step] + gain * (control.max_iter - step) < control.needed
+        if stop[0] or hopeless or not gain >= control.tol:
             break
     return model, path[: step + 1], FITTED

@@ -1,0 +1,54 @@
+"""First guesses at clusters, which depend neither on the variables' units nor on outliers."""
+
+import warnings
+
+import numpy as np
+from scipy.stats import iqr
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neighbors import KDTree
+
+from driftmix.core.arrays import Floats, Ints
+from driftmix.selection.redundancy import repeated
+
+LANDMARKS = 1000  # the distinct rows among which neighbours are sought
+NEIGHBOURS, NEIGHBOUR_SHARE = 4, 0.02  # the larger counts
+TRIMMED = [0.1, 0.25, 0.02]  # the shares of the most isolated rows that the guesses leave out
+
+
+def robust_scores(X: Floats) -> Floats:
+    """Distances from the median, in SDs that outliers do not inflate. All columns must vary."""
+    centred = X - np.median(X, axis=0)
+    scales = iqr(X, axis=0, scale="normal")
+    for j in np.flatnonzero(scales == 0):  # most values tie
+        scales[j] = np.median(np.abs(centred[centred[:, j] != 0, j]))
+    return centred / scales
+
+
+def isolation(Z: Floats, rng: np.random.RandomState) -> Floats:
+    """The mean square, over the variables, of the way from each row to a small group of others."""
+    landmarks = Z[rng.permutation(np.flatnonzero(~repeated(Z)))[:LANDMARKS]]
+    k = max(NEIGHBOURS, int(NEIGHBOUR_SHARE * len(landmarks)))
+    distances, _ = KDTree(landmarks).query(Z, 1 + min(k, len(landmarks) // 4))
+    return distances[:, -1] ** 2 / Z.shape[1]
+
+
+def guess_clusters(
+    Z: Floats, isolated: Floats, n_clusters: int, n_guesses: int, rng: np.random.RandomState
+) -> list[Ints]:
+    """Distinct k-means partitions of the less isolated rows. The other rows get −1."""
+    guesses = {}
+    for turn in range(n_guesses):
+        limit = np.quantile(isolated, 1 - TRIMMED[turn % len(TRIMMED)])
+        core = isolated <= max(limit, np.sort(isolated)[n_clusters - 1]) * (1 + 1e-9)
+        rows, guess = Z[core], np.full(len(Z), -1)
+        if turn % 2 and len(rows) > Z.shape[1] and np.ptp(rows, axis=0).all():
+            rows = PCA(whiten=True, svd_solver="full").fit_transform(rows)  # for long clusters
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            labels = KMeans(n_clusters, n_init=2, random_state=rng).fit_predict(rows)
+        first_rows = np.unique(labels, return_index=True)[1]
+        if len(first_rows) == n_clusters:
+            guess[core] = first_rows.argsort().argsort()[labels]  # numbered as they appear
+            guesses[guess.tobytes()] = guess
+    return list(guesses.values())

@@ -1,0 +1,216 @@
+"""Clustering with a mixture of contaminated normal distributions."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp, softmax
+from sklearn.base import ClusterMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from driftmix.core.arrays import Bools, Floats, Ints, blocks
+from driftmix.core.parameters import count
+from driftmix.core.validation import check_rows, remember_columns
+from driftmix.selection.cluster_starts import guess_clusters, isolation, robust_scores
+from driftmix.selection.contaminated_base import (
+    ContaminatedModel,
+    SingularCovarianceError,
+    collapsed_column,
+)
+from driftmix.selection.fitting import (
+    NO_FIT,
+    Fit,
+    arrange_unlabelled,
+    by_column,
+    evaluate,
+    fit_model,
+)
+from driftmix.selection.kernels.ecm import Control
+from driftmix.selection.redundancy import independent_columns, repeated
+
+TRIAL = 20  # the iterations after which the starts are compared
+FEW_ROWS = 5
+GROSS = 1000.0  # an isolation of over 30 SDs in each variable
+THIN, FLAT = 1e-3, 1e-8  # a cluster's SD, as a share of the widest one's and of the column's
+
+
+class ContaminatedMixture(ClusterMixin, ContaminatedModel):
+    """Each cluster is α N(μ, Σ) + (1 − α) N(μ, ηΣ), so outliers neither bend it nor need their own.
+
+    This is `ContaminatedDA`'s model without labels (Punzo and McNicholas 2016).
+
+    Parameters
+    ----------
+    n_components : int
+        The number of clusters. To choose it, compare the `bic_` of several fits.
+    covariance, contaminated, criterion, alpha, min_alpha, tol, max_iter
+        As in `ContaminatedDA`.
+    min_eta, max_eta : float
+        Bounds on η. Near 1, the bad part of a clean cluster would take many ordinary rows.
+    n_init : int
+        How many k-means partitions to start from. The best after 20 iterations goes on.
+    random_state : int, RandomState or None
+        Seeds those partitions.
+
+    Attributes
+    ----------
+    labels_ : the cluster of each training row, good or bad.
+    classes_ : the clusters' numbers, from 0.
+    set_aside_ : mask of the training rows left out of the fit, such as gross outliers.
+    priors_, means_, covariances_, alpha_, eta_ : one entry per cluster.
+    covariance_model_, candidates_, used_features_ : as in `ContaminatedDA`.
+    log_likelihood_, n_parameters_, bic_ : BIC is 2ℓ − k log n, so larger is better.
+    log_likelihood_path_, n_iter_, converged_ : the course of the chosen fit.
+    """
+
+    _start_values = ((0.9, 100.0),)  # a large η keeps outliers out of the first step
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        covariance: str | Sequence[str] = "auto",
+        *,
+        contaminated: bool | str = True,
+        criterion: str = "bic",
+        alpha: float | None = None,
+        min_alpha: float = 0.5,
+        min_eta: float = 4.0,
+        max_eta: float = 1e5,
+        n_init: int = 10,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.covariance = covariance
+        self.contaminated = contaminated
+        self.criterion = criterion
+        self.alpha = alpha
+        self.min_alpha = min_alpha
+        self.min_eta = min_eta
+        self.max_eta = max_eta
+        self.n_init = n_init
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Find the clusters. `y` is ignored."""
+        rows = check_rows(self, X, as_fitted=False)
+        k = count("n_components", self.n_components)
+        varies, rng = np.ptp(rows, axis=0) > 0, check_random_state(self.random_state)
+        if len(rows) < 2 * k or not varies.any():
+            raise ValueError(
+                f"Too few rows of X differ (n_samples={len(rows)}) for n_components={k}: "
+                "give more rows, or ask for fewer clusters."
+            )
+        isolated = isolation(robust_scores(rows[:, varies]), rng)
+        keep, repeats = isolated <= GROSS, repeated(rows)
+        candidates, fit, used = self._search(rows[keep], isolated[keep], rng)
+        if fit.failed and repeats.any():
+            keep &= ~repeats
+            candidates, fit, used = self._search(rows[keep], isolated[keep], rng)
+            if not fit.failed:
+                warnings.warn(
+                    f"The clusters collapsed onto rows that repeat, so {repeats.sum()} repeats "
+                    "were left out of the fit. `set_aside_` marks them.",
+                    stacklevel=2,
+                )
+        if fit.failed:
+            raise SingularCovarianceError(
+                f"With n_components={k} and covariance={self.covariance!r}, every fit had a "
+                "cluster with too few rows, or with rows that tie or lie in a plane. Ask for fewer "
+                'clusters, use covariance="auto", or drop columns that have few distinct values.'
+            )
+
+        remember_columns(self, X)
+        self.classes_, self.set_aside_ = np.arange(k), ~keep
+        joint, _ = evaluate(fit.parameters, by_column(rows[keep]), np.flatnonzero(used))
+        z = softmax(joint, axis=0)
+        self._adopt(candidates, fit, used, means=z @ rows[keep] / z.sum(axis=1, keepdims=True))
+        self.labels_ = self.predict(X)
+        return self
+
+    def _search(
+        self, rows: Floats, isolated: Floats, rng: np.random.RandomState
+    ) -> tuple[pd.DataFrame, Fit, Bools]:
+        """The table of all models, the best fit, and the columns in it."""
+        k, n_init = int(self.n_components), count("n_init", self.n_init)
+        if len(rows) < 2 * k or not (independent := independent_columns(rows)).any():
+            return pd.DataFrame(), NO_FIT, np.empty(0, bool)
+        used = independent if self._has_choice else np.ones_like(independent)
+        guesses = guess_clusters(robust_scores(rows[:, independent]), isolated, k, n_init, rng)
+        fit_one = partial(_best_fit, by_column(rows[:, used]), ~repeated(rows), guesses)
+        return *self._fit_candidates(fit_one, self._kinds(), len(rows), k, int(used.sum())), used
+
+    def _by_row(self, compute: Callable[[Floats], Floats], X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        rows = check_rows(self, X, as_fitted=True)
+        size = 2**20 // (self.n_features_in_ + len(self.classes_))
+        return np.concatenate([compute(rows[block]) for block in blocks(len(rows), size)])
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each row's probability of belonging to each cluster."""
+        return self._by_row(lambda rows: softmax(self._evaluate(rows)[0], axis=1), X)
+
+    def predict(self, X: ArrayLike) -> Ints:
+        """The most probable cluster of each row."""
+        return self.predict_proba(X).argmax(axis=1)
+
+    def contamination_proba(self, X: ArrayLike) -> Floats:
+        """Each row's probability of being bad, in its most probable cluster."""
+        return self._by_row(self._contamination, X)
+
+    def score_samples(self, X: ArrayLike) -> Floats:
+        """The mixture's log density at each row, over the columns in `used_features_`."""
+        return self._by_row(lambda rows: logsumexp(self._evaluate(rows)[0], axis=1), X)
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """The mean log density. `y` is ignored."""
+        return float(self.score_samples(X).mean())
+
+
+def _best_fit(
+    columns: Floats, distinct: Bools, guesses: list[Ints], name: str, starts: list[Control]
+) -> Fit:
+    """Run ECM briefly from each guess, and to the end from the best that does not collapse."""
+    control = starts[0]._replace(needed=-np.inf)  # without labels, a slow fit may speed up again
+    trial, subset = control._replace(max_iter=min(TRIAL, control.max_iter)), np.arange(len(columns))
+
+    def run(guess: Ints, control: Control) -> Fit:
+        sample = arrange_unlabelled(columns, guess, guess.max() + 1)
+        fit = fit_model(sample, subset, name, [control])
+        failed = fit.failed or _collapsed(fit, columns, distinct, name, control.max_eta)
+        return NO_FIT if failed else fit
+
+    reached = np.array([run(guess, trial).log_likelihood for guess in guesses])
+    order = np.argsort(-reached, kind="stable")[: np.isfinite(reached).sum()]
+    fits = (run(guesses[i], control) for i in order)
+    return next((fit for fit in fits if not fit.failed), NO_FIT)
+
+
+def _collapsed(fit: Fit, columns: Floats, distinct: Bools, name: str, max_eta: float) -> bool:
+    """Whether the likelihood comes from a cluster that has shrunk onto a few rows, or onto ties."""
+    (p, n), factors = columns.shape, fit.parameters.factors
+    spreads = factors[:, :, 0] if name[2] == "I" else factors.diagonal(axis1=1, axis2=2)
+    floors = np.maximum(THIN * spreads.max(axis=0), FLAT * columns.std(axis=1))
+    if not (np.isfinite(fit.log_likelihood) and (spreads > floors).all()):
+        return True
+    joint, bad = evaluate(fit.parameters, columns, np.arange(p))
+    labels = joint.argmax(axis=0)
+    counted = bad[labels, np.arange(n)] < 0.5
+    if "V" in name:  # repeats tell nothing of a spread of the cluster's own
+        counted &= distinct
+    fewest = min(FEW_ROWS, n // (2 * len(factors)))
+    if name[2] != "I" and name[1:] != "EE":  # any p rows lie in a plane
+        fewest += 2 * p
+    if np.bincount(labels[counted], minlength=len(factors)).min() < fewest:
+        return True
+    # A sphere cannot flatten onto one column's ties.
+    flattens = name[1] != "I"
+    return flattens and collapsed_column(fit, columns.T, labels, np.arange(p), max_eta) is not None

@@ -1,0 +1,160 @@
+"""What the contaminated normal classifier and clusterer share: choosing a model, and using it."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.parameters import between, count, one_of
+from driftmix.selection.fitting import (
+    MAX_ALPHA,
+    MIN_ETA,
+    NAMES,
+    NO_FIT,
+    STARTS,
+    Fit,
+    by_column,
+    covariance_parameters,
+    evaluate,
+)
+from driftmix.selection.kernels.ecm import Control
+
+ONE_VARIABLE = {"E": "EII", "V": "VII"}
+# From this many cells on, a fit gives up if it cannot come within `MARGIN` of the best criterion.
+LARGE, MARGIN = 100_000, 100
+
+
+class SingularCovarianceError(ValueError):
+    """The rows do not determine the covariance model that was asked for."""
+
+
+class ContaminatedModel(BaseEstimator):
+    covariance: str | Sequence[str]
+    contaminated: bool | str
+    criterion: str
+    alpha: float | None
+    min_alpha: float
+    max_eta: float
+    tol: float
+    max_iter: int
+    classes_: NDArray[Any]
+    min_eta = MIN_ETA
+    _start_values = tuple(STARTS)
+
+    @property
+    def _has_choice(self) -> bool:
+        return not isinstance(self.covariance, str) or self.covariance == "auto"
+
+    def _kinds(self) -> list[bool]:
+        setting = one_of("contaminated", self.contaminated, [True, False, "auto"])
+        return [False, True] if setting == "auto" else [bool(setting)]
+
+    def _names(self, p: int) -> list[str]:
+        names = [self.covariance] if isinstance(self.covariance, str) else list(self.covariance)
+        if names == ["auto"]:
+            return NAMES[:2] if p == 1 else NAMES
+        aliases = ONE_VARIABLE if p == 1 else {}
+        return [one_of("covariance", aliases.get(n, n), NAMES) for n in names or [""]]
+
+    def _starts(self, contaminated: bool) -> list[Control]:
+        stop = between("tol", self.tol, high=np.inf), count("max_iter", self.max_iter)
+        if not contaminated:
+            return [Control(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, *stop)]
+        low, high = between("min_alpha", self.min_alpha, 0.001, MAX_ALPHA), MAX_ALPHA
+        if self.alpha is not None:
+            low = high = between("alpha", self.alpha, 0.001, MAX_ALPHA)
+        min_eta = between("min_eta", self.min_eta, MIN_ETA, 1e12)
+        max_eta = between("max_eta", self.max_eta, min_eta, 1e12)
+        bounds = low, high, min_eta, max_eta
+        return [
+            Control(min(max(alpha, low), high), min(max(eta, min_eta), max_eta), *bounds, *stop)
+            for alpha, eta in self._start_values
+        ]
+
+    def _fit_candidates(
+        self,
+        fit_one: Callable[[str, list[Control]], Fit],
+        kinds: list[bool],
+        n_rows: int,
+        n_classes: int,
+        p: int,
+    ) -> tuple[pd.DataFrame, Fit]:
+        """The table of all models, and the fit of the best: the others would fill the memory."""
+        costs = {"bic": np.log(n_rows), "aic": 2.0}  # of a parameter
+        criterion = one_of("criterion", self.criterion, list(costs))
+        lines, best, best_score = [], NO_FIT, -np.inf
+        margin = MARGIN if n_rows * p >= LARGE else np.inf
+        for contaminated, name in product(kinds, self._names(p)):
+            k = n_classes - 1 + n_classes * p + covariance_parameters(name, n_classes, p)
+            k += contaminated * n_classes * (2 if self.alpha is None else 1)
+            needed = (best_score - margin + k * costs[criterion]) / 2
+            fit = fit_one(name, [s._replace(needed=needed) for s in self._starts(contaminated)])
+            value = fit.log_likelihood
+            scores = {kind: 2 * value - k * cost for kind, cost in costs.items()}
+            line = {"covariance": name, "contaminated": contaminated, "log_likelihood": value}
+            lines.append(line | {"n_parameters": k} | scores)
+            if len(lines) == 1 or scores[criterion] > best_score:
+                best, best_score = fit, scores[criterion]
+        return pd.DataFrame(lines), best
+
+    def _chosen(self, candidates: pd.DataFrame) -> pd.Series:
+        return candidates.iloc[candidates[self.criterion].argmax()]
+
+    def _adopt(self, candidates: pd.DataFrame, fit: Fit, used: Bools, means: Floats) -> None:
+        """Keep the best fit. `means` serves for the columns that are not `used`."""
+        chosen = self._chosen(candidates)
+        self.used_features_, self.candidates_, self.means_ = used, candidates, means
+        self._parameters = fit.parameters
+        self.priors_, self.means_[:, used], _, self.alpha_, self.eta_ = fit.parameters
+        self.covariance_model_ = chosen["covariance"]
+        self.n_parameters_ = int(chosen["n_parameters"])
+        self.log_likelihood_, self.bic_ = fit.log_likelihood, float(chosen["bic"])
+        self.log_likelihood_path_, self.n_iter_ = fit.path.copy(), len(fit.path) - 1
+        self.converged_ = bool(fit.path[-1] - fit.path[-2] < self.tol)
+        if not self.converged_:
+            message = f"ECM still gained after {self.n_iter_} iterations: raise max_iter or tol."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    @property
+    def covariances_(self) -> Floats:
+        """The good rows' covariance, class × variable × variable."""
+        check_is_fitted(self)
+        factors, used = self._parameters.factors, np.flatnonzero(self.used_features_)
+        full = np.zeros((len(factors), self.n_features_in_, self.n_features_in_))
+        if factors.shape[2] == 1:
+            full[:, used, used] = factors[:, :, 0] ** 2
+        else:
+            full[:, used[:, None], used] = factors @ np.swapaxes(factors, 1, 2)
+        return full
+
+    def _evaluate(self, rows: Floats) -> tuple[Floats, Floats]:
+        joint, bad = evaluate(
+            self._parameters, by_column(rows), np.flatnonzero(self.used_features_)
+        )
+        return joint.T, bad.T
+
+    def _contamination(self, rows: Floats, codes: Ints | None = None) -> Floats:
+        joint, bad = self._evaluate(rows)
+        return bad[np.arange(len(bad)), joint.argmax(axis=1) if codes is None else codes]
+
+
+def collapsed_column(fit: Fit, X: Floats, codes: Ints, subset: Ints, max_eta: float) -> int | None:
+    """A column in which a class's good rows all tie. Only η's bound keeps ℓ finite."""
+    if fit.failed or fit.parameters.eta.max() < max_eta:
+        return None
+    for g in np.flatnonzero(fit.parameters.eta >= max_eta):
+        bad = evaluate(fit.parameters, by_column(X[codes == g]), subset)[1][g]
+        good = X[codes == g][bad < 0.5][:, subset]
+        if len(good) > 1:
+            tied = (np.ptp(good, axis=0) == 0) & (np.ptp(X[codes == g][:, subset], axis=0) > 0)
+            if tied.any():
+                return int(subset[tied.argmax()])
+    return None
