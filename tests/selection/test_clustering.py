@@ -97,6 +97,10 @@ def test_a_small_distant_cluster_is_no_outlier():
     assert adjusted_rand_score(np.r_[y[y < 2], [2] * 12], model.labels_) > 0.97
 
 
+def test_a_large_tight_cluster_is_no_collapse():
+    assert agreement(fitted(np.where(y[:, None] == 0, 1e-4 * CLEAN - 5, CLEAN)).labels_) > 0.97
+
+
 def test_bic_finds_the_number_of_clusters():
     scores = [ContaminatedMixture(k, random_state=0).fit(X).bic_ for k in range(1, 6)]
     assert np.argmax(scores) + 1 == 3

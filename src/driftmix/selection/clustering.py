@@ -36,7 +36,8 @@ from driftmix.selection.redundancy import independent_columns, repeated
 TRIAL = 20  # the iterations after which the starts are compared
 FEW_ROWS = 5
 GROSS = 1000.0  # an isolation of over 30 SDs in each variable
-THIN, FLAT = 1e-3, 1e-8  # a cluster's SD, as a share of the widest one's and of the column's
+FLAT = 1e-8  # a cluster's SD, as a share of the column's
+SMALL, THIN = 0.1, 1e-3  # a cluster's share of the rows, and its SD as a share of the widest one's
 
 
 class ContaminatedMixture(ClusterMixin, ContaminatedModel):
@@ -198,7 +199,8 @@ def _collapsed(fit: Fit, columns: Floats, distinct: Bools, name: str, max_eta: f
     """Whether the likelihood comes from a cluster that has shrunk onto a few rows, or onto ties."""
     (p, n), factors = columns.shape, fit.parameters.factors
     spreads = factors[:, :, 0] if name[2] == "I" else factors.diagonal(axis1=1, axis2=2)
-    floors = np.maximum(THIN * spreads.max(axis=0), FLAT * columns.std(axis=1))
+    small = fit.parameters.priors[:, None] < SMALL
+    floors = np.maximum(small * THIN * spreads.max(axis=0), FLAT * columns.std(axis=1))
     if not (np.isfinite(fit.log_likelihood) and (spreads > floors).all()):
         return True
     joint, bad = evaluate(fit.parameters, columns, np.arange(p))
