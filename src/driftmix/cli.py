@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,36 @@ ROLES = {
 PATHS = ["file", "out", "reading", "like"]  # the parameters that are or hold a path
 
 
+def _add_reading_options(add: Callable[..., Any]) -> None:
+    add("--keep", metavar="NAME", action="append", help="a column to use, whatever it looks like")
+    add("--ignore", metavar="NAME", action="append", help="a column to leave out")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether there is a header")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", metavar="NAME", help="that of the text files, such as cp1252")
+
+
+def _add_search_options(add: Callable[..., Any]) -> None:
+    add("--class-weight", choices=["balanced"], help="count every class alike, however rare")
+    expected = "the number of irrelevant variables that may be expected to enter"
+    add("--false-selections", metavar="NUMBER", type=float, help=expected)
+    most = "the most variables to select (default: %(default)s)"
+    add("--max-features", metavar="NUMBER", type=int, default=30, help=most)
+
+
+def _add_predict_options(add: Callable[..., Any]) -> None:
+    def path(text: str) -> Path:
+        return Path(text).expanduser()
+
+    add("model_file", metavar="MODEL", type=path, help="such as a report's model.driftmix")
+    add("file", metavar="FILE", type=path, help="CSV, TSV, ARFF, Excel or Parquet")
+    add("--out", metavar="CSV", type=path, required=True, help="the file for the predictions")
+    add("--overwrite", action="store_true", help="replace that file if it exists")
+    add("--id", metavar="NAME", help="the column that names the rows (default: the model's)")
+    _add_reading_options(add)
+    limit = "the memory that the model may take (default: %(default)s)"
+    add("--max-megabytes", metavar="MB", type=float, default=250, help=limit)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="driftmix")
     parser.add_argument("--version", action="version", version=version("driftmix"))
@@ -35,16 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, purpose in REPORTS.items():
         add = commands.add_parser(name, help=purpose, description=purpose).add_argument
         add("file", nargs="?", help="CSV, TSV, ARFF, Excel or Parquet (default: an example)")
-        add(
-            "--keep",
-            metavar="NAME",
-            action="append",
-            help="a column to use, whatever it looks like",
-        )
-        add("--ignore", metavar="NAME", action="append", help="a column to leave out")
-        add("--header", action=argparse.BooleanOptionalAction, help="whether there is a header")
-        add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
-        add("--encoding", metavar="NAME", help="that of the file and of --like, such as cp1252")
+        _add_reading_options(add)
         add("--like", metavar="FILE", help="an earlier file, whose variables and coding to use")
         for option, meaning in ROLES[name].items():
             add(f"--{option}", metavar="NAME", help=meaning)
@@ -57,6 +79,8 @@ def _parser() -> argparse.ArgumentParser:
             add("--delay", metavar="ROWS", type=int, default=0, help="how late each label arrives")
         if name == "monitor":
             continue
+        if name == "select":
+            _add_search_options(add)
         add("--target", metavar="NAME", help="the column of classes (default: the last)")
         add(
             "--method",
@@ -67,6 +91,9 @@ def _parser() -> argparse.ArgumentParser:
             help="a classifier to add, as sklearn.naive_bayes.GaussianNB, or as "
             "'{label: NB, import: sklearn.naive_bayes.GaussianNB, arguments: {priors: null}}'",
         )
+    purpose = "apply a saved model to each row of a new file"
+    add = commands.add_parser("predict", help=purpose, description=purpose).add_argument
+    _add_predict_options(add)
     purpose = "run the whole compendium in a folder of yours"
     add = commands.add_parser("reproduce", help=purpose, description=purpose).add_argument
     add("--preview", action="store_true", help="at a small scale, in a few minutes")
@@ -104,16 +131,24 @@ def _report(options: argparse.Namespace) -> None:
     folder.write({name: _shareable(executed, parameters)}, drop_earlier=False)
 
 
+def _predict(options: argparse.Namespace) -> None:
+    from driftmix.reports.predictions import predict_file  # slow, and only this command needs it
+
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    del given["command"]
+    print(*predict_file(**given), sep="\n", file=sys.stderr)
+
+
 def main(arguments: list[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     try:
         if options.command == "reproduce":
             more = ["--preview"] * options.preview + ["--", options.folder]
             sys.exit(subprocess.call([sys.executable, "-m", "driftmix_study", "reproduce", *more]))
-        _report(options)
+        (_predict if options.command == "predict" else _report)(options)
     except NotebookError as error:
         sys.exit(f"driftmix: {error.ename}: {error.evalue}")
-    except OSError as error:
+    except (OSError, ValueError) as error:
         sys.exit(f"driftmix: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,5 +1,6 @@
 """Collecting a report's figures and tables, and writing them as files and as one HTML page."""
 
+import math
 import sys
 from base64 import b64encode
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import jinja2
@@ -18,6 +20,8 @@ from matplotlib.figure import Figure
 from driftmix.drawing.files import figure_files, table_files
 from driftmix.drawing.style import Style
 from driftmix.reports.folder import ReportFolder
+from driftmix.saving.archive import save
+from driftmix.saving.coding import remember_coding
 from driftmix.tables.reading import Table, read_with_notes
 
 
@@ -105,6 +109,13 @@ class Report:
             self.sections[-1].shown = shown
             with pd.option_context("display.html.use_mathjax", False):
                 display(shown)
+
+    def model(self, name: str, model: Any, X: pd.DataFrame, names: pd.Series | None) -> None:
+        """The model joins the section, with the coding of `X` and the column that names rows."""
+        remember_coding(model, X, None if names is None else str(names.name))
+        with TemporaryDirectory() as folder:
+            save(model, path := Path(folder, f"{name}.driftmix"), max_megabytes=math.inf)
+            self._attach({path.name: path.read_bytes()})
 
     def embed(self, template: str, **values: Any) -> None:
         """One of this folder's HTML templates joins the section."""

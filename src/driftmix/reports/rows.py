@@ -21,6 +21,18 @@ def _named(columns: pd.DataFrame, name: str) -> pd.Series:
     return columns.iloc[:, find_column(list(columns), name)]
 
 
+def identifier(table: Table, name: str | None, classes: Any = ()) -> pd.Series | None:
+    """What names the rows: that column, or else the one that tells most of them apart."""
+    if name is not None:
+        return _named(table.identifiers, name)
+    columns = [own for _, own in [*table.identifiers.items(), *table.times.items()]]
+    labels = list(map(str, classes))
+    columns = [own for own in columns if own.dtype.kind == "M" or not own.isin(labels).all()]
+    return max(
+        columns, key=lambda own: (own.name in table.identifiers, own.nunique()), default=None
+    )
+
+
 def _time_column(table: Table, name: str | None) -> pd.Series | None:
     if name is not None:
         return _named(table.times, name)

@@ -1,11 +1,15 @@
-"""Which methods run on a user's table, and its limits."""
+"""Which methods run on a user's table, its limits, and what the report takes from the fits."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 
+from driftmix.comparison.result import Comparison
+from driftmix.comparison.tables import Split
 from driftmix.selection.generators import ContaminatedDesign
 from driftmix.selection.headlong.estimator import HeadlongDA
 from driftmix.selection.peers import peers
@@ -13,6 +17,7 @@ from driftmix.tables.reading import Table
 
 MAX_ROWS, MAX_CELLS, MAX_SVM_ROWS = 200_000, 20_000_000, 5_000
 FOLDS = 5
+SELECTED_ONLY = "HeadlongDA, selected only"
 
 
 def example() -> Table:
@@ -35,20 +40,45 @@ def check_table(table: Table) -> None:
         )
 
 
-def table_methods(table: Table) -> dict[str, Any]:
+def table_methods(table: Table, headlong: HeadlongDA | None = None) -> dict[str, Any]:
     """HeadlongDA, its tuned peers and a baseline."""
-    methods = {
-        "HeadlongDA": HeadlongDA(),
-        "HeadlongDA, selected only": HeadlongDA(predict_from="selected"),
-        **peers(),
-        "Majority class": DummyClassifier(),
-    }
+    headlong = clone(headlong or HeadlongDA())
+    methods = {"HeadlongDA": headlong, **peers(), "Majority class": DummyClassifier()}
+    if headlong.class_weight:
+        table.notes.append("Only HeadlongDA weights the classes; the other methods do not.")
     if len(table.X) > MAX_SVM_ROWS:
         table.notes.append(f"RBF SVM was left out: it is too slow beyond {MAX_SVM_ROWS:,} rows.")
         del methods["RBF SVM"]
     if table.X.isna().any(axis=None):
         table.notes.append(
-            "For a method that cannot take missing cells, each gets its variable's median in the "
-            "training rows."
+            "HeadlongDA takes missing cells as they are. For a method that cannot, each gets its "
+            "variable's median in the training rows."
         )
     return methods
+
+
+def of_each_fold(fitted: Any, split: Split) -> dict[str, Any]:
+    """HeadlongDA's fit holds the model of the selected variables too, which spares a second."""
+    if not isinstance(fitted, HeadlongDA):
+        return {}
+    alone = fitted.selected_model_.predict(split.X_test)
+    return {"frequency": fitted.selection_frequency_, "alone": pd.Series(alone, split.rows)}
+
+
+def held_out_predictions(comparison: Comparison) -> pd.DataFrame:
+    """Row × method, from a comparison that ran `of_each_fold`."""
+    wide = comparison.predictions.pivot(index="row", columns="method", values="prediction")
+    wide = wide[comparison.scores["method"]]
+    alone = comparison.parts.query("method == 'HeadlongDA'")["alone"]
+    wide.insert(1, SELECTED_ONLY, pd.concat(list(alone)))
+    return wide
+
+
+def discriminant_scores(X: pd.DataFrame, y: pd.Series, sound: pd.Series) -> pd.DataFrame:
+    """Every row on Fisher's first two directions, or the only one, as `sound` rows give them."""
+    rows, labels = X.to_numpy(), y.to_numpy()
+    # A trace of noise gives a spread to a variable that is constant within each class.
+    noise = np.random.default_rng(0).normal(size=X.shape) * 1e-6 * (rows.std(axis=0) + 1e-100)
+    kept = sound.to_numpy() | ~y.isin(labels[sound]).to_numpy()  # no class is lost
+    fisher = LinearDiscriminantAnalysis().fit((rows + noise)[kept], labels[kept])
+    return pd.DataFrame(fisher.transform(rows)[:, :2]).rename(columns=lambda k: f"score_{k + 1}")

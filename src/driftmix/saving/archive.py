@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.atomic import replacing
 from driftmix.core.validation import sorted_classes
+from driftmix.saving.coding import restore_coding
 from driftmix.saving.monitor import describe_monitor, restore_monitor
 from driftmix.saving.selection import SELECTION_MODELS, headlong_from_version_1
 from driftmix.saving.streams import STREAM_MODELS, describe_stream, restore_stream, state_size
@@ -65,6 +66,7 @@ def save(model: Any, path: str | PathLike[str], *, max_megabytes: float = MAX_ME
         "feature_names": getattr(model, "feature_names_in_", None),
         "column_names": getattr(model, "_column_names", None),
         "levels": list(getattr(model, "_levels", {}).items()),
+        "coding": getattr(model, "_coding", None),
         "transform_output": getattr(model, "_sklearn_output_config", {}).get("transform"),
         "fitted": codec.describe(model),
     }
@@ -171,6 +173,7 @@ def _read(archive: ZipFile, max_megabytes: float) -> Any:
         model.feature_names_in_ = content["feature_names"]
     if content["transform_output"] is not None:
         model.set_output(transform=content["transform_output"])
+    restore_coding(model, content.get("coding"))
     codec.restore(model, fitted)
     _check_columns(model)
     return model

@@ -12,7 +12,15 @@ import pandas as pd
 import driftmix.tables.numbers as numbers
 from driftmix.core.arrays import Floats, Ints
 from driftmix.tables.blocks import TEXT, Block, Cells, distinct, listing
-from driftmix.tables.kinds import CATEGORIES, IDENTIFIERS, NUMBERS, TIMES, kind_of, levels_of
+from driftmix.tables.kinds import (
+    CATEGORIES,
+    FREE_TEXT,
+    IDENTIFIERS,
+    NUMBERS,
+    TIMES,
+    kind_of,
+    levels_of,
+)
 from driftmix.tables.numbers import is_gap, is_number, parse_number, read_numbers, sample_of
 from driftmix.tables.options import TARGET_NAMES, Options, find_column, find_columns, plain_name
 from driftmix.tables.times import is_day_first, read_seconds, written
@@ -100,23 +108,29 @@ def _labels_of(cells: Cells, name: str, exact: bool, known: list[Any]) -> dict[s
 
 
 class Coding:
-    """The target, the variables and the columns set aside, judged by the surveyed rows."""
+    """The target, the variables and the columns set aside, judged by the surveyed rows.
 
-    def __init__(self, block: Block, options: Options, notes: list[str]) -> None:
-        self.options, self.notes, like = options, notes, options.like
+    If it is `lenient`, an unseen category or a word among numbers is a gap, and no error.
+    """
+
+    def __init__(self, block: Block, options: Options, notes: list[str], lenient: bool) -> None:
+        self.options, self.notes, self.lenient, like = options, notes, lenient, options.like
         self.earlier = {} if like is None else like.attrs.get("coding", {})
         self.levels, self.times = (dict(self.earlier.get(key, {})) for key in ("levels", "times"))
+        self.levels = self._levels_in_names(block) | self.levels
         kinds, target = self._earlier_kinds(), self.earlier.get("target")
+        identifier = None if options.id else self.earlier.get("id")
         used = [j for j, name in enumerate(block.names) if name or sample_of(block.columns[j])]
         own = [block.names[j] or f"column {k + 1}" for k, j in enumerate(used)]
-        respelt = {plain_name(name): name for name in {*kinds, target} - {*own} if name}
+        respelt = {plain_name(name): name for name in {*kinds, target, identifier} - {*own} if name}
         names = unique([respelt.get(plain_name(n), n) if n not in kinds else n for n in own])
         self.positions = dict(zip(names, used, strict=True))
         if missing := [name for name in kinds if name not in self.positions]:
             raise ValueError(f"The file lacks {listing(missing)}, unlike the earlier one: add it.")
         self.keep = find_columns(names, options.keep)
         ignore = find_columns(list(dict.fromkeys([*names, target or names[0]])), options.ignore)
-        named = dict.fromkeys(find_columns(names, [options.id, options.group]), IDENTIFIERS)
+        identifier = identifier if identifier in names else options.id
+        named = dict.fromkeys(find_columns(names, [identifier, options.group]), IDENTIFIERS)
         named |= dict.fromkeys(find_columns(names, [options.time]), TIMES)
         self.mark = options.decimal or numbers.file_mark(block) or self.earlier.get("decimal", "")
 
@@ -138,6 +152,8 @@ class Coding:
             if name in kinds or name == target or (name in ignore and name not in named):
                 continue
             kind = named.get(name) or kind_of(labelled, j, name in self.keep, classes)
+            if lenient and kind == "constant" and len(block.rows) == 1:
+                kind = FREE_TEXT  # it may name the row
             usable = kind in (NUMBERS, CATEGORIES) or (kind == TIMES and name in self.keep)
             if not usable or name in named:
                 self.aside[name] = kind
@@ -153,6 +169,19 @@ class Coding:
         self.readers = {name: self._reader(block, name, kind) for name, kind in kinds.items()}
         if self.levels:
             notes.append(f"Encoded as 0/1 variables: {listing(list(self.levels), 30)}.")
+
+    def _levels_in_names(self, block: Block) -> dict[str, list[str]]:
+        """Where `like` has lost its coding, a variable such as "depot=north" still tells of it."""
+        like, named = self.options.like, dict[str, list[str]]()
+        for variable in [] if like is None or self.levels else map(str, like):
+            name, _, level = variable.partition("=")
+            if variable not in block.names and name in block.names:
+                named.setdefault(name, []).append(level)
+        for name, known in named.items():
+            found = levels_of(block.columns[block.names.index(name)], False, known).values()
+            # The first of two levels has no variable, so the known ones come last.
+            named[name] = [*(sorted({*found} - {*known}) or ["(other)"]), *known]
+        return named
 
     def _earlier_kinds(self) -> dict[str, str]:
         """The columns from which the variables of `like` came."""
@@ -173,7 +202,7 @@ class Coding:
 
     def _reader(self, block: Block, name: str, kind: str) -> Callable[[Cells, Ints], Floats]:
         """What turns the column's cells, given with their rows' numbers, into variables."""
-        cells = block.columns[j := self.positions[name]]
+        cells = block.columns[self.positions[name]]
         if kind == TIMES:
             day_first = is_day_first(written(cells))
             self.times[name] = self.times.get(name) if day_first is None else day_first
@@ -182,13 +211,21 @@ class Coding:
             spellings = levels_of(cells, name in self.keep, self.levels.get(name, []))
             self._note_spellings(name, spellings)
             levels = self.levels.setdefault(name, sorted(set(spellings.values())))
+            if self.lenient:
+                spellings = {text: level for text, level in spellings.items() if level in levels}
             return partial(_read_levels, name, levels, spellings)
-        if cells.dtype != TEXT:
-            return partial(read_numbers, name, ".")
+        mark = self._decimal_mark(block, name) if cells.dtype == TEXT else "."
+        if self.lenient:
+            return lambda cells, rows: numbers.floats(cells, mark)
+        return partial(read_numbers, name, mark)
+
+    def _decimal_mark(self, block: Block, name: str) -> str:
+        cells = block.columns[j := self.positions[name]]
         mark = self.options.decimal or numbers.decimal_mark(block, j, name, self.mark)
         for cell in cells[np.strings.find(cells, "," if mark == "." else ".") > 0][:1]:
-            self.notes.append(f"In {name!r}, {cell!r} was read as {parse_number(cell, mark):.12g}.")
-        return partial(read_numbers, name, mark)
+            if not np.isnan(value := parse_number(cell, mark)):
+                self.notes.append(f"In {name!r}, {cell!r} was read as {value:.12g}.")
+        return mark
 
     def _note_spellings(self, name: str, spellings: dict[str, Any]) -> None:
         respelt = [(a, b) for a, b in spellings.items() if isinstance(b, str) and a != b]

@@ -13,10 +13,11 @@ import pandas as pd
 
 from driftmix.core.arrays import Ints
 from driftmix.core.parameters import count
-from driftmix.tables.blocks import MAX_CELLS, Block, distinct, listing, regrouped, rows_named
+from driftmix.tables.blocks import MAX_CELLS, TEXT, Block, distinct, listing, regrouped, rows_named
 from driftmix.tables.coding import Coding, indicators, unique
 from driftmix.tables.formats import read_blocks
 from driftmix.tables.kinds import FREE_TEXT, IDENTIFIERS, TIMES
+from driftmix.tables.numbers import is_gap
 from driftmix.tables.options import Options, find_columns
 from driftmix.tables.survey import check_orientation, find_summaries, survey
 from driftmix.tables.times import times_frame, written
@@ -34,6 +35,7 @@ class Table:
     notes: list[str]
     identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)  # as they are written
     times: pd.DataFrame = field(default_factory=pd.DataFrame)  # datetimes, numbers, or else text
+    unknown: dict[int, list[str]] = field(default_factory=dict)  # by row: cells taken for gaps
 
 
 def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, aside: bool) -> Table:
@@ -48,7 +50,7 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
         )
     values, done, gaps = np.empty((n_rows, len(names))), 0, Counter[str]()
     texts = {name: list[Any]() for name in coding.set_aside(IDENTIFIERS, FREE_TEXT, TIMES) if aside}
-    labels, rows, blanks = [], [], set[str]()
+    labels, rows, blanks, unknown = [], [], set[str](), dict[int, list[str]]()
     stays = coding.options.labelled == "some"  # whether a row without a label does
     for block in blocks:
         labels.append(coding.labels_in(block))
@@ -58,11 +60,17 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
         block, left = block.where(~lost | stays), 0
         part, done = values[done : done + len(block.rows)], done + len(block.rows)
         for name, reader in coding.readers.items():
-            read = np.atleast_2d(reader(block.columns[coding.positions[name]], block.rows).T)
-            gaps[name] += np.isnan(read[0]).sum()
+            cells = block.columns[coding.positions[name]]
+            read = np.atleast_2d(reader(cells, block.rows).T)
+            gaps[name] += (empty := np.isnan(read[0])).sum()
+            for k in np.flatnonzero(empty) if coding.lenient else []:
+                if not is_gap(str(cells[k])):
+                    unknown.setdefault(block.rows[k], []).append(f"{name}: {cells[k]}")
             part[:, left : (left := left + len(read))] = read.T
         for name, parts in texts.items():
-            parts.append(written(block.columns[coding.positions[name]]))
+            cells = block.columns[coding.positions[name]]
+            as_typed = coding.lenient and cells.dtype == TEXT and coding.aside[name] != TIMES
+            parts.append(pd.Series(cells.tolist()) if as_typed else written(cells))
     numbers, labelled = np.concatenate(rows), pd.notna(np.concatenate(labels))
     if blanks:
         where = rows_named(numbers[~labelled].tolist())
@@ -83,13 +91,16 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
     )
     times = [name for name in texts if coding.aside[name] == TIMES]
     parsed = times_frame(frame[times], find_columns(times, [coding.options.time]))
-    return Table(
-        X, y if coding.labels else None, numbers[kept], notes, frame.drop(columns=times), parsed
-    )
+    y, identifiers = y if coding.labels else None, frame.drop(columns=times)
+    return Table(X, y, numbers[kept], notes, identifiers, parsed, unknown)
 
 
 def _tables(
-    path: str | PathLike[str], options: Options, chunk_size: int = 0, aside: bool = False
+    path: str | PathLike[str],
+    options: Options,
+    chunk_size: int = 0,
+    aside: bool = False,
+    lenient: bool = False,
 ) -> Iterator[Table]:
     """The table in chunks, or whole. Both rest on the same survey, and so agree."""
     file, notes, whole = Path(path).expanduser(), list[str](), not chunk_size
@@ -97,9 +108,12 @@ def _tables(
         raise FileNotFoundError(f"There is no file {file}: check its name and folder.")
     try:
         surveyed, n_rows = survey(read_blocks(file, options, notes, whole))
-        check_orientation(surveyed, options.target)
-        totals = surveyed.rows[found := find_summaries(surveyed, notes)]
-        coding, start = Coding(surveyed.where(~found), options, notes), 0
+        found = np.zeros(len(surveyed.rows), bool)
+        if not lenient:
+            check_orientation(surveyed, options.target)
+            found = find_summaries(surveyed, notes)
+        totals = surveyed.rows[found]
+        coding, start = Coding(surveyed.where(~found), options, notes, lenient), 0
         complete = len(surveyed.rows) == n_rows
         source = iter([surveyed]) if complete else read_blocks(file, options, [], whole)
         del surveyed
@@ -117,6 +131,12 @@ def _tables(
 def read_with_notes(path: str | PathLike[str], target: str | None = None, **more: Any) -> Table:
     """`read_table` with all that was set aside. `time`, `id` and `group` name such columns."""
     (table,) = _tables(path, Options(target, **more), aside=True)
+    return table
+
+
+def read_every_row(path: str | PathLike[str], **more: Any) -> Table:
+    """For predicting: no row is taken for a total, and a cell that cannot be read is a gap."""
+    (table,) = _tables(path, Options(**more), aside=True, lenient=True)
     return table
 
 

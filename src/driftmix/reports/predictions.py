@@ -1,0 +1,117 @@
+"""A saved model's answer for each row of a new file, and what is suspect about the row."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.utils import get_tags
+
+from driftmix.core.arrays import Bools
+from driftmix.core.atomic import write_text
+from driftmix.drawing.markup import csv
+from driftmix.reports.events import source_columns
+from driftmix.reports.rows import identifier
+from driftmix.reports.suspects import BAD_CELL, BAD_ROW, marked_names
+from driftmix.saving.archive import load
+from driftmix.saving.coding import empty_table
+from driftmix.tables.coding import unique
+from driftmix.tables.reading import Table, read_every_row
+
+
+def _by_position(model: Any, file: Path, reading: dict[str, Any]) -> Table:
+    """For a model that was fitted to an array. Its classes may follow the variables."""
+    table = read_every_row(file, **reading, labelled="none")
+    found, needed = table.X.shape[1], model.n_features_in_
+    last = source_columns(table)[table.X.columns[-1]]
+    values = table.X.attrs["levels"].get(last) or table.X[last].dropna()
+    if found > needed and set(values) <= set(model.classes_):
+        table.X.drop(
+            columns=[n for n, own in source_columns(table).items() if own == last], inplace=True
+        )
+    if table.X.shape[1] != needed or set(source_columns(table).values()) - set(table.X):
+        raise ValueError(
+            f"The model has no column names, so it needs exactly {needed} columns of numbers, in "
+            f"their first order; {file.name} gives {found} variables. Leave columns out with "
+            f"--ignore, or bring them in with --keep. {' '.join(table.notes)}"
+        )
+    table.notes.append("The model has no column names, so the columns were taken in their order.")
+    return table
+
+
+def _read(model: Any, file: Path, reading: dict[str, Any]) -> Table:
+    if (like := empty_table(model)) is None:
+        return _by_position(model, file, reading)
+    if all(re.match(r"column \d+($|=)", str(name)) for name in like):
+        reading = {"header": False} | reading
+    return read_every_row(file, **reading, like=like)
+
+
+def _answers(model: Any, table: Table, usable: Bools) -> tuple[pd.DataFrame, Bools, Bools]:
+    """The predictions and probabilities, the bad rows and the bad cells."""
+    names = [f"p_{label}" for label in model.classes_]
+    answers = pd.DataFrame(np.nan, table.X.index, names)
+    answers.insert(0, "prediction", None)
+    bad_rows, bad_cells = np.zeros(len(usable), bool), np.zeros(table.X.shape, bool)
+    if usable.any():
+        X = table.X[usable] if empty_table(model) is not None else table.X[usable].to_numpy()
+        answers.loc[usable, names] = proba = model.predict_proba(X)
+        answers.loc[usable, "prediction"] = model.classes_.astype(object)[proba.argmax(axis=1)]
+        if hasattr(model, "contamination_proba"):
+            bad_rows[usable] = model.contamination_proba(X) > 0.5
+        if hasattr(model, "mend"):
+            bad_cells[usable] = model.mend(X)[1]
+    return answers, bad_rows, bad_cells
+
+
+def predictions(model: Any, table: Table, id_column: str | None = None) -> pd.DataFrame:
+    """A line for each row. One that is empty, or has gaps that the model refuses, has no answer."""
+    gaps = table.X.isna()
+    usable = ~(gaps.all(axis=1) if get_tags(model).input_tags.allow_nan else gaps.any(axis=1))
+    answers, bad_rows, bad_cells = _answers(model, table, usable.to_numpy())
+    source = {str(name): str(column) for name, column in source_columns(table).items()}
+    columns = [source[str(name)] for name in table.X]
+    problems = {
+        "not predicted": ~usable.to_numpy(),
+        BAD_ROW: bad_rows,
+        BAD_CELL: bad_cells.any(axis=1),
+        "missing cell": gaps.to_numpy().any(axis=1),
+        "unknown value": np.isin(table.rows, list(table.unknown)),
+    }
+    lines = answers.assign(
+        suspect=marked_names(np.column_stack(list(problems.values())), list(problems)),
+        bad_cells=marked_names(bad_cells, columns),
+        missing_cells=marked_names(gaps.to_numpy(), columns),
+        unknown_values=["; ".join(table.unknown.get(row, [])) for row in table.rows],
+    )
+    lines.insert(0, "row", table.rows)
+    if (names := identifier(table, id_column, model.classes_)) is not None:
+        lines.insert(0, unique([*lines, str(names.name)])[-1], names)
+    return lines
+
+
+def predict_file(
+    model_file: Path, file: Path, out: Path, overwrite: bool, max_megabytes: float, **reading: Any
+) -> list[str]:
+    """Write the predictions to `out`, and return the notes for the user."""
+    if out.exists() and any(own.exists() and out.samefile(own) for own in [model_file, file]):
+        raise FileExistsError(f"{out} is the input. Name another file with --out.")
+    if out.is_dir():
+        raise IsADirectoryError(f"{out} is a folder. Name a CSV file with --out.")
+    if out.exists() and not overwrite:
+        raise FileExistsError(f"{out} exists. Name another file with --out, or pass --overwrite.")
+    if not is_classifier(model := load(model_file, max_megabytes=max_megabytes)):
+        raise ValueError(
+            f"{model_file} holds a {type(model).__name__}, which predicts no classes. Give the "
+            "model.driftmix that `driftmix select` or `driftmix stream` wrote."
+        )
+    table = _read(model, file, reading)
+    saved = getattr(model, "_coding", {}).get("id")
+    id_column = reading.get("id") or (saved if saved in table.identifiers else None)
+    lines = predictions(model, table, id_column)
+    write_text(out, csv(lines))
+    counts = lines["suspect"].str.split("; ").explode().value_counts().drop("", errors="ignore")
+    notes = [*table.notes, *(f"Rows marked {kind!r}: {n:,}." for kind, n in counts.items())]
+    return [*notes, f"Predicted {lines['prediction'].count():,} of {len(lines):,} rows: see {out}"]
