@@ -43,6 +43,8 @@ def _add_search_options(add: Callable[..., Any]) -> None:
     add("--false-selections", metavar="NUMBER", type=float, help=expected)
     most = "the most variables to select (default: %(default)s)"
     add("--max-features", metavar="NUMBER", type=int, default=30, help=most)
+    folds = "the folds of the cross-validation (default: 5, or 3 above 3,000 rows)"
+    add("--folds", metavar="NUMBER", type=int, help=folds)
 
 
 def _add_predict_options(add: Callable[..., Any]) -> None:
