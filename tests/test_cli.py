@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from driftmix import make_changing_stream
+from driftmix import load, make_changing_stream
 from driftmix.cli import main
 from driftmix.core.sources import PACKAGE
 
@@ -46,6 +46,8 @@ def test_stream_writes_a_report_and_never_overwrites_unasked(tmp_path):
     assert "too short to tell" in (folder / "report.html").read_text(encoding="utf-8")
     assert {"stream_report.ipynb", "drifts.pdf"} <= {path.name for path in folder.iterdir()}
     assert str(PACKAGE.parents[1]) not in (folder / "stream_report.ipynb").read_text()
+    main(["predict", str(folder / "model.driftmix"), "my data.csv", "--out", "new.csv"])
+    assert pd.read_csv("new.csv")["prediction"].count() == 500
     before = {path: path.read_bytes() for path in folder.iterdir()}
     with pytest.raises(SystemExit, match="--overwrite"):
         main(["stream", "--out", str(folder)])
@@ -106,6 +108,32 @@ def test_select_writes_a_report(tmp_path):
     assert pd.read_csv("out/path.csv")["variable"][0] == "'=A1"
     assert 302 in pd.read_csv("out/suspect_rows.csv")["row"].tolist()
     assert (tmp_path / "out/mine.txt").read_text() == "kept"
+
+
+def test_select_tells_faults_apart_in_spectra_and_its_model_predicts(tmp_path):
+    rng, y = np.random.default_rng(0), np.arange(90) % 2
+    X = rng.normal(size=(90, 1)) + 0.1 * rng.normal(size=(90, 20))
+    X[:, 5] += y
+    X[10, 12], X[20], X[40, 3], y[30] = 30, rng.normal(size=20), np.nan, 1
+    table = pd.DataFrame(X.round(4), columns=range(1100, 1140, 2)).assign(kind=y)
+    table.insert(0, "jar", [f"{k:03}" for k in range(90)])
+    table.to_excel("t.xlsx", index=False)
+    options = "--class-weight balanced --false-selections 0.1 --max-features 2 --folds 2"
+    main(["select", "t.xlsx", *options.split()])
+    page = (tmp_path / "t_select/report.html").read_text(encoding="utf-8")
+    assert "stopped at the cap of 2" in page
+    assert all(f"{name}.pdf" in page for name in ["spectra", "scores", "bad_cells"])
+    read = {path.stem: pd.read_csv(path, dtype=str) for path in tmp_path.glob("t_select/*.csv")}
+    assert all("id" in own for own in read.values() if "row" in own)
+    found = read["suspect_rows"].set_index("id")["problem"][["010", "020", "030"]]
+    assert found.tolist() == ["bad cell", "bad row", "probably wrong label"]
+    assert ["010", "1124"] in read["bad_cells"][["id", "variable"]].to_numpy().tolist()
+
+    model = load("t_select/model.driftmix")
+    assert (model.class_weight, model.false_selections) == ("balanced", 0.1)
+    table[7:8].iloc[:, -2::-1].to_csv("new.csv", index=False)
+    main(["predict", "t_select/model.driftmix", "new.csv", "--out", "out.csv"])
+    assert (tmp_path / "out.csv").read_text().splitlines()[1].startswith("007,2,1,")
 
 
 def test_replicates_of_noise_do_not_score_as_signal(tmp_path):

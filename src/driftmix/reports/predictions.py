@@ -1,6 +1,7 @@
 """A saved model's answer for each row of a new file, and what is suspect about the row."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,12 @@ from driftmix.tables.reading import Table, read_every_row
 def _by_position(model: Any, file: Path, reading: dict[str, Any]) -> Table:
     """For a model that was fitted to an array. Its classes may follow the variables."""
     table = read_every_row(file, **reading, labelled="none")
-    found, needed = table.X.shape[1], model.n_features_in_
-    last = source_columns(table)[table.X.columns[-1]]
-    values = table.X.attrs["levels"].get(last) or table.X[last].dropna()
+    X, source = table.X, source_columns(table)
+    found, needed, last = X.shape[1], model.n_features_in_, source[X.columns[-1]]
+    values = X.attrs["levels"].get(last) or X[last].dropna()
     if found > needed and set(values) <= set(model.classes_):
-        table.X.drop(
-            columns=[n for n, own in source_columns(table).items() if own == last], inplace=True
-        )
-    if table.X.shape[1] != needed or set(source_columns(table).values()) - set(table.X):
+        table = replace(table, X=X[[name for name in X if source[name] != last]])
+    if table.X.shape[1] != needed or any(source[name] != name for name in table.X):
         raise ValueError(
             f"The model has no column names, so it needs exactly {needed} columns of numbers, in "
             f"their first order; {file.name} gives {found} variables. Leave columns out with "

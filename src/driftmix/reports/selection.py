@@ -18,7 +18,8 @@ from driftmix.selection.peers import Tuned, peers
 from driftmix.tables.reading import Table
 
 MAX_ROWS, MAX_CELLS, MAX_SVM_ROWS = 200_000, 20_000_000, 5_000
-FOLDS, FEWER_FOLDS, MANY_ROWS = 5, 3, 3_000
+FOLDS = 5
+MANY_ROWS, FEWER_FOLDS, FEWER_TREES = 3_000, 3, 50
 SELECTED_ONLY = "HeadlongDA, selected only"
 
 
@@ -72,7 +73,12 @@ def table_methods(table: Table, headlong: HeadlongDA | None = None) -> dict[str,
     headlong = clone(headlong or HeadlongDA())
     methods = {"HeadlongDA": headlong, **peers(), "Majority class": DummyClassifier()}
     if len(table.X) > MANY_ROWS:
-        table.notes.append("To save time, the peers are tuned on a quarter of their training rows.")
+        table.notes.append(
+            "To save time, the peers are tuned on a quarter of their training rows, and the "
+            f"forests have {FEWER_TREES} trees."
+        )
+        for forest in ["Random forest", "Extra trees"]:
+            methods[forest][-1].set_params(n_estimators=FEWER_TREES)
         tuned = {name: own for name, own in methods.items() if isinstance(own, Tuned)}
         methods |= {name: _TunedOnSample(own.pipeline, own.grid) for name, own in tuned.items()}
     if headlong.class_weight:
