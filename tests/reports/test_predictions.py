@@ -70,7 +70,9 @@ def test_every_row_has_a_line_that_says_what_is_suspect(samples):
     new.loc[1, "c"], new.loc[2, "site"], new.loc[3, "d"], new.loc[4, "e"] = 60, "x", "<LOD", None
     new.loc[5, list("abcdef")] = [3.5, 6.5] * 3
     new.loc[6, [*"abcdef", "site"]] = None
+    new.loc[7, "f"] = 1e300
     lines = predict(new)
+    assert lines.loc[7, "unknown_values"] == "f: 1e+300"
     assert lines["jar"].tolist() == ["007", "'=A1", "NA", "a", "b", "c", "d", "Total"]
     assert lines["row"].astype(int).tolist() == list(range(2, 10))
     assert lines.loc[[0, 1], "suspect"].tolist() == ["", "bad cell"]

@@ -11,6 +11,7 @@ import pandas as pd
 
 import driftmix.tables.numbers as numbers
 from driftmix.core.arrays import Floats, Ints
+from driftmix.core.validation import LARGEST_VALUE
 from driftmix.tables.blocks import TEXT, Block, Cells, distinct, listing
 from driftmix.tables.kinds import (
     CATEGORIES,
@@ -59,6 +60,12 @@ def _read_levels(
     positions = np.array([[levels.index(level) if level else np.nan] for level in found])
     ones = positions == list(indicators(name, levels).values())
     return np.where(np.isnan(positions), np.nan, ones)[codes]
+
+
+def _read_or_gap(mark: str, cells: Cells, rows: Ints) -> Floats:
+    """NaN for every cell that is no number that a model can take."""
+    values = numbers.floats(cells, mark)
+    return np.where(abs(values) <= LARGEST_VALUE, values, np.nan)
 
 
 def _default_target(names: list[str]) -> str:
@@ -215,9 +222,7 @@ class Coding:
                 spellings = {text: level for text, level in spellings.items() if level in levels}
             return partial(_read_levels, name, levels, spellings)
         mark = self._decimal_mark(block, name) if cells.dtype == TEXT else "."
-        if self.lenient:
-            return lambda cells, rows: numbers.floats(cells, mark)
-        return partial(read_numbers, name, mark)
+        return partial(_read_or_gap, mark) if self.lenient else partial(read_numbers, name, mark)
 
     def _decimal_mark(self, block: Block, name: str) -> str:
         cells = block.columns[j := self.positions[name]]
