@@ -128,11 +128,26 @@ selection_protocol:
 
 headlong_runs: # HeadlongDA against its peers
   seed: 2027
-  replicates: 100 # per setting where the model is right
-  departure_replicates: 25 # per setting where it is wrong
-  repeats: 5 # of five-fold cross-validation
-  contamination_rates: [0.1, 0.2, 0.3]
-  contamination_peers: [Shrinkage LDA, L1 logistic]
+  replicates: 25 # per setting where the model is right
+  departures: # the ways in which it is wrong
+    [equal contamination, t variables, skewed variables, contaminated cells, correlated noise, no contamination,
+     shifted outliers, unequal spreads, many weak variables]
+  departure_replicates: 4 # per setting where it is wrong
+  control_replicates: 20 # per setting of false_selections and of class_weight
+  false_selections: [0.5, 1, 3]
+  repeats: 2 # of five-fold cross-validation, with and without damage
+  confirmation: false # adds three tables; set this to false while you change the model or its defaults
+  tables:
+    [Meats, Wine, WDBC, Colon, Sonar, Ionosphere, Tecator, Pima, Prostate, Olive, Mayonnaise, Vowel, Iris, Digits]
+  peers: [PLS-DA, Shrinkage LDA, L1 logistic, RBF SVM, Random forest, Extra trees]
+  damage: # the shares of the cells, or of the training rows
+    bad cells: [0.01]
+    missing cells: [0.05]
+    noisy rows: [0.1]
+    inflated rows: [0.1]
+    wrong labels: [0.05]
+  damage_tables: [Meats, Wine, WDBC, Tecator, Olive, Mayonnaise]
+  damage_peers: [PLS-DA, RBF SVM]
 
 # Your own methods and files; docs/custom.md explains the entries. Results go to figures/custom/.
 custom_streams:

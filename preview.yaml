@@ -16,8 +16,14 @@ driftmixture_runs:
   ablation: [mixture]
   sensitivity: { history_size: [], memory_size: [], n_components: [10, 20], n_trees: [], alarm_level: [] }
 headlong_runs:
-  replicates: 2
+  replicates: 1
+  departures: [t variables]
   departure_replicates: 1
+  control_replicates: 2
+  false_selections: [1]
   repeats: 1
-  contamination_rates: [0.1]
-  contamination_peers: []
+  confirmation: false
+  tables: [Meats, Wine, Iris]
+  peers: [RBF SVM]
+  damage_tables: [Iris]
+  damage_peers: [RBF SVM]

@@ -26,16 +26,8 @@ def headlines() -> pd.DataFrame:
         [f"{line.task}, ms", "plain NumPy", line.ms, line.numpy_ms, line.times_faster]
         for line in stored("selection").itertuples()
     ]
-    lines += [
-        [
-            f"HeadlongDA on {line.table}, ms",
-            "L1 logistic",
-            line.ms,
-            line.l1_logistic_ms,
-            1 / line.share,
-        ]
-        for line in stored("headlong").itertuples()
-    ]
+    fits = stored("headlong").query("growing.isna()")[["ms", "svm_ms", "ratio"]].median()
+    lines.append(["HeadlongDA's median table, ms", "tuned SVM", *fits[:2], 1 / fits["ratio"]])
     lines += [
         [f"DriftMonitor in calls of {rows:,}, µs a row", "ADWIN on each variable", *figures]
         for rows, *figures, _ in stored("monitor").itertuples(index=False)

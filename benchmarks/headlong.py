@@ -1,28 +1,42 @@
-"""One fit of HeadlongDA on the two wide tables, beside cross-validated L1 logistic regression."""
+"""One fit of HeadlongDA beside one of the tuned SVM: on real tables, and as a table grows."""
 
-import warnings
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from benchmarks.timing import cpu_seconds
-from driftmix import HeadlongDA
+from driftmix import ContaminatedDesign, HeadlongDA
 from driftmix.selection.peers import peers
 from driftmix_study.pipeline.datasets import fetch
 from driftmix_study.selection.headlong.files import read_tables
+from driftmix_study.selection.names import DEVELOPMENT_TABLES
 
-WIDE = ["Meats", "Colon"]
+# The simulated tables' rows and variables, by what grows.
+SIZES = {
+    "rows": [(n, 20) for n in [250, 500, 1000, 2000, 4000, 8000]],
+    "variables": [(200, p) for p in [100, 400, 1600, 6400]],
+}
+
+
+def _time(X: Any, y: Any, *groups: Any) -> dict[str, float]:
+    """Both get the whole table and any groups. Each fit includes its scaling and its tuning."""
+    models = [HeadlongDA(), peers()["RBF SVM"]]
+    ours, svm = (1e3 * cpu_seconds(partial(model.fit, X, y, *groups)) for model in models)
+    return {"rows": len(X), "variables": X.shape[1], "ms": ours, "svm_ms": svm, "ratio": ours / svm}
 
 
 def measure() -> pd.DataFrame:
     fetch()
-    tables, lines = read_tables(), []
-    if not set(WIDE) <= set(tables):
-        raise FileNotFoundError("it needs the meats and colon tables")
-    for name in WIDE:
-        X, y = tables[name][0].to_numpy(), tables[name][1]
-        models = [HeadlongDA(), peers()["L1 logistic"]]
-        with warnings.catch_warnings(action="ignore"):  # liblinear's, on its weakest penalty
-            ours, peer = (1e3 * cpu_seconds(partial(model.fit, X, y)) for model in models)
-        lines.append([name, ours, peer, ours / peer])
-    return pd.DataFrame(lines, columns=["table", "ms", "l1_logistic_ms", "share"])
+    tables = read_tables()
+    if list(tables) != DEVELOPMENT_TABLES:
+        raise FileNotFoundError("it needs all the development tables")
+    lines = [
+        {"table": name, "growing": None, **_time(X.to_numpy(), *rest)}
+        for name, (X, *rest) in tables.items()
+    ]
+    for growing, sizes in SIZES.items():
+        for n, p in sizes:
+            X, y, _ = ContaminatedDesign("MD", n_features=p).draw(n, 0)
+            lines.append({"table": "Simulated", "growing": growing, **_time(X, y)})
+    return pd.DataFrame(lines)

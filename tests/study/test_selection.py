@@ -5,10 +5,9 @@ from numpy.testing import assert_allclose
 from sklearn.naive_bayes import GaussianNB
 from statsmodels.regression.mixed_linear_model import MixedLM
 
-from driftmix import ContaminatedDesign, HoldoutAccuracy, make_folds
+from driftmix import ContaminatedDesign, HoldoutAccuracy
 from driftmix_study.pipeline.project import read_params
 from driftmix_study.selection.checks import check_selection_parameters
-from driftmix_study.selection.headlong.experiments import contaminated_folds
 from driftmix_study.selection.replication.mixed_models import Model, diagnose, fit_mixed
 from driftmix_study.selection.replication.simulation import Simulation, paper_measures
 
@@ -87,22 +86,14 @@ def test_a_sets_classifier_gives_the_labels_behind_its_score():
         criterion.classifier([1, 3])(X[:, [1, 3]])
 
 
-@pytest.mark.parametrize("kind", ["noise", "inflation"])
-def test_only_training_rows_are_contaminated(kind):
-    X, y, _ = ContaminatedDesign(n_features=4).draw(100, 0)
-    clean = list(make_folds(X.copy(), y, random_state=3))
-    for before, after in zip(clean, contaminated_folds(X, y, kind, 0.2, 3), strict=True):
-        assert (before.X_train != after.X_train).any(axis=1).sum() == 16
-        assert (before.X_test == after.X_test).all()
-
-
 @pytest.mark.parametrize(
     ("name", "key", "value"),
     [
         ("selection_protocol", "covariance", "XYZ"),
         ("selection_design", "rows", 0),
-        ("headlong_runs", "contamination_rates", [2]),
-        ("headlong_runs", "contamination_peers", ["Nobody"]),
+        ("headlong_runs", "damage", {"bad cells": [2]}),
+        ("headlong_runs", "damage_peers", ["Nobody"]),
+        ("headlong_runs", "tables", ["Musk"]),
     ],
 )
 def test_a_slip_in_the_parameters_names_its_section(project, name, key, value):

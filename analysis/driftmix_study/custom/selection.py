@@ -12,8 +12,8 @@ from driftmix.reports.selection import check_table, table_methods
 from driftmix.selection.peers import peers
 from driftmix_study.pipeline.project import root
 from driftmix_study.pipeline.results import read_results, running
-from driftmix_study.selection.headlong.files import read_tables
-from driftmix_study.selection.names import ALL, HEADLONG, HELD_OUT, MAIN_TABLES, SELECTED, TRUE
+from driftmix_study.selection.headlong.files import READERS, read_tables
+from driftmix_study.selection.names import ALL, HEADLONG, SELECTED, TRUE
 from driftmix_study.selection.replication.simulation import Simulation
 
 FOLDS = ["data", "method", "run", "fold", "accuracy"]
@@ -24,7 +24,7 @@ class CustomSelection:
 
     def __init__(self, methods: list[Any] | None = None, files: list[Any] | None = None) -> None:
         self.methods = parse_methods(methods, [HEADLONG, *peers(), SELECTED, TRUE, ALL], root())
-        self.files = parse_files(files, root(), [*MAIN_TABLES, *HELD_OUT])
+        self.files = parse_files(files, root(), list(READERS))
         for label, model in self.methods.items():
             if not hasattr(model, "get_params"):
                 raise ValueError(f"{label} is no scikit-learn classifier, which tables need.")
@@ -53,7 +53,9 @@ class CustomSelection:
         if not self.methods and not self.files:
             return pd.DataFrame(columns=FOLDS)
         parts = [self._on_own_file(label, repeats) for label in self.files]
+        stored = read_results("headlong_runs", "folds")
         if self.methods:
+            tables = read_tables(stored["data"].unique())
             options = running("Your methods on the real tables")
-            parts.append(compare_tables(self.methods, read_tables(), runs=repeats, **options).parts)
-        return pd.concat([*parts, read_results("headlong_runs", "folds")], ignore_index=True)[FOLDS]
+            parts.append(compare_tables(self.methods, tables, runs=repeats, **options).parts)
+        return pd.concat([*parts, stored], ignore_index=True)[FOLDS]

@@ -1,12 +1,16 @@
 """Builds what the selection sections of `params.yaml` describe, so that a slip fails at once."""
 
+from itertools import chain
 from typing import Any
 
 from driftmix import HoldoutAccuracy
-from driftmix.core.parameters import between, count, one_of
+from driftmix.core.parameters import between, count, one_of, positive
 from driftmix.selection.peers import peers
 from driftmix_study.pipeline.checks import check_counts, section
+from driftmix_study.selection.headlong.damage import TO_CELLS, TO_ROWS
+from driftmix_study.selection.headlong.departures import DEPARTURES
 from driftmix_study.selection.headlong.experiments import HeadlongExperiments
+from driftmix_study.selection.names import DEVELOPMENT_TABLES
 from driftmix_study.selection.replication.simulation import Simulation
 
 
@@ -20,9 +24,21 @@ def check_selection_parameters(params: dict[str, Any]) -> None:
             simulation.data_sets(levels)
     with section("headlong_runs"):
         experiments = HeadlongExperiments(**params["headlong_runs"])
-        check_counts(experiments, "seed replicates departure_replicates repeats")
-        count("the number of contamination_rates", len(experiments.contamination_rates))
-        for rate in experiments.contamination_rates:
-            between("contamination_rates", rate)
-        for peer in experiments.contamination_peers:
-            one_of("contamination_peers", peer, list(peers()))
+        check_counts(experiments, "seed replicates departure_replicates control_replicates repeats")
+        one_of("confirmation", experiments.confirmation, [True, False])
+        for name, choices in {
+            "departures": list(DEPARTURES),
+            "tables": DEVELOPMENT_TABLES,
+            "peers": list(peers()),
+            "damage": [*TO_CELLS, *TO_ROWS],
+            "damage_tables": experiments.tables,
+            "damage_peers": experiments.peers,
+        }.items():
+            count(f"the number of {name}", len(getattr(experiments, name)))
+            for entry in getattr(experiments, name):
+                one_of(name, entry, choices)
+        for share in chain(*experiments.damage.values()):
+            between("damage", share)
+        count("the number of false_selections", len(experiments.false_selections))
+        for level in experiments.false_selections:
+            positive("false_selections", level)

@@ -7,5 +7,7 @@ HEADLONG, SELECTED_ONLY, PAPER = "HeadlongDA", "HeadlongDA, selected only", "Pap
 BAYES_RELEVANT, BAYES_ALL = "Bayes rule, relevant", "Bayes rule, all"
 MAIN_STRUCTURES = ["IND", "SCBSV", "SCBSNSV"]
 MAIN_TABLES = ["Meats", "Wine", "WDBC", "Colon"]
-# First run after HeadlongDA's defaults were frozen.
-HELD_OUT = ["Iris", "Digits", "shifted outliers", "unequal spreads", "many weak variables"]
+FURTHER_TABLES = ["Sonar", "Ionosphere", "Tecator", "Pima", "Prostate", "Olive"]
+OTHER_TABLES = ["Mayonnaise", "Vowel", "Iris", "Digits"]
+DEVELOPMENT_TABLES = MAIN_TABLES + FURTHER_TABLES + OTHER_TABLES
+CONFIRMATION_TABLES = ["Phoneme", "Lymphoma", "Musk"]  # first run once the defaults were frozen

@@ -1,4 +1,4 @@
-"""The experiments on HeadlongDA: simulated tables, and real ones with and without contamination."""
+"""The experiments on HeadlongDA: simulated tables, and real ones with and without damage."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftmix import ContaminatedDesign, HeadlongDA, Split, compare_tables, make_folds, seed_for
-from driftmix.core.arrays import Floats, Ints
+from driftmix import ContaminatedDesign, HeadlongDA, Split, compare_tables, seed_for
 from driftmix.selection.generators import PAIRS
 from driftmix.selection.headlong.scaling import class_means
 from driftmix.selection.peers import peers
@@ -21,44 +20,46 @@ from driftmix_study.selection.classifiers import (
     relevant_variables,
     simulated_split,
 )
-from driftmix_study.selection.headlong.departures import DEPARTURES, draw_departure
+from driftmix_study.selection.headlong.damage import damaged_folds, diagnosis_measures
+from driftmix_study.selection.headlong.departures import draw_departure
+from driftmix_study.selection.headlong.files import Table
 from driftmix_study.selection.names import (
     BAYES_ALL,
     BAYES_RELEVANT,
+    CONFIRMATION_TABLES,
     HEADLONG,
     MAIN_STRUCTURES,
-    MAIN_TABLES,
     PAPER,
     TRUE,
 )
 
-Tables = Mapping[str, tuple[pd.DataFrame, Ints]]
-TRAIN, TEST, FRESH = 240, 80, 2000
+Tables = Mapping[str, Table]
+TRAIN, TEST, FRESH = 240, 80, 1000
+COMMON, RARE = 970, 30  # the training rows of each class, where one is rare
 
 
-def draw_data_set(design: ContaminatedDesign, departure: str, seed: int, run: int) -> list[Split]:
+def draw_data_set(
+    design: ContaminatedDesign, departure: str, seed: int, fresh: int, run: int
+) -> list[Split]:
     """The paper's search gets 80 test rows besides the 240 training rows that all methods share."""
-    n, seed = TRAIN + TEST + FRESH, seed_for(seed, repr(design), departure, run)
+    n, seed = TRAIN + TEST + fresh, seed_for(seed, repr(design), departure, run)
     X, y = draw_departure(design, departure, n, seed) if departure else design.draw(n, seed)[:2]
     parts = (np.split(values, [TRAIN, TRAIN + TEST]) for values in (X, y))
     return [simulated_split(design, *zip(*parts, strict=True))]
 
 
-def contaminated_folds(X: Floats, y: Ints, kind: str, rate: float, run: int) -> list[Split]:
-    """The run's folds, with a share of the training rows contaminated.
+def draw_rare_class(seed: int, run: int) -> list[Split]:
+    """Class 1 is rare in the training rows. The fresh rows are balanced, to grade both classes."""
+    design = ContaminatedDesign("VO", n_features=10)
+    X, y, _ = design.draw(FRESH + 4 * COMMON, seed_for(seed, "rare class", run))
+    spare = [FRESH + np.flatnonzero(y[FRESH:] == g) for g in (0, 1)]
+    train = np.sort(np.append(spare[0][:COMMON], spare[1][:RARE]))
+    return [Split(X[train], y[train], X[:FRESH], y[:FRESH])]
 
-    "noise" adds five standard deviations of it to every variable, and "inflation" moves a row five
-    times as far from its class's mean.
-    """
-    splits = list(make_folds(X, y, random_state=run))
-    for fold, (rows, labels, *_) in enumerate(splits):  # each fold has its own copy of the rows
-        rng = np.random.default_rng(seed_for(run, fold))
-        bad = rng.choice(len(rows), round(rate * len(rows)), replace=False)
-        if kind == "noise":
-            rows[bad] += 5 * rows.std(axis=0) * rng.normal(size=rows[bad].shape)
-        else:
-            rows[bad] += 4 * (rows - class_means(rows, labels, np.ones(len(rows)))[labels])[bad]
-    return splits
+
+def rare_class_measures(model: Any, split: Split) -> dict[str, Any]:
+    called_rare, rare = model.predict(split.X_test) == 1, split.y_test == 1
+    return {"found": called_rare[rare].mean(), "false_alarms": called_rare[~rare].mean()}
 
 
 def selection_measures(model: Any, split: Split) -> dict[str, Any]:
@@ -67,6 +68,14 @@ def selection_measures(model: Any, split: Split) -> dict[str, Any]:
         return {}
     alone = model.selected_model_.score(model.transform(split.X_test), split.y_test)
     return {"selected_only_accuracy": alone, "variables": model.selected_}
+
+
+def table_measures(model: Any, split: Split) -> dict[str, Any]:
+    """Also what HeadlongDA flags in its training rows."""
+    if not isinstance(model, HeadlongDA):
+        return {}
+    capped = {"capped": float(model.reached_max_features_)}
+    return selection_measures(model, split) | diagnosis_measures(model, split) | capped
 
 
 def simulation_measures(model: Any, split: Split) -> dict[str, Any]:
@@ -82,16 +91,30 @@ class HeadlongExperiments:
 
     seed: int
     replicates: int
+    departures: list[str]
     departure_replicates: int
+    control_replicates: int
+    false_selections: list[float]
     repeats: int
-    contamination_rates: list[float]
-    contamination_peers: list[str]
+    confirmation: bool
+    tables: list[str]
+    peers: list[str]
+    damage: dict[str, list[float]]
+    damage_tables: list[str]
+    damage_peers: list[str]
+
+    @property
+    def table_names(self) -> list[str]:
+        return self.tables + (CONFIRMATION_TABLES if self.confirmation else [])
 
     def simulations(self, **running: Any) -> pd.DataFrame:
         """Two balanced, very overlapping classes with nominal α; then each departure from them."""
         methods = {HEADLONG: HeadlongDA(), PAPER: SearchedVariables(), TRUE: TrueVariables()}
         bayes = {BAYES_RELEVANT: BayesRule(relevant_only=True), BAYES_ALL: BayesRule()}
-        right, wrong = product([100, 4], PAIRS, [""]), product([100], MAIN_STRUCTURES, DEPARTURES)
+        right, wrong = (
+            product([100, 4], PAIRS, [""]),
+            product([100], MAIN_STRUCTURES, self.departures),
+        )
         parts = [
             self._simulate(methods | bayes, list(right), runs=self.replicates, **running),
             self._simulate(methods, list(wrong), runs=self.departure_replicates, **running),
@@ -99,43 +122,82 @@ class HeadlongExperiments:
         return pd.concat(parts, ignore_index=True)
 
     def _simulate(
-        self, methods: dict[str, Any], settings: list[tuple[int, str, str]], **options: Any
+        self,
+        methods: dict[str, Any],
+        settings: list[tuple[int, str, str]],
+        fresh: int = FRESH,
+        **options: Any,
     ) -> pd.DataFrame:
         tables = {}
         for p, structure, departure in settings:
             design = ContaminatedDesign("VO", structure, n_features=p)
             name = f"{structure}, p={p}, {departure or 'no departure'}"
-            tables[name] = partial(draw_data_set, design, departure, self.seed)
+            tables[name] = partial(draw_data_set, design, departure, self.seed, fresh)
         runs = compare_tables(methods, tables, extra=simulation_measures, **options).parts
         levels = pd.DataFrame(settings, list(tables), ["n_features", "structure", "departure"])
         return runs.drop(columns=["fold", "variables"]).join(levels, on="data")
 
-    def real_tables(self, tables: Tables, **running: Any) -> pd.DataFrame:
-        """Repeated five-fold cross-validation against the peers, with a line for each fold."""
-        methods = {HEADLONG: HeadlongDA(), **peers()}
-        arrays = {name: (X.to_numpy(), y) for name, (X, y) in tables.items()}
+    def false_selection_runs(self, **running: Any) -> pd.DataFrame:
+        """Each `promised` number, where the model is right and under two departures from it."""
+        levels = {str(level): level for level in self.false_selections}
+        methods = {name: HeadlongDA(false_selections=level) for name, level in levels.items()}
+        settings = [(100, "IND", d) for d in ["", "correlated noise", "t variables"]]
+        # Only the selection counts here, so a few fresh rows will do.
+        runs = self._simulate(methods, settings, 10, runs=self.control_replicates, **running)
+        return runs[["departure", "run", "irrelevant"]].assign(promised=runs["method"].map(levels))
+
+    def rare_class_runs(self, **running: Any) -> pd.DataFrame:
+        """HeadlongDA with and without `class_weight`."""
+        methods = {str(weight): HeadlongDA(class_weight=weight) for weight in [None, "balanced"]}
+        data = {f"{RARE} of {COMMON + RARE:,}": partial(draw_rare_class, self.seed)}
         return compare_tables(
-            methods, arrays, runs=self.repeats, extra=selection_measures, **running
+            methods, data, runs=self.control_replicates, extra=rare_class_measures, **running
         ).parts
 
-    def contaminated_tables(self, tables: Tables, **running: Any) -> pd.DataFrame:
-        """The first repeat on the main tables again, for each `kind` and `rate`."""
-        methods = {HEADLONG: HeadlongDA()} | {n: peers()[n] for n in self.contamination_peers}
-        main = {name: (X.to_numpy(), y) for name, (X, y) in tables.items() if name in MAIN_TABLES}
-        parts = []
-        for kind, rate in product(["noise", "inflation"], self.contamination_rates):
-            folds = {name: partial(contaminated_folds, *main[name], kind, rate) for name in main}
-            result = compare_tables(methods, folds, extra=selection_measures, **running)
-            parts.append(result.parts.drop(columns="variables").assign(kind=kind, rate=rate))
-        return pd.concat(parts, ignore_index=True)
+    def _cross_validate(
+        self, peer_names: list[str], data: dict[str, Any], **running: Any
+    ) -> pd.DataFrame:
+        methods = {HEADLONG: HeadlongDA()} | {name: peers()[name] for name in peer_names}
+        options = {"runs": self.repeats, "extra": table_measures, **running}
+        return compare_tables(methods, data, **options).parts
+
+    def real_tables(self, tables: Tables, **running: Any) -> pd.DataFrame:
+        """Repeated five-fold cross-validation against the peers, with a line for each fold."""
+        return self._cross_validate(self.peers, _arrays(tables), **running)
+
+    def damaged_tables(self, tables: Tables, **running: Any) -> pd.DataFrame:
+        """The same folds again, for each `kind` of damage and each `share` of it."""
+        levels, data = {}, {}
+        for name, table in _arrays(tables).items():
+            for kind, shares in self.damage.items() if name in self.damage_tables else ():
+                for share in shares:
+                    levels[key := f"{name}, {share} {kind}"] = name, kind, share
+                    data[key] = partial(damaged_folds, table, kind, share)
+        runs = self._cross_validate(self.damage_peers, data, **running).drop(columns="variables")
+        runs[["data", "kind", "share"]] = pd.DataFrame(runs["data"].map(levels).tolist())
+        return runs
+
+
+def _arrays(tables: Tables) -> dict[str, Table]:
+    return {name: (X.to_numpy(), *rest) for name, (X, *rest) in tables.items()}
+
+
+def describe_tables(tables: Tables, names: list[str]) -> pd.DataFrame:
+    """Each table's size, which is empty for one that could not be fetched."""
+    sizes = {
+        name: [*X.shape, len(set(y)), len(set(groups[0])) if groups else np.nan]
+        for name, (X, y, *groups) in tables.items()
+    }
+    lines = pd.DataFrame(sizes, ["rows", "variables", "classes", "groups"]).T
+    return lines.reindex(names).reset_index(names="data")
 
 
 def describe_variables(tables: Tables) -> pd.DataFrame:
     """Each variable's name, its class means, and whether a fit to the whole table selects it."""
     parts = []
-    for name, (X, y) in tables.items():
+    for name, (X, y, *groups) in tables.items():
         means = list(class_means(X.to_numpy(), y, np.ones(len(y))).T)
-        selected = HeadlongDA().fit(X, y).get_support()
+        selected = HeadlongDA().fit(X, y, *groups).get_support()
         columns = {"variable": X.columns, "class_means": means, "selected": selected}
         parts.append(pd.DataFrame({"data": name, **columns}))
-    return pd.concat(parts)
+    return pd.concat(parts) if parts else pd.DataFrame(columns=["data", "variable"])

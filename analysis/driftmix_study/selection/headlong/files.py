@@ -1,41 +1,89 @@
 """The real tables."""
 
 import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import rdata
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 
-from driftmix.core.arrays import Ints
 from driftmix_study.pipeline.datasets import raw_folder
+from driftmix_study.selection.names import DEVELOPMENT_TABLES
 
+Table = tuple[Any, ...]  # a DataFrame and its class numbers, and then any groups
 MEAT_WAVELENGTHS = 400 + 2 * np.arange(1050)  # nm
 
 
-def read_tables() -> dict[str, tuple[pd.DataFrame, Ints]]:
-    """Those that the fetch stage could get, and those that ship with scikit-learn."""
+def _read_r(file: str, **options: Any) -> Any:
+    path = raw_folder("tables") / file
+    with path.open("rb") as content, warnings.catch_warnings(action="ignore"):
+        return rdata.read_rda(content, **options)[path.stem]  # warns of R classes that it skips
+
+
+def _frame(file: str, label: str, *dropped: str) -> Table:
+    table = _read_r(file)
+    return table.drop(columns=[label, *dropped]), table[label]
+
+
+def _matrix(file: str, rows: str = "x", labels: str = "y", columns: Any = None) -> Table:
+    parts = _read_r(file)
+    return pd.DataFrame(np.asarray(parts[rows]), columns=columns), parts[labels]
+
+
+def _tecator() -> Table:
+    parts = _read_r("tecator.rda")
+    return np.asarray(parts["absorp.fdata"]["data"]), parts["y"]["Fat"] > 20
+
+
+def _mayonnaise() -> Table:
+    """Each three rows are spectra of one sample."""
+    parts = _read_r("mayonnaise.RData", constructor_dict={})
+    return parts["NIR"], parts["oil.type"], np.arange(len(parts["NIR"])) // 3
+
+
+def _vowel() -> Table:
+    """The first variable is the speaker."""
+    X, y = _frame("Vowel.rda", "Class")
+    return X.drop(columns="V1"), y, X["V1"].astype(int).to_numpy()
+
+
+def _phoneme() -> Table:
+    parts = _read_r("phoneme.rda")
+    X = np.vstack([parts[half]["data"] for half in ["learn", "test"]])
+    return X, np.concatenate([parts["classlearn"], parts["classtest"]])
+
+
+READERS: dict[str, Callable[[], Table]] = {
+    "Meats": lambda: _matrix("Meat.RData", columns=MEAT_WAVELENGTHS),
+    "Wine": lambda: _frame("wine.rda", "Type"),
+    "WDBC": lambda: load_breast_cancer(return_X_y=True, as_frame=True),
+    "Colon": lambda: _matrix("Colon.rda", "X", "Y"),
+    "Sonar": lambda: _frame("Sonar.rda", "Class"),
+    "Ionosphere": lambda: _frame("Ionosphere.rda", "Class", "V1", "V2"),
+    "Tecator": _tecator,
+    "Pima": lambda: _frame("PimaIndiansDiabetes.rda", "diabetes"),
+    "Prostate": lambda: _matrix("prostate.RData"),
+    "Olive": lambda: _frame("olive.rda", "Area", "Region"),
+    "Mayonnaise": _mayonnaise,
+    "Vowel": _vowel,
+    "Iris": lambda: load_iris(return_X_y=True, as_frame=True),
+    "Digits": lambda: tuple(part[:500] for part in load_digits(return_X_y=True, as_frame=True)),
+    "Phoneme": _phoneme,
+    "Lymphoma": lambda: _matrix("lymphoma.RData"),
+    "Musk": lambda: _frame("musk.rda", "Class"),
+}
+
+
+def read_tables(names: Iterable[str] = DEVELOPMENT_TABLES) -> dict[str, Table]:
+    """Those of them that the fetch stage could get, or that ship with scikit-learn."""
     tables = {}
-    layouts = {
-        "Meats": (
-            "Meat.RData",
-            lambda r: (pd.DataFrame(np.asarray(r["x"]), columns=MEAT_WAVELENGTHS), r["y"]),
-        ),
-        "Wine": ("wine.rda", lambda r: (r.drop(columns="Type"), r["Type"])),
-        "Colon": ("Colon.rda", lambda r: (pd.DataFrame(np.asarray(r["X"])), r["Y"])),
-    }
-    for name, (file, split) in layouts.items():
-        if (path := raw_folder("tables") / file).exists():
-            with warnings.catch_warnings(action="ignore"):  # about R classes that need no converter
-                tables[name] = split(rdata.read_rda(path)[path.stem])
-    digits = load_digits(return_X_y=True, as_frame=True)
-    tables["WDBC"] = load_breast_cancer(return_X_y=True, as_frame=True)
-    tables["Iris"] = load_iris(return_X_y=True, as_frame=True)
-    tables["Digits"] = digits[0][:500], digits[1][:500]
-    return {
-        name: (
-            X.astype(float).rename(columns=str),
-            np.unique(np.asarray(y), return_inverse=True)[1],
-        )
-        for name, (X, y) in tables.items()
-    }
+    for name in names:
+        try:
+            X, y, *groups = READERS[name]()
+        except FileNotFoundError:
+            continue
+        codes = np.unique(np.asarray(y), return_inverse=True)[1]
+        tables[name] = (pd.DataFrame(X).astype(float).rename(columns=str), codes, *groups)
+    return tables

@@ -1,0 +1,115 @@
+import shutil
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from driftmix import ContaminatedDesign, Split, make_folds
+from driftmix_study.pipeline.project import read_params
+from driftmix_study.selection.headlong import experiments, files
+from driftmix_study.selection.headlong.damage import (
+    TO_CELLS,
+    TO_ROWS,
+    damaged_folds,
+    diagnosis_measures,
+)
+from driftmix_study.selection.headlong.results import intervals
+from driftmix_study.selection.names import CONFIRMATION_TABLES, DEVELOPMENT_TABLES
+from tests.conftest import CHECKOUT, run_cells
+
+
+def made_up(distance="MD"):
+    return ContaminatedDesign(distance, n_features=4).draw(100, 0)[:2]
+
+
+@pytest.mark.parametrize("kind", [*TO_CELLS, *TO_ROWS])
+def test_damage_lies_where_its_mask_says_and_in_the_usual_folds(kind):
+    table = (*made_up(), np.arange(100) // 2)
+    damaged, in_test_rows = damaged_folds(table, kind, 0.2, 3), 0
+    assert_array_equal(table[0], made_up()[0])
+    for before, after in zip(make_folds(*table, random_state=3), damaged, strict=True):
+        cells, planted = before.X_train != after.X_train, after.fit_params["planted"][1]
+        rows = cells.any(axis=1) | (before.y_train != after.y_train)
+        assert_array_equal(planted, cells if kind in TO_CELLS else rows)
+        assert planted.mean() == pytest.approx(0.2, abs=0.04)
+        assert_array_equal(before.y_test, after.y_test)
+        assert_array_equal(before.fit_params["groups"], after.fit_params["groups"])
+        in_test_rows += (before.X_test != after.X_test).sum()
+    assert in_test_rows == (80 if kind in TO_CELLS else 0)
+
+
+def test_a_row_with_two_flags_is_found_but_not_told_apart():
+    rows = np.arange(14)
+    model = SimpleNamespace(
+        bad_cells_=(rows == 0)[:, None], contaminated_=rows < 3, mislabelled_=rows == 13
+    )
+    split = Split(None, rows % 2, None, None, {"planted": ("noisy rows", rows < 4)})
+    shares = {"found": 0.75, "as_cell": 0.25, "as_row": 0.75, "as_label": 0, "told_apart": 0.5}
+    assert diagnosis_measures(model, split) == shares | {"flagged": 0.1}
+
+
+def test_overlapping_folds_widen_the_interval():
+    lines = pd.DataFrame({"data": "a", "gap": [0, 1, 2, 3, 4]})
+    ends = [intervals(lines, ["data"], "gap", overlap)["high"][0] for overlap in (0, 0.25)]
+    assert_allclose(ends, 2 + 2.776445 * np.sqrt([2.5 * 0.2, 2.5 * 0.45]))
+
+
+def test_the_rare_class_has_three_rows_in_a_hundred():
+    [split] = experiments.draw_rare_class(0, 0)
+    assert np.bincount(split.y_train).tolist() == [970, 30]
+    assert not set(split.X_train[:, 0]) & set(split.X_test[:, 0])
+
+
+def test_the_tables_have_their_published_sizes(fetched):
+    sizes = {
+        "Sonar": [208, 60, 2, 0],
+        "Ionosphere": [351, 32, 2, 0],
+        "Tecator": [215, 100, 2, 0],
+        "Pima": [768, 8, 2, 0],
+        "Prostate": [102, 6033, 2, 0],
+        "Olive": [572, 8, 9, 0],
+        "Mayonnaise": [162, 351, 6, 54],
+        "Vowel": [990, 9, 11, 15],
+        "Phoneme": [500, 150, 5, 0],
+        "Lymphoma": [62, 4026, 3, 0],
+        "Musk": [476, 166, 2, 0],
+    }
+    found = experiments.describe_tables(files.read_tables(sizes), list(sizes))
+    assert found.set_index("data").fillna(0).T.to_dict("list") == sizes
+
+
+def test_only_the_switch_brings_in_the_confirmation_tables(project):
+    study = experiments.HeadlongExperiments(**read_params("headlong_runs"))
+    assert replace(study, confirmation=False).table_names == DEVELOPMENT_TABLES
+    assert replace(study, confirmation=True).table_names[-3:] == CONFIRMATION_TABLES
+
+
+def test_the_page_reports_made_up_confirmation_tables(project, monkeypatch):
+    small = {"replicates": 1, "departure_replicates": 1, "control_replicates": 2, "repeats": 1}
+    small |= {"tables": ["Iris"], "damage_tables": ["Iris"], "damage": {"wrong labels": [0.1]}}
+    small |= {"peers": ["RBF SVM"], "damage_peers": ["RBF SVM"], "false_selections": [1]}
+    params = {name: read_params(name) for name in ["style", "headlong_runs"]}
+    params["headlong_runs"] |= small | {"departures": ["t variables"], "confirmation": True}
+    monkeypatch.setattr("driftmix_study.pipeline.project.read_params", params.get)
+    monkeypatch.setattr("driftmix_study.pipeline.results.running", lambda title: {})
+    monkeypatch.setattr(experiments, "PAIRS", ["IND"])
+    monkeypatch.setattr(experiments, "MAIN_STRUCTURES", ["IND"])
+    monkeypatch.setattr(
+        files, "READERS", files.READERS | dict.fromkeys(CONFIRMATION_TABLES, made_up)
+    )
+    shutil.copytree(CHECKOUT / "analysis/templates", project / "analysis/templates")
+    (project / "benchmarks").symlink_to(CHECKOUT / "benchmarks")
+
+    folds = run_cells("headlong_runs")["folds"]
+    for name in ["5_headlong_simulation", "6_headlong_real_tables", "7_headlong_damage"]:
+        run_cells(f"selection_figures/{name}")
+    page = (project / "analysis/headlong.md").read_text(encoding="utf-8")
+    confirmation, development = page.split("\n## ")[1:3]
+    accuracy = folds.query("method == 'HeadlongDA' and data == 'Musk'")["accuracy"].mean()
+    assert f"mean accuracy is {accuracy:.3f}" in confirmation and "| Musk" in confirmation
+    assert "Musk" not in development
+    tests = pd.read_csv(project / "figures/selection/headlong_paired_tests.csv")
+    assert set(tests["data_sets"]) == {1}
