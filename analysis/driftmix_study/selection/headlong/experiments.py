@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftmix import ContaminatedDesign, HeadlongDA, Split, compare_tables, seed_for
+from driftmix import ContaminatedDA, ContaminatedDesign, HeadlongDA, Split, compare_tables, seed_for
 from driftmix.selection.generators import PAIRS
 from driftmix.selection.headlong.scaling import class_means
 from driftmix.selection.peers import peers
@@ -147,8 +147,12 @@ class HeadlongExperiments:
         return runs[["departure", "run", "irrelevant"]].assign(promised=runs["method"].map(levels))
 
     def rare_class_runs(self, **running: Any) -> pd.DataFrame:
-        """HeadlongDA with and without `class_weight`."""
-        methods = {str(weight): HeadlongDA(class_weight=weight) for weight in [None, "balanced"]}
+        """HeadlongDA and ContaminatedDA, with and without `class_weight`."""
+        methods = {
+            model.__name__ + suffix: model(class_weight=weight)
+            for model in [HeadlongDA, ContaminatedDA]
+            for suffix, weight in [("", None), (", balanced", "balanced")]
+        }
         data = {f"{RARE} of {COMMON + RARE:,}": partial(draw_rare_class, self.seed)}
         return compare_tables(
             methods, data, runs=self.control_replicates, extra=rare_class_measures, **running
