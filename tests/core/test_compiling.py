@@ -44,6 +44,14 @@ def test_editing_an_inner_kernel_recompiles_its_callers(package, read_only):
     assert python(CALL) == "5001 0"
 
 
+def test_a_model_says_once_that_it_is_compiling_and_nothing_when_cached(package):
+    model = "class Model:\n    def fit(self):\n        return outer()\n"
+    (package / "outer.py").write_text(OUTER + model)
+    fit = "import sys; sys.stderr = sys.stdout; from driftmix.outer import Model; Model().fit()"
+    assert python(fit).count("is compiling Model") == 1
+    assert python(fit) == ""
+
+
 def test_kernels_run_without_any_writable_folder(package, tmp_path):
     (package / "__pycache__").touch()
     (tmp_path / "home").touch()

@@ -8,14 +8,17 @@ of all those modules. It then holds in whichever folder numba can write to.
 no public way to do what they do.
 """
 
+import logging
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from traceback import walk_stack
 from typing import Any, TypeVar, cast
 from uuid import uuid4
 
 import numba
+from numba.core import event
 from numba.extending import is_jitted, register_jitable
 
 from driftmix.core.sources import edited_since_import, source_digest
@@ -24,6 +27,31 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _config: Any = numba.config  # its settings are created at run time
 _THIS_PROCESS = uuid4().hex[:16]
+
+
+class _Notice(event.Listener):
+    """Says once for each model why its first use is slow. A cached kernel raises no such event."""
+
+    def __init__(self) -> None:
+        self.told: set[str] = set()
+
+    def on_start(self, started: Any) -> None:
+        if not str(started.data["dispatcher"].py_func.__module__).startswith("driftmix."):
+            return
+        callers = [type(frame.f_locals.get("self")) for frame, _ in walk_stack(None)]
+        models = [c for c in callers if c.__module__.startswith("driftmix.") and hasattr(c, "fit")]
+        name = models[-1].__name__ if models else "its kernels"
+        if name not in self.told and (models or not self.told):
+            self.told.add(name)
+            logging.getLogger("driftmix").warning(
+                "driftmix is compiling %s, which can take half a minute. Later runs reuse it.", name
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def _cache_as(compiled: Any, function: Callable[..., Any], digest: str) -> None:
