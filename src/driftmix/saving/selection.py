@@ -162,6 +162,7 @@ def _restore_headlong(model: HeadlongDA, stored: Stored) -> None:
         _alone(stored["alone"], k, p),
         [_kernel(own, k, d) for own in stored["kernels"]],
     )
+    require(len(kernels) == (3 if alone.kernel else 0), "all kernels or none")
     if isolation is not None:
         m = len(isolation["landmarks"])
         isolation = Isolation(**_quantities(isolation, landmarks=(m, d), limits=(k,)))

@@ -41,6 +41,7 @@ class SharedFlagBIC:
         self._within = np.ascontiguousarray(((centred - means[codes]) / lengths).T)
         self._between = (np.sqrt(self._counts)[:, None] * means / lengths).T
         self._products: dict[int, Floats] = {}  # of a selected variable's part within, with all
+        self._latest: tuple[list[int], Floats] = ([], np.zeros(0))
         self._cost = chdtri(n_classes - 1, min((false_selections or FALSE_ENTRIES) / p, 1))
         if false_selections is None:
             self._cost = max((n_classes - 1) * np.log(n) + np.log(p), self._cost)
@@ -73,12 +74,19 @@ class SharedFlagBIC:
         given = np.column_stack([Z, np.ones(len(Z)), members[:, 1:]])
         return np.linalg.qr(given)[0][:, len(selected) + 1 :].T
 
-    def _gains(self, selected: list[int], columns: slice) -> Floats:
+    def _regress_each(self, members: list[int]) -> tuple[Floats, Floats]:
+        """What `_regress` gives for each of these variables on the rest, from two inverses."""
+        own, means = self._within[members], self._between[members]
+        gram = own @ own.T + 1e-4 * FLOOR * np.eye(len(members))
+        inverse, total = np.linalg.inv(gram), np.linalg.inv(gram + means @ means.T)
+        saved = np.maximum(1 / total.diagonal() - 1 / inverse.diagonal(), 0)
+        return own.T @ (inverse / inverse.diagonal()), saved
+
+    def _gains(self, selected: list[int], residuals: Floats, between: Floats) -> Floats:
         n, counts = len(self._codes), self._counts
         freedom = n - len(selected) - 1 - len(counts) / 2  # Bartlett's correction for few rows
         if n - len(selected) - len(counts) < 3:
-            return np.full(len(self._within[columns]), -np.inf)
-        residuals, between = self._regress(selected, columns)
+            return np.full(len(between), -np.inf)
         within = np.einsum("ij,ij->j", residuals, residuals)
         if self._groups is not None:
             contrasts = self._contrasts(selected)
@@ -97,7 +105,13 @@ class SharedFlagBIC:
         return np.where(within + between > FLOOR, gains, -np.inf)
 
     def gain(self, selected: Sequence[int], candidate: int) -> float:
-        return float(self._gains(list(selected), slice(candidate, candidate + 1))[0])
+        given, members = list(selected), sorted([*selected, candidate])
+        if self._groups is not None:
+            regression = self._regress(given, slice(candidate, candidate + 1))
+            return float(self._gains(given, *regression)[0])
+        if members != self._latest[0]:  # a pass of removals asks about each member of one set
+            self._latest = members, self._gains(given, *self._regress_each(members))
+        return float(self._latest[1][members.index(candidate)])
 
     def gains(self, selected: Sequence[int]) -> Floats:
-        return self._gains(list(selected), slice(None))
+        return self._gains(list(selected), *self._regress(list(selected), slice(None)))

@@ -90,18 +90,23 @@ class Mender:
         """
         gaps, mended = np.isnan(X), X.copy()
         suspect = (self.bounds[0] > X) | (self.bounds[1] < X)
+        if not (gaps | suspect).any():
+            return mended, suspect
+        # The precision matrix is ∝ I − Bᵀ diag(factors) B. One more axis leaves out a training row.
+        basis = np.vstack([self.axes, np.zeros(X.shape[1])])
+        factors = np.append(self.spectrum / (self.spectrum + self.ridge), 0)
+        diagonal = 1 - np.einsum("a,aj,aj->j", factors, basis, basis)
         for i in np.flatnonzero((gaps | suspect).any(axis=1)):
-            basis, factors = self.axes, self.spectrum / (self.spectrum + self.ridge)
             if own is not None:  # by the Sherman–Morrison formula
                 row = (own[i] - self.centres) / self.scales
-                pull = (basis @ row / (self.spectrum + self.ridge)) @ basis
-                rest = max(len(own) - 1 - pull @ row, 1e-300)
-                basis, factors = np.vstack([basis, pull]), np.append(factors, -self.ridge / rest)
+                basis[-1] = (self.axes @ row / (self.spectrum + self.ridge)) @ self.axes
+                factors[-1] = -self.ridge / max(len(own) - 1 - basis[-1] @ row, 1e-300)
             z = np.nan_to_num((X[i] - self.centres) / self.scales)
             guess = _conditional(z, gaps[i] | suspect[i], basis, factors)
             if suspect[i].any():
                 # If the row's other cells are as hard to predict, the row is bad and not the cell.
-                residuals = (guess - factors * (basis @ guess) @ basis) / (1 - factors @ basis**2)
+                residuals = guess - factors * (basis @ guess) @ basis
+                residuals /= diagonal - factors[-1] * basis[-1] ** 2
                 others = np.abs(residuals[~(gaps[i] | suspect[i])])
                 usual = max(np.median(others) / 0.6745, 1.0) if len(others) else np.inf
                 bad = suspect[i] & (np.abs(z - guess) > SURPRISE * usual)
@@ -114,7 +119,7 @@ class Mender:
 
 
 def _conditional(z: Floats, unknown: Bools, basis: Floats, factors: Floats) -> Floats:
-    """`z` with its unknown cells at their mean, for a precision matrix ∝ I − Bᵀ diag(factors) B."""
+    """`z` with its unknown cells at their mean, given the others."""
     z, part = np.where(unknown, 0, z), basis[:, unknown]
     if 0 < unknown.sum() <= len(basis):
         system = np.eye(unknown.sum()) - part.T * factors @ part

@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.headlong.kernel_ridge import choose_landmarks, squared_distances
+from driftmix.selection.headlong.ridge import RidgeModel
 
 NEIGHBOUR = 3  # the distance to this nearest row counts, so that a pair cannot hide
 MIN_RATIO, SPREADS = 3.0, 2.0  # of squared distances; in robust standard deviations of their log
@@ -21,8 +22,11 @@ class Isolation:
     limits: Floats  # of the log squared distance, for each class
 
     @classmethod
-    def fit(cls, Z: Floats, codes: Ints, good: Bools) -> tuple["Isolation", Bools]:
+    def fit(
+        cls, ridge: RidgeModel, Z: Floats, codes: Ints, good: Bools
+    ) -> tuple["Isolation", Bools]:
         """The model, and whether each training row lies apart."""
+        Z = ridge.whiten(Z, ridge.shrinkage)
         rows = np.flatnonzero(good)[choose_landmarks(codes[good])]
         distances = squared_distances(Z, Z[rows])
         distances[rows, np.arange(len(rows))] = np.inf
@@ -33,7 +37,8 @@ class Isolation:
             limits.append(middle + max(np.log(MIN_RATIO), SPREADS * (middle - low)))
         return cls(Z[rows], np.array(limits)), nearest > np.array(limits)[codes]
 
-    def apart(self, Z: Floats, codes: Ints) -> Bools:
+    def apart(self, ridge: RidgeModel, Z: Floats, codes: Ints) -> Bools:
+        Z = ridge.whiten(Z, ridge.shrinkage)
         return _log_nearest(squared_distances(Z, self.landmarks)) > self.limits[codes]
 
 

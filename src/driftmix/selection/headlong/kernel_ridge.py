@@ -1,12 +1,15 @@
 """Discriminants for classes of any shape: kernel ridge regression on the class indicators."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
+from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 
-from driftmix.core.arrays import Floats, Ints
+from driftmix.core.arrays import Floats, Ints, blocks
+from driftmix.selection.headlong.splits import Split
 
 FEWEST, MOST = 300, 1000  # landmarks: all rows up to the first, then a quarter up to the second
 RIDGES, USUAL_RIDGE = [1.0, 0.1, 0.01], 0.3
@@ -15,12 +18,16 @@ KNOTS = 15  # quantiles that stand for a variable's ranks
 
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
-    return np.maximum((A**2).sum(axis=1)[:, None] - 2 * A @ B.T + (B**2).sum(axis=1), 0)
+    out = A @ B.T
+    out *= -2
+    out += np.einsum("ij,ij->i", A, A)[:, None]
+    out += np.einsum("ij,ij->i", B, B)
+    return np.maximum(out, 0, out=out)
 
 
-def choose_landmarks(codes: Ints) -> Ints:
+def choose_landmarks(codes: Ints, most: int = MOST) -> Ints:
     """Rows that are spread evenly through each class."""
-    m = min(len(codes), max(FEWEST, min(len(codes) // 4, MOST)))
+    m = min(len(codes), max(FEWEST, min(len(codes) // 4, most)))
     return np.argsort(codes, kind="stable")[np.linspace(0, len(codes) - 1, m).round().astype(int)]
 
 
@@ -62,37 +69,56 @@ class KernelModel:
         return np.exp(-self.distances(Z) / self.width) @ self.coefficients + self.intercepts
 
 
+class _Regression:
+    """Ridge regression of the class indicators on the kernel, for any subset of the rows."""
+
+    def __init__(self, kernel: Floats, landmarks: Ints, codes: Ints, rows: Ints) -> None:
+        self.kernel, self.rows = kernel, rows
+        self.targets = SLOPE * np.eye(codes.max() + 1)[codes]
+        self.penalty = kernel[landmarks] + 1e-6 * np.eye(len(landmarks))
+        self.centre = kernel[landmarks].mean(axis=0)  # taken off first, to lose fewer digits
+        self.gram = self._gram(rows)
+
+    def _gram(self, rows: Ints) -> Any:
+        parts = (self.kernel[rows[block]] - self.centre for block in blocks(len(rows), 2048))
+        return sum(part.T @ part for part in parts)
+
+    def fit(self, train: Ints, ridges: list[float]) -> Iterator[tuple[Floats, Floats]]:
+        """The coefficients and intercepts under each ridge."""
+        gram = self.gram - self._gram(np.setdiff1d(self.rows, train))
+        gram += self._gram(np.setdiff1d(train, self.rows))
+        shares = np.bincount(train, minlength=len(self.kernel)) / len(train)
+        mean, level = shares @ self.kernel, shares @ self.targets
+        gram -= len(train) * np.outer(mean - self.centre, mean - self.centre)
+        cross = self.kernel.T @ (len(train) * shares[:, None] * (self.targets - level))
+        for ridge in ridges:
+            factor = cho_factor(gram + ridge * self.penalty, overwrite_a=True, check_finite=False)
+            slopes = cho_solve(factor, cross, check_finite=False)
+            yield slopes, level - mean @ slopes
+
+
 def fit_kernel(
-    Z: Floats, codes: Ints, rows: Ints, splits: list[tuple[Ints, Ints]], ranks: bool = False
+    Z: Floats, codes: Ints, rows: Ints, splits: list[Split], ranks: bool = False
 ) -> tuple[KernelModel, Floats]:
     """The model of these `rows`, and the scores of each split's test rows from its training rows.
 
-    Those scores choose the ridge.
+    Those scores choose the ridge. Without splits the model is a quick one, with the usual ridge and
+    the fewest landmarks.
     """
-    landmarks = rows[choose_landmarks(codes[rows])]
+    landmarks = rows[choose_landmarks(codes[rows], MOST if splits else FEWEST)]
     model = KernelModel.around(Z[landmarks], ranks)
-    distances = model.distances(Z)
-    width = distances[landmarks].mean() / 2 + 1e-300
-    kernel, identity = np.exp(-distances / width), np.eye(len(landmarks))
-    root = np.linalg.cholesky(kernel[landmarks] + 1e-6 * identity)
-    features = solve_triangular(root, kernel.T, lower=True, check_finite=False).T
-    targets = SLOPE * np.eye(codes.max() + 1)[codes]
-
-    def fits(train: Ints, ridges: list[float]) -> list[tuple[Floats, Floats]]:
-        own, mean = features[train], features[train].mean(axis=0)
-        own -= mean
-        gram, cross = own.T @ own, own.T @ targets[train]
-        factors = (cho_factor(gram + ridge * identity, check_finite=False) for ridge in ridges)
-        slopes = [cho_solve(factor, cross, check_finite=False) for factor in factors]
-        return [(slope, targets[train].mean(axis=0) - mean @ slope) for slope in slopes]
-
-    held_out, truth = [np.empty((len(RIDGES), 0, targets.shape[1]))], [targets[:0]]
+    kernel = model.distances(Z)
+    width = kernel[landmarks].mean() / 2 + 1e-300
+    np.exp(np.divide(kernel, -width, out=kernel), out=kernel)
+    regression = _Regression(kernel, landmarks, codes, rows)
+    tested = np.concatenate([rows[:0], *(test for _, test in splits)])
+    scores, done = np.empty((len(RIDGES), len(tested), codes.max() + 1), np.float32), 0
     for train, test in splits:
-        held_out.append(np.array([features[test] @ a + b for a, b in fits(train, RIDGES)]))
-        truth.append(targets[test])
-    scores = np.concatenate(held_out, axis=1)
-    best = int(((scores - np.concatenate(truth)) ** 2).sum(axis=(1, 2)).argmin())
-    ((slope, intercepts),) = fits(rows, [RIDGES[best] if splits else USUAL_RIDGE])
-    coefficients = solve_triangular(root.T, slope, check_finite=False)
+        for own, (slopes, intercepts) in zip(scores, regression.fit(train, RIDGES), strict=True):
+            own[done : done + len(test)] = kernel[test] @ slopes + intercepts
+        done += len(test)
+    best = np.argmin([((own - regression.targets[tested]) ** 2).sum() for own in scores])
+    ridge = RIDGES[best] if splits else USUAL_RIDGE
+    ((coefficients, intercepts),) = regression.fit(rows, [ridge])
     model = replace(model, width=width, coefficients=coefficients, intercepts=intercepts)
-    return model, scores[best]
+    return model, scores[best].astype(float)

@@ -10,11 +10,12 @@ from driftmix.core.arrays import Floats, Ints
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.blend import (
     ALONE,
-    MEMBERS,
-    NORMAL,
     START,
     START_ALONE,
+    WHITENING,
+    blended,
     fit_blend,
+    fit_members,
     opinions,
 )
 from driftmix.selection.headlong.cells import Mender
@@ -70,15 +71,17 @@ class Fitted:
         (distances,) = self.ridge.distances(Z, [self.ridge.shrinkage])
         codes = self.blended(Z).argmax(axis=1)
         bad = self.flags.bad(self.flags.log_distances(distances.min(axis=1)), codes)
-        return bad * self.isolation.apart(self.ridge.whiten(Z), codes) if self.isolation else bad
+        return bad * self.isolation.apart(self.ridge, Z, codes) if self.isolation else bad
 
     def blended(self, Z: Floats) -> Floats:
         """Log probabilities up to a constant, row × class."""
         members = list(opinions(self.alone.model, self.columns, self.ridge, self.flags, Z))
         if self.alone.kernel:
             members.append(self.alone.kernel.scores(Z[:, self.columns]))
-        members += [kernel.scores(Z) for kernel in self.kernels]
-        return self.offsets + sum(w * own for w, own in zip(self.weights, members, strict=True))
+        if self.kernels:
+            views = [self.ridge.whiten(Z, WHITENING), Z, Z]
+            members += [own.scores(view) for own, view in zip(self.kernels, views, strict=True)]
+        return blended(np.array(members), self.weights, self.offsets)
 
 
 class _Selection(NamedTuple):
@@ -183,47 +186,37 @@ class Procedure:
             return rows[good_rows(flagged[rows], codes[rows])]
 
         # The whole table comes first, with no rows to grade it.
-        resamples = [
-            (without(gross, train), test[gross[test] < 0.5])
-            for train, test in [(np.arange(len(Z)), np.arange(0)), *splits]
-        ]
-        name, selections = self._choose(
-            _Table(Z, codes, bad, splits, validation), resamples, groups
-        )
-        whole, rows = selections[0], resamples[0][0]
-        ridge = RidgeModel.fit(Z[good := without(bad, rows)], codes[good])
-        isolation, apart = Isolation.fit(ridge.whiten(Z), codes, good_rows(gross, codes))
+        everything, table = np.arange(len(Z)), _Table(Z, codes, bad, splits, validation)
+        resamples = [(without(gross, everything), everything[:0])]
+        resamples += [(without(gross, train), test[gross[test] < 0.5]) for train, test in splits]
+        name, (whole, *others) = self._choose(table, resamples, groups)
 
-        # The kernels bend to a class's shape, so they leave out only the rows that lie apart.
-        folds = [(without(bad * apart, train), test) for train, test in resamples]
-        graded = np.concatenate([test for _, test in resamples])
-        held_out, done = np.empty((len(MEMBERS), len(graded), codes.max() + 1)), 0
-        for (train, test), own in zip(folds, selections, strict=True):
-            if not len(test):
-                continue
-            part, done = slice(done, done + len(test)), done + len(test)
-            own_ridge = RidgeModel.fit(Z[good := without(bad, train)], codes[good])
-            held_out[:NORMAL, part] = opinions(
-                own.model(name), own.columns, own_ridge, flags, Z[test]
-            )
-            own_kernel, _ = fit_kernel(Z[:, own.columns], codes, train, [])
-            held_out[NORMAL, part] = own_kernel.scores(Z[test][:, own.columns])
-        gaussian, held_out[-2] = fit_kernel(Z, codes, folds[0][0], folds[1:])
-        laplace, held_out[-1] = fit_kernel(Z, codes, folds[0][0], folds[1:], ranks=True)
+        # A far row that does not lie apart belongs to its class's shape, and is learned from.
+        good, sound = without(bad, everything), good_rows(gross, codes)
+        strict = RidgeModel.fit(Z[good], codes[good])
+        stray = bad * Isolation.fit(strict, Z, codes, sound)[1]
+        rows = without(np.maximum(stray, gross), everything)
+        folds = [(without(np.maximum(stray, gross), np.unique(train)), test) for train, test in splits]
+        chosen = [(own.columns, own.model(name)) for own in others]
+        ridge, kernels, held_out = fit_members(Z, codes, flags, rows, folds, chosen)
 
-        weights, offsets = fit_blend(held_out, codes[graded], START)
-        own_weights, own_offsets = fit_blend(held_out[ALONE], codes[graded], START_ALONE)
+        tested = np.concatenate([everything[:0], *(test for _, test in splits)])
+        truth, graded = codes[tested], gross[tested] < 0.5
+        weights, offsets = fit_blend(held_out, truth, graded, START)
+        own_weights, own_offsets = fit_blend(held_out[ALONE], truth, graded, START_ALONE)
         wrong, frequency = np.zeros(len(Z)), np.zeros(X.shape[1])
-        wrong[graded] = wrong_label_proba(
-            np.tensordot(weights, held_out, 1) + offsets, codes[graded]
-        )
-        for own in selections[1:]:
+        wrong[tested] = wrong_label_proba(blended(held_out, weights, offsets), truth)
+        del held_out
+        # A row that another class would accept has a wrong label, if anything.
+        nearest = strict.distances(Z, [strict.shrinkage])[0]
+        stray *= flags.bad(flags.log_distances(nearest.min(axis=1)), nearest.argmin(axis=1)) > 0.5
+        for own in others:
             frequency[own.columns] += 1
         alone = Alone(
             mender=Mender.fit(X[:, whole.columns], codes)[0],
             scaling=scaling.of(whole.columns),
             model=whole.model(name),
-            kernel=fit_kernel(Z[:, whole.columns], codes, folds[0][0], [])[0],
+            kernel=fit_kernel(Z[:, whole.columns], codes, rows, [])[0],
             weights=own_weights,
             offsets=own_offsets + self.log_weights,
         )
@@ -231,9 +224,9 @@ class Procedure:
             mender=mender,
             scaling=scaling,
             flags=flags,
-            isolation=isolation,
-            bad=bad * apart,
-            wrong=wrong * (1 - bad * apart),
+            isolation=Isolation.fit(ridge, Z, codes, sound)[0],
+            bad=stray,
+            wrong=wrong * (1 - stray),
             bad_cells=np.argwhere(bad_cells),
             search=whole.search,
             columns=whole.columns,
@@ -241,7 +234,7 @@ class Procedure:
             covariance=name,
             alone=alone,
             ridge=ridge,
-            kernels=[gaussian, laplace],
+            kernels=kernels,
             weights=weights,
             offsets=offsets + self.log_weights,
         )

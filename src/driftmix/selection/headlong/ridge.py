@@ -50,9 +50,8 @@ class RidgeModel:
                 out[rows] = inside @ (1 / ((1 - s) * self.spectrum + s)) + outside / s
         return result
 
-    def whiten(self, Z: Floats) -> Floats:
-        """The rows in coordinates in which Σ is the identity."""
-        s = self.shrinkage
+    def whiten(self, Z: Floats, s: float) -> Floats:
+        """The rows in coordinates in which Σ, with λ = s, is the identity."""
         factors = np.sqrt(s / ((1 - s) * self.spectrum + s)) - 1
         return (Z + (Z @ self.axes.T * factors) @ self.axes) / np.sqrt(s)
 
