@@ -13,7 +13,10 @@ from driftmix.selection.columns import TrainingTable
 
 
 class Criterion(Protocol):
-    """One that also has `gains(selected)`, for all variables at once, gets its best one added."""
+    """One that also has `gains(selected)`, for all variables at once, gets its best one added.
+
+    One that has `opening(forced, max_size)` chooses the first steps itself.
+    """
 
     def gain(self, selected: Sequence[int], candidate: int) -> float:
         """What `candidate` adds to the `selected` variables; −∞ if the model cannot be fitted."""
@@ -67,6 +70,9 @@ def headlong_search(
     removal : after each pass, drop the lowest-ranked variable that adds nothing to the rest.
     """
     order, selected, steps = [int(j) for j in ranking], list(forced), []
+    if hasattr(criterion, "opening"):
+        steps = criterion.opening(forced, max_size or len(order))
+        selected += [step.variable for step in steps]
     visited: set[frozenset[int]] = set()
     while frozenset(selected) not in visited:
         visited.add(frozenset(selected))

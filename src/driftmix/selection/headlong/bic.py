@@ -7,9 +7,11 @@ from scipy.sparse import csr_array
 from scipy.special import chdtri
 
 from driftmix.core.arrays import Floats, Ints
+from driftmix.selection.search import Step
 
 FALSE_ENTRIES = 0.25  # the most noise variables that are expected to qualify in one pass
 SPREAD_SHARE = 0.25  # a difference in spread tells classes apart far less than one in level
+SHARED = 0.98  # a variable that leaves less of the others' variance stands for a shared baseline
 FLOOR = 1e-8  # of a variable's sum of squares: less than this is rounding
 
 
@@ -90,7 +92,7 @@ class SharedFlagBIC:
         within = np.einsum("ij,ij->j", residuals, residuals)
         if self._groups is not None:
             contrasts = self._contrasts(selected)
-            robust = sum((((self._groups * c) @ residuals) ** 2).sum(axis=0) for c in contrasts)
+            robust = sum(((self._groups @ (c * residuals)) ** 2).sum(axis=0) for c in contrasts[..., None])
             independent = np.maximum(within, FLOOR) * len(contrasts) / n
             freedom = freedom / np.maximum(robust / independent, 1)
         gains = freedom * np.log1p(between / np.maximum(within, FLOOR))
@@ -104,13 +106,29 @@ class SharedFlagBIC:
         gains = np.maximum(gains, SPREAD_SHARE * levene) - self._cost
         return np.where(within + between > FLOOR, gains, -np.inf)
 
+    def opening(self, forced: Sequence[int], max_size: int) -> list[Step]:
+        """The first steps, through losses, up to the highest total gain.
+
+        In spectra the classes show only once several variables have taken out the baselines that
+        all share. So the steps go on for as long as each takes out much of what is left.
+        """
+        selected, steps, left = list(forced), [], np.inf
+        while len(selected) < max_size:
+            residuals, between = self._regress(selected, slice(None))
+            free = np.subtract(residuals.shape, len(selected)).prod().clip(1)
+            left, before = np.einsum("ij,ij->", residuals, residuals) / free, left
+            gains = self._gains(selected, residuals, between)
+            if left > SHARED * before or not np.isfinite(gains.max()):
+                break
+            steps.append(Step("add", int(gains.argmax()), gains.max(), len(gains) - len(selected)))
+            selected.append(steps[-1].variable)
+        return steps[: np.cumsum([0, *(step.gain for step in steps)]).argmax()]
+
     def gain(self, selected: Sequence[int], candidate: int) -> float:
-        given, members = list(selected), sorted([*selected, candidate])
-        if self._groups is not None:
-            regression = self._regress(given, slice(candidate, candidate + 1))
-            return float(self._gains(given, *regression)[0])
-        if members != self._latest[0]:  # a pass of removals asks about each member of one set
-            self._latest = members, self._gains(given, *self._regress_each(members))
+        members = sorted([*selected, candidate])
+        # A pass of removals asks about each member of one set. They share the design's contrasts.
+        if members != self._latest[0]:
+            self._latest = members, self._gains(members[1:], *self._regress_each(members))
         return float(self._latest[1][members.index(candidate)])
 
     def gains(self, selected: Sequence[int]) -> Floats:

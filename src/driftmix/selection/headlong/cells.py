@@ -68,13 +68,16 @@ class Mender:
         units = np.where(scales > 0, scales, filled.std(axis=0))
         units, bad, best = np.where(units > 0, units, 1), np.zeros(X.shape, bool), np.inf
         for _ in range(ROUNDS):  # better mends allow a smaller ridge, and that gives better mends
-            Z = (filled - filled.mean(axis=0)) / units
+            varies = np.ptp(filled, axis=0) > 0  # rounding must not make a constant column vary
+            means = np.where(varies, filled.mean(axis=0), filled[0])
+            Z = (filled - means) / units
             spectrum, axes = principal_axes(Z / np.sqrt(len(Z)))
+            axes *= varies
             errors = _left_out_errors(Z, spectrum, axes)
             # The better the other cells predict a cell, the less its own value has to stand out.
             margin = MARGIN * min(0.2 + 3 * errors.min(), 1)
             ridge = float(RIDGES[errors.argmin()])
-            model = cls(bounds(margin), filled.mean(axis=0), units, axes, spectrum, ridge)
+            model = cls(bounds(margin), means, units, axes, spectrum, ridge)
             if errors.min() > 0.8 * best:
                 break
             (mended, bad), best = model.mend(X, own=filled), errors.min()

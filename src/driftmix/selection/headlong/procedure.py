@@ -196,7 +196,9 @@ class Procedure:
         strict = RidgeModel.fit(Z[good], codes[good])
         stray = bad * Isolation.fit(strict, Z, codes, sound)[1]
         rows = without(np.maximum(stray, gross), everything)
-        folds = [(without(np.maximum(stray, gross), np.unique(train)), test) for train, test in splits]
+        folds = [
+            (without(np.maximum(stray, gross), np.unique(train)), test) for train, test in splits
+        ]
         chosen = [(own.columns, own.model(name)) for own in others]
         ridge, kernels, held_out = fit_members(Z, codes, flags, rows, folds, chosen)
 
