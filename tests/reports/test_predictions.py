@@ -8,7 +8,6 @@ import pytest
 
 from driftmix import GMMVRD, DriftMonitor, HeadlongDA, load, save
 from driftmix.cli import main
-from driftmix.saving.coding import remember_coding
 from driftmix.tables.reading import read_with_notes
 
 VERSION_1 = Path(__file__).parents[1] / "saving/version_1"
@@ -29,7 +28,8 @@ def fitted(samples, tmp_path_factory):
     file = tmp_path_factory.mktemp("training") / "old.csv"
     samples.to_csv(file, sep=";", decimal=",", index=False)
     table = read_with_notes(file)
-    remember_coding(model := HeadlongDA().fit(table.X, table.y), table.X, "jar")
+    model = HeadlongDA().fit(table.X, table.y)
+    model._coding["id"] = "jar"  # as `driftmix select` does
     return model, table.X
 
 
@@ -69,7 +69,7 @@ def test_every_row_has_a_line_that_says_what_is_suspect(samples):
     new = samples[:8].astype(object).assign(jar=["007", "=A1", "NA", "a", "b", "c", "d", "Total"])
     new.loc[1, "c"], new.loc[2, "site"], new.loc[3, "d"], new.loc[4, "e"] = 60, "x", "<LOD", None
     new.loc[5, list("abcdef")] = [3.5, 6.5] * 3
-    new.loc[6, [*"abcdef", "site"]] = None
+    new.loc[6, [*"abcdef", "site", "kind"]] = None
     new.loc[7, "f"] = 1e300
     lines = predict(new)
     assert lines.loc[7, "unknown_values"] == "f: 1e+300"

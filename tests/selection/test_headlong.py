@@ -29,7 +29,6 @@ from driftmix import (
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.splits import make_splits, within
-from driftmix_study.selection.headlong.experiments import contaminated_folds
 
 DESIGN = ContaminatedDesign("VO", "SCBSNSV")
 X, y, bad = DESIGN.draw(240, 0)
@@ -183,9 +182,15 @@ def test_a_variable_in_which_only_the_spreads_differ():
 
 @pytest.mark.parametrize("kind", ["noise", "inflation"])
 def test_contaminated_training_rows_cost_little(kind):
-    rows, labels = load_wine(return_X_y=True)
-    folds = contaminated_folds(rows, labels, kind, 0.15, 0)
-    assert np.mean([HeadlongDA().fit(*fold[:2]).score(*fold[2:4]) for fold in folds]) > 0.95
+    (rows, labels), rng = load_wine(return_X_y=True), np.random.default_rng(0)
+    means = np.array([rows[labels == g].mean(axis=0) for g in range(3)])[labels]
+    offsets = {"noise": rows.std(axis=0) * rng.normal(size=rows.shape), "inflation": rows - means}
+    damaged = np.where(rng.random((len(rows), 1)) < 0.15, means + 5 * offsets[kind], rows)
+    scores = [
+        HeadlongDA().fit(damaged[train], labels[train]).score(rows[test], labels[test])
+        for train, test in KFold(5, shuffle=True, random_state=0).split(rows)
+    ]
+    assert np.mean(scores) > 0.95
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def is_hidden(statement, at_top):
 
 def test_caches_can_see_every_import():
     for path in [*MODULES, *(path for name in STAGES for path in notebooks_of(name))]:
-        if path.name != "__main__.py":  # nothing imports it
+        if path.name not in ("__main__.py", "cli.py"):  # nothing imports them
             tree = ast.parse(code_of(path))
             hidden = [node for node in ast.walk(tree) if is_hidden(node, node in tree.body)]
             assert not list(map(ast.unparse, hidden)), path

@@ -54,10 +54,12 @@ def for_scikit_learn(X: Any) -> Any:
 
 
 def remember_columns(model: BaseEstimator, X: ArrayLike) -> None:
-    """Store the number, names and levels of the columns, once all checks have passed."""
+    """Store the number, names and coding of the columns, once all checks have passed."""
     validate_data(model, for_scikit_learn(X), skip_check_array=True)
     model._column_names = column_names(X)
-    model._levels = deepcopy(getattr(X, "attrs", {}).get("levels", {}))
+    attrs = getattr(X, "attrs", {})  # of a table from `read_table`
+    model._levels, coding = deepcopy(attrs.get("levels", {})), attrs.get("coding", {})
+    model._coding = {"decimal": coding.get("decimal", ""), "times": {**coding.get("times", {})}}
 
 
 def check_levels(model: BaseEstimator, X: Any) -> None:

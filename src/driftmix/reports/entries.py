@@ -78,7 +78,9 @@ def parse_files(
     """A reader for each entry. It has `path`, and perhaps `label` and `read_table`'s options."""
     pairs = []
     for entry in entries or []:
-        known = [field.name for field in fields(Options) if field.name != "labelled"]
+        known = [
+            field.name for field in fields(Options) if field.name not in ("labelled", "lenient")
+        ]
         _check_keys(entry, "path", ["label", *known])
         path = folder / Path(entry["path"]).expanduser()
         if not path.is_file():

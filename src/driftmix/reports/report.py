@@ -21,7 +21,6 @@ from driftmix.drawing.files import figure_files, table_files
 from driftmix.drawing.style import Style
 from driftmix.reports.folder import ReportFolder
 from driftmix.saving.archive import save
-from driftmix.saving.coding import remember_coding
 from driftmix.tables.reading import Table, read_with_notes
 
 
@@ -110,9 +109,9 @@ class Report:
             with pd.option_context("display.html.use_mathjax", False):
                 display(shown)
 
-    def model(self, name: str, model: Any, X: pd.DataFrame, names: pd.Series | None) -> None:
-        """The model joins the section, with the coding of `X` and the column that names rows."""
-        remember_coding(model, X, None if names is None else str(names.name))
+    def model(self, name: str, model: Any, names: pd.Series | None) -> None:
+        """The model joins the section, with the name of the column that names rows."""
+        model._coding = model._coding | {"id": None if names is None else str(names.name)}
         with TemporaryDirectory() as folder:
             save(model, path := Path(folder, f"{name}.driftmix"), max_megabytes=math.inf)
             self._attach({path.name: path.read_bytes()})

@@ -120,8 +120,8 @@ class Coding:
     If it is `lenient`, an unseen category or a word among numbers is a gap, and no error.
     """
 
-    def __init__(self, block: Block, options: Options, notes: list[str], lenient: bool) -> None:
-        self.options, self.notes, self.lenient, like = options, notes, lenient, options.like
+    def __init__(self, block: Block, options: Options, notes: list[str]) -> None:
+        self.options, self.notes, self.lenient, like = options, notes, options.lenient, options.like
         self.earlier = {} if like is None else like.attrs.get("coding", {})
         self.levels, self.times = (dict(self.earlier.get(key, {})) for key in ("levels", "times"))
         self.levels = self._levels_in_names(block) | self.levels
@@ -159,7 +159,7 @@ class Coding:
             if name in kinds or name == target or (name in ignore and name not in named):
                 continue
             kind = named.get(name) or kind_of(labelled, j, name in self.keep, classes)
-            if lenient and kind == "constant" and len(block.rows) == 1:
+            if self.lenient and kind == "constant" and len(block.rows) == 1:
                 kind = FREE_TEXT  # it may name the row
             usable = kind in (NUMBERS, CATEGORIES) or (kind == TIMES and name in self.keep)
             if not usable or name in named:

@@ -101,10 +101,11 @@ def _uncommented(head: list[Row]) -> list[Row]:
     return titles + head[n:]
 
 
-def _data_rows(rows: Iterator[Row], width: int, notes: list[str]) -> Iterator[Row]:
+def _data_rows(rows: Iterator[Row], width: int, lenient: bool, notes: list[str]) -> Iterator[Row]:
     remarks: list[int] = []
     for number, cells in rows:
         lone = width > 1 and (not cells[-1] or len(cells) == 1) and _extent(cells) == 1
+        lone = lone and not (lenient and len(cells) == width)  # a sample that has only its name
         beside = len(cells) > width and not _filled(cells[:width])
         commented = len(cells) != width and cells[0].startswith("#")
         if (lone and not is_number(cells[0])) or beside or commented:
@@ -142,7 +143,7 @@ def find_table(
             "commas, semicolons, tabs, spaces or |."
         )
     names = header[:width] if header else [f"column {j + 1}" for j in range(width)]
-    data = _data_rows(chain(head[bool(header) :], rows), width, notes)
+    data = _data_rows(chain(head[bool(header) :], rows), width, options.lenient, notes)
     for part in batches(data, width):
         numbers, texts = zip(*part, strict=True)
         columns = list(np.strings.strip(np.array(texts, TEXT)).T)

@@ -100,7 +100,6 @@ def _tables(
     options: Options,
     chunk_size: int = 0,
     aside: bool = False,
-    lenient: bool = False,
 ) -> Iterator[Table]:
     """The table in chunks, or whole. Both rest on the same survey, and so agree."""
     file, notes, whole = Path(path).expanduser(), list[str](), not chunk_size
@@ -109,11 +108,11 @@ def _tables(
     try:
         surveyed, n_rows = survey(read_blocks(file, options, notes, whole))
         found = np.zeros(len(surveyed.rows), bool)
-        if not lenient:
+        if not options.lenient:
             check_orientation(surveyed, options.target)
             found = find_summaries(surveyed, notes)
         totals = surveyed.rows[found]
-        coding, start = Coding(surveyed.where(~found), options, notes, lenient), 0
+        coding, start = Coding(surveyed.where(~found), options, notes), 0
         complete = len(surveyed.rows) == n_rows
         source = iter([surveyed]) if complete else read_blocks(file, options, [], whole)
         del surveyed
@@ -136,7 +135,7 @@ def read_with_notes(path: str | PathLike[str], target: str | None = None, **more
 
 def read_every_row(path: str | PathLike[str], **more: Any) -> Table:
     """For predicting: no row is taken for a total, and a cell that cannot be read is a gap."""
-    (table,) = _tables(path, Options(**more), aside=True, lenient=True)
+    (table,) = _tables(path, Options(**more, lenient=True), aside=True)
     return table
 
 

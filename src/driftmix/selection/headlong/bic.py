@@ -92,7 +92,9 @@ class SharedFlagBIC:
         within = np.einsum("ij,ij->j", residuals, residuals)
         if self._groups is not None:
             contrasts = self._contrasts(selected)
-            robust = sum(((self._groups @ (c * residuals)) ** 2).sum(axis=0) for c in contrasts[..., None])
+            robust = sum(
+                ((self._groups @ (c * residuals)) ** 2).sum(axis=0) for c in contrasts[..., None]
+            )
             independent = np.maximum(within, FLOOR) * len(contrasts) / n
             freedom = freedom / np.maximum(robust / independent, 1)
         gains = freedom * np.log1p(between / np.maximum(within, FLOOR))

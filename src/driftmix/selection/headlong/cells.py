@@ -121,6 +121,11 @@ class Mender:
         return mended, suspect
 
 
+def mend_with(mender: Mender | None, X: Floats) -> tuple[Floats, Bools]:
+    """A model that version 1 stored has no mender, and leaves the rows as they are."""
+    return mender.mend(X) if mender else (X.copy(), np.zeros(X.shape, bool))
+
+
 def _conditional(z: Floats, unknown: Bools, basis: Floats, factors: Floats) -> Floats:
     """`z` with its unknown cells at their mean, given the others."""
     z, part = np.where(unknown, 0, z), basis[:, unknown]

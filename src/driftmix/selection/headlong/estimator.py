@@ -30,6 +30,7 @@ from driftmix.selection.columns import check_same_columns
 from driftmix.selection.contaminated import SingularCovarianceError
 from driftmix.selection.fitting import NAMES
 from driftmix.selection.headlong.blend import ALONE, MEMBERS
+from driftmix.selection.headlong.cells import mend_with
 from driftmix.selection.headlong.kernel_ridge import MOST
 from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
 from driftmix.selection.headlong.selected import SelectedModel
@@ -179,7 +180,7 @@ class HeadlongDA(SelectorMixin, Classifier):
         model.classes_, model.n_features_in_ = classes, len(fitted.columns)
         model._alone = fitted.alone
         model.columns_ = self.selected_ if names else None
-        model._levels = getattr(self, "_levels", {})
+        model._levels, model._coding = self._levels, getattr(self, "_coding", {})
 
     def _false_selections(self) -> float | None:
         if self.false_selections is None:
@@ -242,8 +243,8 @@ class HeadlongDA(SelectorMixin, Classifier):
 
     def mend(self, X: ArrayLike) -> tuple[Floats, Bools]:
         """New rows with their gaps and bad cells mended, and the mask of their bad cells."""
-        rows, mender = self._rows(X), self._fitted.mender
-        return mender.mend(rows) if mender else (rows.copy(), np.zeros(rows.shape, bool))
+        rows = self._rows(X)
+        return mend_with(self._fitted.mender, rows)
 
     @property
     def bad_cells_(self) -> Bools:

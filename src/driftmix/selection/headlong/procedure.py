@@ -18,7 +18,7 @@ from driftmix.selection.headlong.blend import (
     fit_members,
     opinions,
 )
-from driftmix.selection.headlong.cells import Mender
+from driftmix.selection.headlong.cells import Mender, mend_with
 from driftmix.selection.headlong.cross_validation import CrossValidated
 from driftmix.selection.headlong.diagnosis import Isolation, wrong_label_proba
 from driftmix.selection.headlong.kernel_ridge import KernelModel, fit_kernel
@@ -64,7 +64,7 @@ class Fitted:
     offsets: Floats
 
     def scaled(self, X: Floats) -> Floats:
-        return self.scaling.apply(self.mender.mend(X)[0] if self.mender else X)
+        return self.scaling.apply(mend_with(self.mender, X)[0])
 
     def contamination(self, Z: Floats) -> Floats:
         """Each new row's probability of being bad."""

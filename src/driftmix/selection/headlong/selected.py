@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from scipy.special import log_softmax, softmax
 from sklearn.utils import Tags
 
-from driftmix.core.arrays import Floats, Ints
+from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
 from driftmix.core.validation import as_pandas, check_levels
 from driftmix.selection.fitting import SEARCH, arrange, by_column, evaluate, fit_model
-from driftmix.selection.headlong.cells import Mender
+from driftmix.selection.headlong.cells import Mender, mend_with
 from driftmix.selection.headlong.kernel_ridge import KernelModel
 from driftmix.selection.headlong.scaling import Scaling, class_means
 from driftmix.selection.kernels.densities import Parameters
@@ -70,7 +70,7 @@ class Alone:
     offsets: Floats
 
     def scaled(self, X: Floats) -> Floats:
-        return self.scaling.apply(self.mender.mend(X)[0] if self.mender else X)
+        return self.scaling.apply(mend_with(self.mender, X)[0])
 
     def proba(self, X: Floats) -> Floats:
         Z = self.scaled(X)
@@ -99,6 +99,7 @@ class SelectedModel(Classifier):
     """
 
     _alone: Alone
+    _coding: dict[str, Any]
     columns_: list[str] | None
 
     @property
@@ -125,3 +126,7 @@ class SelectedModel(Classifier):
 
     def _proba(self, rows: Floats) -> Floats:
         return self._alone.proba(rows)
+
+    def mend(self, X: ArrayLike) -> tuple[Floats, Bools]:
+        """The selected columns with their gaps and bad cells mended, and the bad cells."""
+        return mend_with(self._alone.mender, self._rows(X))
