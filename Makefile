@@ -18,6 +18,7 @@ verify: .venv
 	$(BIN)/python -m driftmix_study verify
 
 report: .venv
+	$(BIN)/python docs/run_notebooks.py
 	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir .cache/doctrees . site
 
 test: .venv

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -10,15 +11,25 @@ SECTIONS = {
     "analysis/monitor analysis/cost figures/README figures/custom/README",
     "Manual": "docs/own_data docs/driftmixture docs/monitor docs/headlong docs/streams "
     "docs/selection docs/reading docs/saving docs/comparing docs/custom docs/pipeline "
-    "docs/architecture docs/api CHANGELOG",
+    "docs/architecture docs/api docs/references CHANGELOG",
+    "Walkthroughs": "notebooks/walkthrough_*",
+    "Stream figures": "notebooks/stream_figures/*",
+    "Selection figures": "notebooks/selection_figures/*",
+    "Other notebooks": "notebooks/[!w]*",
 }
 
 project = html_title = "driftmix"
+sys.path.insert(0, str(ROOT / "docs/extensions"))
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions += ["bibliography", "equations", "notebook_pages"]
 root_doc = "README"
-include_patterns = ["README.md", *(f"{p}.md" for pages in SECTIONS.values() for p in pages.split())]
+include_patterns = [
+    f"{page}.{'ipynb' if page.startswith('notebooks/') else 'md'}"
+    for page in " ".join([root_doc, *SECTIONS.values()]).split()
+]
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
-myst_enable_extensions = ["dollarmath"]
+myst_enable_extensions, html_math_renderer = ["dollarmath"], "mathml"
+myst_dmath_double_inline = True
 myst_heading_anchors, default_role = 3, "literal"
 autodoc_typehints, napoleon_custom_sections = "none", ["Fitted attributes"]
 html_static_path, html_css_files = ["site.css"], ["site.css"]
@@ -47,7 +58,8 @@ def _prepare(app, name: str, source: list[str]) -> None:
     if name == "README":
         for caption, pages in SECTIONS.items():
             entries = "\n".join(pages.split())
-            source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n"
+            options = f":hidden:\n:glob:\n:caption: {caption}"
+            source[0] += f"\n```{{toctree}}\n{options}\n\n{entries}\n```\n"
     elif name.startswith("analysis/"):  # tables are not pages of their own here
         source[0] = re.sub(r"(\]\(\.\./figures/\w+/\w+)\.md\)", r"\1.csv)", source[0])
     elif name.startswith("figures/"):
