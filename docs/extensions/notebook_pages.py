@@ -23,7 +23,7 @@ def _raw(markup: str) -> str:
 
 
 def _shown(output: NotebookNode) -> str:
-    """An output in its richest form. Warnings and progress bars name local files, and are left."""
+    """An output in its richest form. Warnings name local files, so they are left out."""
     if output.output_type == "stream":
         return _raw(f"<pre>{html.escape(output.text)}</pre>") if output.name == "stdout" else ""
     if image := output.data.get("image/png"):
