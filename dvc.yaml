@@ -170,6 +170,25 @@ stages:
       - analysis/selection.md: *kept
       - analysis/headlong.md: *kept
 
+  readme:
+    cmd: python -m driftmix_study stage readme
+    deps:
+      - notebooks/readme.ipynb
+      - requirements.txt
+      - data/generated/stream_comparison
+      - data/generated/stream_grids
+      - data/generated/driftmixture_runs
+      - data/generated/monitor_runs
+      - data/generated/selection_simulation
+      - data/generated/selection_models
+      - data/generated/headlong_runs
+      - benchmarks
+      - analysis/templates
+      - src/driftmix
+      - analysis/driftmix_study
+    outs:
+      - README.md: *kept
+
   custom_runs:
     cmd: python -m driftmix_study stage custom_runs
     always_changed: true # it reads users' own files and modules; finished runs are cached

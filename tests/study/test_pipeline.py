@@ -139,6 +139,5 @@ def test_the_index_lists_every_item_under_the_notebook_and_stage_that_write_it()
 
 
 def test_the_committed_findings_are_complete():
-    """A claim whose rule asks for a column that does not exist would show as not tested."""
-    for page in CHECKOUT.glob("analysis/*.md"):
+    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("analysis/*.md")]:
         assert not re.search("not tested|PARTIAL", page.read_text(encoding="utf-8")), page.name

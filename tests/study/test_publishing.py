@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from driftmix.drawing.markup import csv, latex, markdown
-from driftmix.drawing.style import Style
+from driftmix.drawing.style import Style, method_looks
+from driftmix_study.pipeline.best import best_in_columns, best_in_rows
 from driftmix_study.pipeline.project import read_params
 from driftmix_study.pipeline.publishing import Publisher
 
@@ -57,3 +58,32 @@ def test_text_stays_text_in_headers_and_cells():
     assert csv(table) == "'=A1,[a|b]\n'=A1,<b>\n-1,*x*\n'@x,\"a_b\nc\"\n"
     assert r"{[}a\textbar{}b]" in latex(table)
     assert all(text in markdown(table) for text in [r"\<b>", r"\*x\*", "a_b c", r"\[a\|b]"])
+
+
+def test_a_partial_readme_leaves_the_complete_one(project):
+    (project / "analysis/templates").mkdir(parents=True)
+    (project / "analysis/templates/readme.md").write_text("{{ names | listed }}")
+    Publisher("readme", Style()).page("readme", "README.md", names="ABC")
+    Publisher("readme", Style(), ["C"]).page("readme", "README.md", names="AB")
+    assert (project / "README.md").read_text() == "A, B and C"
+    assert (project / "figures/partial/readme/README.md").read_text().endswith("A and B")
+
+
+def test_latex_lines_up_the_decimal_points_of_numbers_only():
+    table = pd.DataFrame({"Term": ["3 classes", "VO", "x"], "Effect": ["−1.5", "12.25", "–"]})
+    assert r"3 classes & \phantom{1}$-$1.5 \\" in latex(table)
+    assert r"VO & \phantom{+}12.25 \\" in latex(table)
+
+
+def test_the_best_is_bold_with_its_ties():
+    shown = pd.DataFrame({"": ["a", "b"], "x": ["0.8 (0.1)", "−1,200"], "y": ["0.8", None]})
+    assert best_in_rows(shown).to_numpy().tolist() == [[True, True], [True, False]]
+    best = best_in_columns(shown, lowest=["x"])
+    assert best.to_numpy().tolist() == [[False, True], [True, False]]
+    assert markdown(shown, best).count("**") == 4 and "**−1,200**" in markdown(shown, best)
+    assert r"\textbf{$-$1,200} &  \\" in latex(shown, best)
+
+
+def test_each_peer_on_tables_has_a_colour_of_its_own():
+    names = ["HeadlongDA", *read_params("headlong_runs")["peers"]]
+    assert method_looks(names) == {name: method_looks([name])[name] for name in names}

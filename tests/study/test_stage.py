@@ -70,10 +70,11 @@ def test_redrawing_runs_each_drawing_notebook_in_order_on_the_complete_results(
         "stream_figures/2_last": "open('streams', 'a').write(' last')",
         "stream_figures/1_first": "open('streams', 'a').write('first')",
         "selection_figures/1_only": reading + "read('toy', 'runs').to_csv('selection')",
+        "readme": "open('streams', 'a').write(' readme')",
     }.items():
         write_cells(project / f"notebooks/{name}.ipynb", new_code_cell(code))
     redraw()
-    assert (project / "streams").read_text() == "first last"
+    assert (project / "streams").read_text() == "first last readme"
     assert pd.read_csv(project / "selection")["n"].item() == 10
 
 

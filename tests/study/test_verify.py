@@ -30,9 +30,11 @@ def test_a_table_that_was_not_rebuilt_fails(project):
     assert not compare(project / "again")
 
 
-@pytest.mark.parametrize(("page", "agrees"), [("0.81: holds", True), ("0.80: partly holds", False)])
+@pytest.mark.parametrize(
+    ("page", "agrees"), [("0.81 | holds |", True), ("0.80 | does not hold |", False)]
+)
 def test_a_page_must_keep_its_verdicts(project, page, agrees):
-    for folder, text in [(project, "0.80: holds"), (project / "again", page)]:
+    for folder, text in [(project, "0.80 | holds |"), (project / "again", page)]:
         (folder / "analysis").mkdir(parents=True)
         (folder / "analysis/streams.md").write_text(text)
     assert compare(project / "again") == agrees

@@ -20,6 +20,21 @@ from driftmix.drawing.style import Style
 from driftmix_study.pipeline.project import root
 
 
+def listed(names: Iterable[object]) -> str:
+    *others, last = [*map(str, names)] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+# What the templates may apply to a value, as in {{ 1200 | whole }}.
+FILTERS: dict[str, Any] = {
+    "markdown": markdown,
+    "listed": listed,
+    "whole": "{:,.0f}".format,
+    "score": "{:.3f}".format,
+    "signed": lambda points: f"{points:+z.1f}".replace("-", "−"),
+}
+
+
 @dataclass(frozen=True)
 class Publisher:
     """Writes a subject's items. If it lacks data, they go to `figures/partial`, marked."""
@@ -65,13 +80,22 @@ class Publisher:
         images[0].save(film := BytesIO(), "GIF", append_images=images[1:], save_all=True, **timing)
         self._write({f"{name}.gif": film.getvalue()})
 
-    def table(self, name: str, values: pd.DataFrame, shown: pd.DataFrame | None = None) -> None:
-        """Write `values` as CSV. `shown` is the same laid out to read, for LaTeX and Markdown."""
+    def table(
+        self,
+        name: str,
+        values: pd.DataFrame,
+        shown: pd.DataFrame | None = None,
+        best: pd.DataFrame | None = None,
+    ) -> None:
+        """Write `values` as CSV. `shown` is the same laid out to read, for LaTeX and Markdown.
+
+        Its cells are bold where `best` is true.
+        """
         shown = values if shown is None else shown
         if self.missing:
             values = values.assign(note=self._mark)
-            shown = pd.concat([shown, pd.DataFrame({shown.columns[0]: [self._mark]})])
-        self._write(files := table_files(name, values, shown))
+            shown = pd.concat([shown, pd.DataFrame({shown.columns[0]: self._mark}, [-1])])
+        self._write(files := table_files(name, values, shown, best))
         display(Markdown(files[f"{name}.md"].decode()))
 
     def _published_table(self, name: str) -> str:
@@ -81,8 +105,8 @@ class Publisher:
             return "This table needs data that are missing."
         return [*files, self.folder / f"{name}.md"][0].read_text(encoding="utf-8").rstrip()
 
-    def page(self, name: str, **context: Any) -> None:
-        """Fill `analysis/templates/NAME.md`.
+    def page(self, name: str, destination: str | None = None, **context: Any) -> None:
+        """Fill `analysis/templates/NAME.md`, by default into `analysis/NAME.md`.
 
         There `table(NAME)` is a table that has been published, and the filter `markdown` lays out
         any other.
@@ -93,11 +117,11 @@ class Publisher:
             keep_trailing_newline=True,
             trim_blocks=True,
         )
-        templates.filters["markdown"] = markdown
+        templates.filters |= FILTERS
         figures = "." if self.missing else f"../figures/{self.subject}"
         context |= {"figures": figures, "table": self._published_table}
         text = templates.get_template(f"{name}.md").render(context)
-        path = root() / "analysis" / f"{name}.md"
+        path = root() / (destination or f"analysis/{name}.md")
         if not self.missing:
             write_text(path, text)
             return

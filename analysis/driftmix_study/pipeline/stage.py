@@ -27,10 +27,11 @@ def run_stage(name: str) -> None:
 
 
 def redraw() -> None:
-    """Run the drawing stages side by side, on the complete results."""
+    """Run the drawing stages side by side on the complete results, and then the README's."""
     os.environ[COMPLETE_ONLY] = "1"
     stages = ["stream_figures", "selection_figures"]
     if (root() / "data/generated/custom_runs").exists():  # git does not hold users' results
         stages.append("custom_figures")
     with ProcessPoolExecutor() as pool:
         list(pool.map(run_stage, stages))
+    run_stage("readme")

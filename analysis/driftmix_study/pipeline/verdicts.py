@@ -3,20 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+HOLDS, FAILS = "holds", "does not hold"
+
 
 class Finding(NamedTuple):
     verdict: str
     evidence: str
 
 
-def judge(evidence: str, *parts: object) -> Finding:
-    """A claim holds if all its `parts` are true, and partly if some are."""
-    verdict = "holds" if all(parts) else "partly holds" if any(parts) else "does not hold"
-    return Finding(verdict, evidence)
-
-
-UNTESTED = Finding("not tested", "The data or the experiment that it needs are missing.")
 NOT_APPLICABLE = Finding("–", "")
+
+
+def judge(evidence: str, first: object, *others: object) -> Finding:
+    """A claim holds only if every one of its parts is true."""
+    return Finding(HOLDS if first and all(others) else FAILS, evidence)
+
+
+def untested(lacking: Sequence[str]) -> Finding:
+    """For a rule that has looked for its data, and knows that this run is without them."""
+    return Finding("not tested", f"This run lacks {', '.join(lacking)}.")
 
 
 def judge_all(
@@ -24,10 +29,19 @@ def judge_all(
 ) -> dict[str, dict[str, Finding]]:
     """Each claim's finding under each view of the results."""
 
-    def finding(rule: Callable[[Any, str], Finding], view: str) -> Finding:
+    def finding(claim: str, view: str) -> Finding:
         try:
-            return rule(results, view)
-        except KeyError:  # a data set or a setting that this run does not have
-            return UNTESTED
+            return claims[claim](results, view)
+        except KeyError as error:
+            raise LookupError(
+                f"The claim “{claim}” needs {error}, which the results ({view}) lack. Restore that "
+                "setting in params.yaml, or change the rule in claims.py."
+            ) from error
 
-    return {claim: {view: finding(rule, view) for view in views} for claim, rule in claims.items()}
+    return {claim: {view: finding(claim, view) for view in views} for claim in claims}
+
+
+def count_holding(findings: Mapping[str, Mapping[str, Finding]], view: str) -> tuple[int, int]:
+    """How many claims hold under a view, and how many were judged under it."""
+    verdicts = [own[view].verdict for own in findings.values()]
+    return verdicts.count(HOLDS), verdicts.count(HOLDS) + verdicts.count(FAILS)

@@ -14,7 +14,7 @@ from driftmix_study.pipeline.separate_folder import run_apart
 # A number agrees if it is within the absolute tolerance plus the relative one times its size.
 ABSOLUTE, RELATIVE = 0.002, 0.01
 TIMINGS = {"complexity", "endurance", "one_row"}  # copies of what `make bench` measured
-_VERDICT = re.compile(rb"(?:partly )?holds|does not hold|not tested|\| (?:met|missed) ")
+_VERDICT = re.compile(rb"\| (holds|does not hold|not tested) ")
 
 
 def differences(committed: pd.DataFrame, rebuilt: pd.DataFrame) -> list[str]:

@@ -48,10 +48,11 @@ class FlowChart:
         )
         horizontal = points[0][1] == points[1][1]
         rightwards = points[1][0] >= points[0][0]
+        upwards = points[1][1] < points[0][1]
         self.ax.annotate(
             label,
             start,
-            xytext=((2 if rightwards else -2), 2) if horizontal else (3, -7),
+            xytext=((2 if rightwards else -2), 2) if horizontal else (3, 2 if upwards else -7),
             textcoords="offset points",
             ha="left" if rightwards else "right",
             fontsize="x-small",

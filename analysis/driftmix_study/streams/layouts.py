@@ -54,6 +54,6 @@ def paired_differences(tests: pd.DataFrame) -> pd.DataFrame:
         "95% interval": points["low"] + " to " + points["high"],
         "Wins": tests["wins"],
         "Losses": tests["losses"],
-        "Holm p": tests["p_holm"].map("{:.2g}".format),
+        "Holm p": tests["p_holm"].map(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"),
     }
     return pd.DataFrame(columns)

@@ -22,9 +22,11 @@ def figure_files(name: str, figure: Figure) -> dict[str, bytes]:
     return files
 
 
-def table_files(name: str, values: pd.DataFrame, shown: pd.DataFrame | None) -> dict[str, bytes]:
+def table_files(
+    name: str, values: pd.DataFrame, shown: pd.DataFrame | None, best: pd.DataFrame | None = None
+) -> dict[str, bytes]:
     """`values` as CSV, and `shown`, the same laid out to read, as LaTeX and Markdown."""
     texts = {"csv": csv(values)}
     if shown is not None:
-        texts |= {"tex": latex(shown), "md": markdown(shown) + "\n"}
+        texts |= {"tex": latex(shown, best), "md": markdown(shown, best) + "\n"}
     return {f"{name}.{kind}": text.encode() for kind, text in texts.items()}

@@ -8,10 +8,13 @@ import pandas as pd
 _FORMULA = re.compile(r"(?![+-]\d*\.?\d+$)[=+@\t\r-].", re.DOTALL)
 _MARKDOWN = re.compile(r"[\\|*`$\[~]|<(?=[^\s\d])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = str.maketrans(
-    {"−": "$-$", "±": r"$\pm$", "×": r"$\times$", "<": "$<$", ">": "$>$", "µ": r"$\mu$"}
-    | {"α": r"$\alpha$", "η": r"$\eta$", "σ": r"$\sigma$", "ρ": r"$\rho$"}
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"−": "$-$", "±": r"$\pm$", "×": r"$\times$", "<": "$<$", ">": "$>$", "µ": r"$\mu$"}
+    | {"α": r"$\alpha$", "η": r"$\eta$", "σ": r"$\sigma$", "ρ": r"$\rho$", "₂": "$_2$"}
     | {"[": "{[}", "*": "{*}", "|": r"\textbar{}"}  # the first two would extend a row's \\
 )
+_SIGN_AND_DIGITS = r"^([+−<]?) ?(\d[\d,]*)"
 
 
 def _no_formula(cell: Any) -> Any:
@@ -32,16 +35,45 @@ def _one_line(table: pd.DataFrame) -> pd.DataFrame:
     return table.fillna("").map(joined).rename(columns=joined)
 
 
-def markdown(table: pd.DataFrame) -> str:
+def _in_bold(cells: pd.DataFrame, best: pd.DataFrame | None, form: str) -> pd.DataFrame:
+    if best is None:
+        return cells
+    return cells.mask(best.reindex_like(cells).eq(True), cells.map(form.format))
+
+
+def markdown(table: pd.DataFrame, best: pd.DataFrame | None = None) -> str:
+    """A pipe table. Cells are bold where `best`, which may cover only some of them, is true."""
+
     def escaped(text: str) -> str:
         return _MARKDOWN.sub(r"\\\g<0>", text)
 
-    cells = _one_line(table).map(escaped).rename(columns=escaped)
-    return cells.to_markdown(index=False, disable_numparse=True)
+    cells = _in_bold(_one_line(table).map(escaped), best, "**{}**")
+    return cells.rename(columns=escaped).to_markdown(index=False, disable_numparse=True)
 
 
-def latex(table: pd.DataFrame) -> str:
-    """A booktabs `tabular`, for `\\input` inside the user's own `table`."""
-    tight = "@{}" + "@{\\enspace}".join("l" * table.shape[1]) + "@{}"  # so that it fits a page
-    options: dict[str, Any] = {"column_format": tight} if table.shape[1] > 8 else {}
-    return _one_line(table).to_latex(index=False, escape=True, **options).translate(_LATEX)
+def _padding(column: pd.Series) -> list[str]:
+    """For a column of numbers, the invisible signs and digits that line up its decimal points."""
+    parts = column.str.extract(_SIGN_AND_DIGITS).fillna("")
+    if not ((parts[1] != "") | column.isin(["", "–"])).all():
+        return [""] * len(column)
+    sign, longest = ("+" if parts[0].any() else ""), max(parts[1], key=len, default="")
+    lacks = [
+        ("" if own_sign else sign) + longest[: -len(digits)] if digits else ""
+        for own_sign, digits in parts.to_numpy()
+    ]
+    return [text and rf"\phantom{{{text}}}" for text in lacks]
+
+
+def latex(table: pd.DataFrame, best: pd.DataFrame | None = None) -> str:
+    """A booktabs `tabular`, for `\\input` inside the user's own `table`. `best` is as above."""
+    plain = _one_line(table).replace({r"^-(?=\d)": "−", r"^< (?=\d)": "<"}, regex=True)
+    cells = _in_bold(plain.map(lambda text: text.translate(_LATEX)), best, r"\textbf{{{}}}")
+    columns = [
+        [pad + cell for pad, cell in zip(_padding(plain.iloc[:, j]), cells.iloc[:, j], strict=True)]
+        for j in range(table.shape[1])
+    ]
+    rows = [[name.translate(_LATEX) for name in plain], *zip(*columns, strict=True)]
+    heading, *body = (" & ".join(row) + r" \\" for row in rows)
+    gap = r"@{\enspace}" if len(columns) > 8 else ""  # so that a wide table fits a page
+    lines = [rf"\begin{{tabular}}{{@{{}}{gap.join('l' * len(columns))}@{{}}}}", r"\toprule"]
+    return "\n".join([*lines, heading, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])

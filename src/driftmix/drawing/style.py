@@ -10,19 +10,23 @@ import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-# Okabe and Ito's palette, and then four of Paul Tol's muted colours.
+# Okabe and Ito's palette, and then six of Paul Tol's muted colours.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#666666"
-COLOURS = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, "#882255", "#999933", "#332288", "#44AA99"]
-MARKERS = ["o", "^", "s", "D", "v", "P", "X", "<", ">", "*", "d"]
-DASHES = ["-", "--", ":", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 2))]
+COLOURS = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY]
+COLOURS += ["#882255", "#999933", "#332288", "#44AA99", "#117733", "#AA4499"]
+MARKERS = ["o", "^", "s", "D", "v", "P", "X", "<", ">", "*", "d", "p", "h"]
+DASHES = ["-", "--", ":", "-.", (0, (10, 1.5)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (2, 1))]
 
-# Each method's place in these lists. Methods of streams and of tables never meet, so they share.
+# Each method's place in these lists. Stream classifiers, classifiers of tables and detectors never
+# meet, so they share the places.
 PLACES = {
     **{"DriftMixture": 0, "GMM-VRD": 1, "Dynse": 2, "ARF": 3, "IGMM-CD": 4, "OGMMF-VRD": 5},
     **{"Majority class": 6, "SAM-kNN": 7, "SRP": 8, "River ARF": 9, "Previous label": 10},
+    **{"Window trees": 11, "SGBT": 12, "ARF, 30 trees": 3},
     **{"HeadlongDA": 0, "Paper's search": 1, "Shrinkage LDA": 2, "RBF SVM": 3, "L1 logistic": 4},
-    **{"HeadlongDA, selected only": 5, "Random forest": 7},
+    **{"HeadlongDA, selected only": 5, "Random forest": 7, "PLS-DA": 8, "Extra trees": 9},
+    **{"DriftMonitor": 0, "ADWIN": 1, "KSWIN": 2, "Windowed KS": 3, "D3": 4},
 }
 
 

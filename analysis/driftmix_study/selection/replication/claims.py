@@ -10,20 +10,22 @@ from scipy import stats
 from driftmix_study.pipeline.verdicts import NOT_APPLICABLE, Finding, judge, judge_all
 from driftmix_study.selection.replication.results import CELL, GRADES, PUBLISHED, Results, cell_name
 
+SHARE = 0.75  # of a claimed gain, which ours must reach
+
 
 def _surely_positive(gains: pd.DataFrame | pd.Series) -> Any:
     return gains["gain"] > 1.96 * gains["se"]
 
 
 def claimed_gains(claim: dict[str, Any], results: Results, rows: str) -> Finding:
-    """Each of the two gains must be surely positive, and at least three quarters of the claim."""
+    """Each of the two gains must be surely positive, and at least `SHARE` of the claimed one."""
     gains = results.gains(CELL)
     parts, evidence = [], []
     for over in ["all", "true"]:
         ours = gains.loc[rows, over, claim["balanced"], claim["n_features"]]
-        parts += [_surely_positive(ours), ours["gain"] >= 0.75 * claim[over]]
-        evidence.append(f"{ours['gain']:+z.1f} ± {ours['se']:.1f} against {over}")
-    return judge(f"Selected scores {' and '.join(evidence)}.", *parts)
+        parts += [_surely_positive(ours), ours["gain"] >= SHARE * claim[over]]
+        evidence.append(f"{ours['gain']:+z.1f} ± {ours['se']:.1f} over {over} variables")
+    return judge(f"The gain in points is {' and '.join(evidence)}.".replace("-", "−"), *parts)
 
 
 def grows_with_dimension(results: Results, rows: str) -> Finding:
@@ -64,7 +66,7 @@ def what_lowers_accuracy(results: Results, rows: str) -> Finding:
     model = results.model("as described")
     terms = model.loc[["3 classes", "SCBSV", "VO"]]
     evidence = ", ".join(f"{term} {value:+.3f}" for term, value in terms["estimate"].items())
-    return judge(f"Effects: {evidence}.", *(terms["high"] < 0))
+    return judge(f"Effects: {evidence}.".replace("-", "−"), *(terms["high"] < 0))
 
 
 def residuals_are_acceptable(results: Results, rows: str) -> Finding:
@@ -79,7 +81,8 @@ def residuals_are_acceptable(results: Results, rows: str) -> Finding:
         f"The residuals have skewness {skewness:.1f} and excess kurtosis {kurtosis:.1f}. Their "
         f"standard deviation varies {ratio:.1f}-fold between quarters of the fitted values."
     )
-    return judge(evidence, max(abs(skewness), abs(kurtosis)) < 1, ratio < 2)
+    normal = max(abs(skewness), abs(kurtosis)) < 1
+    return judge(evidence.replace(" -", " −"), normal, ratio < 2)
 
 
 CLAIMS: dict[str, Callable[[Results, str], Finding]] = {

@@ -16,6 +16,7 @@ from driftmix_study.streams.driftmixture.cases import (
 from driftmix_study.streams.methods import OURS
 
 KEYS = ["group", "stream"]
+PREVIOUS_LABEL = "ARF + previous label"  # meant only for streams whose labels come in runs
 GROUP_NAMES = {
     "published": "Published",
     "further": "Further",
@@ -105,6 +106,20 @@ class DriftMixtureResults:
         ours = others.pop(OURS)
         best = {"ours": ours, "best": others.max(axis=1), "method": others.idxmax(axis=1)}
         return pd.DataFrame(best).assign(lead=ours - best["best"])
+
+    def gaps(self, group: str) -> dict[tuple[str, ...], list[str]]:
+        """The methods that ran on only some of a group's streams, under the streams they lack."""
+        table = self.means(group).filter(self.methods).drop(columns=PREVIOUS_LABEL, errors="ignore")
+        gaps: dict[tuple[str, ...], list[str]] = {}
+        for method in table.columns[table.isna().any()]:
+            gaps.setdefault(tuple(table.index[table[method].isna()]), []).append(method)
+        return gaps
+
+    def seed_spread(self) -> pd.DataFrame:
+        """Over streams, the standard deviation of accuracy between a method's several seeds."""
+        runs = self.scores.loc[lambda t: t["group"].isin(DEVELOPMENT)]
+        spread = runs.groupby(["method", "stream"], sort=False)["accuracy"].std().dropna()
+        return spread.groupby("method", sort=False).agg(["median", "max", "size"])
 
     def costs(self) -> pd.DataFrame:
         """CPU µs a row on whole development streams, stream × method, for those that were timed."""

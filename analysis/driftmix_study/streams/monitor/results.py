@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from driftmix_study.streams.monitor.experiments import COMPARED
+
 COUNTS = ["changes", "caught", "named", "mentioned", "repeats"]
 
 
@@ -17,4 +19,14 @@ def pooled(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return totals.astype({"named": int}).assign(
         delay=totals["delay"] / totals["caught"],
         false_per_10000=1e4 * totals["false_events"] / totals["steady_rows"],
+    )
+
+
+def threshold_curves(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each detector at each threshold, on the groups that all meet. The shares are per cent."""
+    keys = ["group", "detector", "threshold", "default"]
+    curves = pooled(runs[runs["group"].isin(COMPARED)], keys).reset_index()
+    return curves.assign(
+        share_caught=100 * curves["caught"] / curves["changes"],
+        share_named=100 * curves["named"] / curves["caught"],
     )

@@ -6,30 +6,49 @@ from functools import partial
 import pandas as pd
 
 from driftmix import rank_test
-from driftmix_study.pipeline.verdicts import NOT_APPLICABLE, UNTESTED, Finding, judge, judge_all
+from driftmix_study.pipeline.verdicts import NOT_APPLICABLE, Finding, judge, judge_all, untested
 from driftmix_study.streams.methods import PAPER_METHODS, VARIANTS
-from driftmix_study.streams.replication.results import REAL, SYNTHETIC, Results
+from driftmix_study.streams.replication.results import REAL, STREAMS, SYNTHETIC, Results
 
 RIVALS = ["IGMM-CD", "Dynse"]
 ABRUPT, VIRTUAL = ["Sine1", "Sine2"], ["V5", "V9"]
 SMALL = 0.01  # accuracies this close count as level
+PLATEAU = 200  # the window from which the paper sees no further gain
+
+Rule = Callable[[Results, str], Finding]
+
+
+def needing(streams: list[str], rule: Rule) -> Rule:
+    """The rule, which is not tested if one of these streams could not be fetched."""
+
+    def guarded(results: Results, variant: str) -> Finding:
+        lacking = [name for name in streams if name in results.missing]
+        return untested(lacking) if lacking else rule(results, variant)
+
+    return guarded
+
+
+def _leads(accuracy: pd.Series, method: str) -> bool:
+    """Whether the method is above each of the paper's other two. A tie is no lead."""
+    return bool((accuracy[PAPER_METHODS].drop(method) < accuracy[method]).all())
 
 
 def _listed(values: pd.Series, spec: str = ".3f") -> str:
     names = [name if isinstance(name, str) else f"at {name:g}" for name in values.index]
-    return ", ".join(f"{name} {value:{spec}}" for name, value in zip(names, values, strict=True))
+    cells = [f"{value:{spec}}".replace("-", "−") for value in values]
+    return ", ".join(f"{name} {cell}" for name, cell in zip(names, cells, strict=True))
 
 
 def wins(results: Results, variant: str) -> Finding:
-    best = results.means(variant).idxmax(axis=1) == "GMM-VRD"
+    best = results.means(variant).apply(_leads, axis=1, method="GMM-VRD")
     synthetic, real = best[SYNTHETIC].sum(), best[REAL].sum()
-    evidence = f"It is best on {synthetic} synthetic and {real} real streams."
+    evidence = f"It is best on {synthetic} of the synthetic streams and {real} of the real ones."
     return judge(evidence, synthetic >= 5, real >= 2)
 
 
 def best_mean(results: Results, variant: str) -> Finding:
     means = results.means(variant).mean()
-    return judge(f"Mean accuracy: {_listed(means)}.", means.idxmax() == "GMM-VRD")
+    return judge(f"Mean accuracy: {_listed(means)}.", _leads(means, "GMM-VRD"))
 
 
 def significant(results: Results, variant: str) -> Finding:
@@ -60,7 +79,7 @@ def igmmcd_suits_virtual(results: Results, variant: str) -> Finding:
 def best_on(method: str, streams: list[str], results: Results, variant: str) -> Finding:
     means = results.means(variant).loc[streams]
     evidence = " ".join(f"{stream}: {_listed(row)}." for stream, row in means.iterrows())
-    return judge(evidence, *(means.idxmax(axis=1) == method))
+    return judge(evidence, *means.apply(_leads, axis=1, method=method))
 
 
 def good_on_pakdd(results: Results, variant: str) -> Finding:
@@ -71,12 +90,10 @@ def good_on_pakdd(results: Results, variant: str) -> Finding:
         f"{_listed(means)}; the majority class scores {majority:.3f}. "
         f"GMM-VRD's recall is {recalls[0]:.3f} in class 0 and {recalls[1]:.3f} in class 1."
     )
-    return judge(evidence, means.idxmax() == "GMM-VRD", means["GMM-VRD"] > majority)
+    return judge(evidence, _leads(means, "GMM-VRD"), means["GMM-VRD"] > majority)
 
 
 def robust_on_noaa(results: Results, variant: str) -> Finding:
-    if "NOAA" in results.missing:
-        return UNTESTED
     curves = {
         m: results.over_time(variant, "NOAA", m).groupby(level=0).mean() for m in PAPER_METHODS
     }
@@ -94,8 +111,10 @@ def most_stable(results: Results, variant: str) -> Finding:
 
 def window_converges(results: Results, variant: str) -> Finding:
     means = results.grid(variant, "GMM-VRD", "window_size").mean()
-    rises = means[200] > means.iloc[0] + SMALL
-    levels_off = (means.loc[200:] - means[200]).abs().max() < SMALL
+    if PLATEAU not in means.index:  # a user may search another grid
+        return untested([f"a window of {PLATEAU} rows"])
+    rises = means[PLATEAU] > means.iloc[0] + SMALL
+    levels_off = (means.loc[PLATEAU:] - means[PLATEAU]).abs().max() < SMALL
     return judge(f"Mean accuracy {_listed(means)}.", rises, levels_off)
 
 
@@ -119,39 +138,45 @@ def dynse_needs_small_batches(results: Results, variant: str) -> Finding:
 
 def igmmcd_needs_components(results: Results, variant: str) -> Finding:
     means = results.grid(variant, "IGMM-CD", "max_components").mean()
-    return judge(f"Mean accuracy {_listed(means)}.", means.idxmax() == means.index[-1])
+    return judge(f"Mean accuracy {_listed(means)}.", (means.iloc[:-1] < means.iloc[-1]).all())
 
 
-def part_matters(change: str, results: Results, variant: str) -> Finding:
-    """A part counts if accuracy surely falls without it, and in full if by a point or more."""
+def part_matters(change: str, least: float, results: Results, variant: str) -> Finding:
+    """Without the part, accuracy must surely fall, and by at least `least`."""
     if variant == "as run":
         return NOT_APPLICABLE
     effect, margin = results.mean_effects().loc[("GMM-VRD", change)]
-    evidence = f"{change}: {effect:+.4f} ± {margin:.4f} in accuracy on the synthetic streams."
-    surely = effect + margin < 0
-    return judge(evidence, surely, surely and effect <= -SMALL)
+    points = f"{100 * effect:+z.2f} ± {100 * margin:.2f}".replace("-", "−")
+    evidence = f"{change}: {points} points of accuracy on the synthetic streams."
+    return judge(evidence, effect + margin < 0, effect <= -least)
 
 
-CLAIMS: dict[str, Callable[[Results, str], Finding]] = {
-    "GMM-VRD has the best accuracy overall": best_mean,
-    "It is best on five of the seven synthetic streams and two of the three real ones": wins,
-    "It is significantly better than both rivals": significant,
+CLAIMS: dict[str, Rule] = {
+    "GMM-VRD has the best accuracy overall": needing(STREAMS, best_mean),
+    "It is best on five of the seven synthetic streams and two of the three real ones": needing(
+        STREAMS, wins
+    ),
+    "It is significantly better than both rivals": needing(STREAMS, significant),
     "It degrades least at abrupt drifts": partial(degrades_least, ABRUPT),
     "It degrades least at virtual drifts": partial(degrades_least, VIRTUAL),
-    "It is the most stable across streams": most_stable,
-    "It performs well on PAKDD": good_on_pakdd,
-    "On NOAA its rivals have deeper declines": robust_on_noaa,
+    "It is the most stable across streams": needing(STREAMS, most_stable),
+    "It performs well on PAKDD": needing(["PAKDD"], good_on_pakdd),
+    "On NOAA its rivals have deeper declines": needing(["NOAA"], robust_on_noaa),
     "IGMM-CD is more competitive under virtual than abrupt drift": igmmcd_suits_virtual,
-    "IGMM-CD is best on ELEC": partial(best_on, "IGMM-CD", ["ELEC"]),
+    "IGMM-CD is best on ELEC": needing(["ELEC"], partial(best_on, "IGMM-CD", ["ELEC"])),
     "Dynse is best on SEA and SEARec": partial(best_on, "Dynse", ["SEA", "SEARec"]),
     "Larger windows help GMM-VRD, levelling off at 200 rows": window_converges,
     "More Gaussians hurt GMM-VRD, except on Sine2": components_overfit,
     "Larger batches hurt Dynse, which is more sensitive than GMM-VRD": dynse_needs_small_batches,
     "More Gaussians help IGMM-CD": igmmcd_needs_components,
-    "Its accuracy owes to the virtual adaptation": partial(part_matters, "No virtual adaptation"),
-    "Its accuracy owes to retraining": partial(part_matters, "No retraining"),
-    "Its accuracy owes to detecting when to retrain": partial(part_matters, "Timer for detector"),
-    "The kDN filter protects it from noise": partial(part_matters, "No noise filter"),
+    "Its accuracy owes to the virtual adaptation": partial(
+        part_matters, "No virtual adaptation", SMALL
+    ),
+    "Its accuracy owes to retraining": partial(part_matters, "No retraining", SMALL),
+    "Its accuracy owes to detecting when to retrain": partial(
+        part_matters, "Timer for detector", SMALL
+    ),
+    "The kDN filter protects it from noise": partial(part_matters, "No noise filter", 0),
 }
 
 
