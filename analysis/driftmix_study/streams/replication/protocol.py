@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,13 @@ FOLDS = 30
 Runs = Callable[[int], Stream]  # from a run's number to its rows
 
 
-def _draw(name: str, seed: int, run: int) -> Stream:
+@lru_cache(FOLDS)  # one method after another goes through the runs of a stream
+def _drawn_once(name: str, seed: int, run: int) -> Stream:
     return make_stream(name, seed_for(seed, name, run))
+
+
+def _draw(name: str, seed: int, run: int) -> Stream:
+    return Stream._make(array.copy() for array in _drawn_once(name, seed, run))
 
 
 def leave_one_in_30(stream: Stream, fold: int) -> Stream:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.core.arrays import Floats, Ints
+from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.compiling import kernel
 from driftmix.streams.kernels.units import Units, n_varying
 
@@ -28,6 +28,7 @@ class Mixture(NamedTuple):
     means: Floats
     factors: Floats  # lower triangular
     log_peaks: Floats  # each Gaussian's log density at its mean
+    diagonal: Bools  # if set, the factor is zero below its diagonal, which saves most of the work
 
 
 def empty_mixture(capacity: int, n_features: int) -> Mixture:
@@ -38,6 +39,7 @@ def empty_mixture(capacity: int, n_features: int) -> Mixture:
         means=np.zeros((capacity, n_features)),
         factors=np.zeros((capacity, n_features, n_features)),
         log_peaks=np.zeros(capacity),
+        diagonal=np.zeros(capacity, np.bool_),
     )
 
 
@@ -69,19 +71,23 @@ def log_peak(factors: Floats, j: int) -> float:
 @kernel
 def score(mixture: Mixture, x: Floats, log_joint: Floats, scratch: Floats) -> None:
     """Write log π_j N_j(x) for every Gaussian."""
-    size, _, masses, means, factors, log_peaks = mixture
+    size, _, masses, means, factors, log_peaks, diagonal = mixture
     total = 0.0
     for j in range(size[0]):
         total += masses[j]
     log_total = math.log(total) if size[0] else 0.0
     for j in range(size[0]):
         distance = 0.0
-        for a in range(len(x)):
-            residual = x[a] - means[j, a]
-            for b in range(a):
-                residual -= factors[j, a, b] * scratch[b]
-            scratch[a] = residual / factors[j, a, a]
-            distance += scratch[a] ** 2
+        if diagonal[j]:
+            for a in range(len(x)):
+                distance += ((x[a] - means[j, a]) / factors[j, a, a]) ** 2
+        else:
+            for a in range(len(x)):
+                residual = x[a] - means[j, a]
+                for b in range(a):
+                    residual -= factors[j, a, b] * scratch[b]
+                scratch[a] = residual / factors[j, a, a]
+                distance += scratch[a] ** 2
         if math.isnan(distance):  # an overflow times a zero
             distance = np.inf
         log_joint[j] = math.log(masses[j]) - log_total + log_peaks[j] - 0.5 * distance
@@ -172,7 +178,7 @@ def update(mixture: Mixture, units: Units, j: int, x: Floats, log_joint: Floats,
             entry = factors[j, b, a]
             factors[j, b, a] = shrink * (cosine * entry + sine * e[b])
             e[b] = cosine * e[b] - sine * entry
-    mixture.log_peaks[j] = log_peak(factors, j)
+    mixture.log_peaks[j], mixture.diagonal[j] = log_peak(factors, j), False
 
 
 @kernel
@@ -189,9 +195,10 @@ def create(
     mixture.masses[j] = 1.0
     for a in range(len(x)):
         mixture.means[j, a] = x[a]
-        for b in range(len(x)):
+        for b in range(0 if mixture.diagonal[j] else len(x)):
             mixture.factors[j, a, b] = 0.0
         mixture.factors[j, a, a] = math.sqrt(variance) if units.sizes[a] else 1.0
+    mixture.diagonal[j] = True
     mixture.log_peaks[j] = log_joint[j] = log_peak(mixture.factors, j)
     _add_posteriors(mixture, log_joint)
 
@@ -201,10 +208,12 @@ def copy_gaussian(source: Mixture, j: int, target: Mixture, slot: int) -> None:
     target.labels[slot] = source.labels[j]
     target.masses[slot] = source.masses[j]
     target.log_peaks[slot] = source.log_peaks[j]
-    d = source.means.shape[1]
-    for a in range(d):
+    both_diagonal = source.diagonal[j] and target.diagonal[slot]
+    target.diagonal[slot] = source.diagonal[j]
+    for a in range(source.means.shape[1]):
         target.means[slot, a] = source.means[j, a]
-        for b in range(a + 1):
+        target.factors[slot, a, a] = source.factors[j, a, a]
+        for b in range(0 if both_diagonal else a):
             target.factors[slot, a, b] = source.factors[j, a, b]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.core.arrays import Floats, Ints
+from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.compiling import inlined, kernel
 from driftmix.streams.kernels.hashing import mix
 from driftmix.streams.kernels.mixture import (
@@ -42,6 +42,7 @@ class Pool(NamedTuple):
     means: Floats
     factors: Floats
     log_peaks: Floats
+    diagonal: Bools
     limits: Floats
 
 
@@ -62,8 +63,8 @@ class State(NamedTuple):
 
 @kernel
 def _member(pool: Pool, k: int) -> Mixture:
-    sizes, labels, masses, means, factors, log_peaks, _ = pool
-    return Mixture(sizes[k], labels[k], masses[k], means[k], factors[k], log_peaks[k])
+    sizes, labels, masses, means, factors, log_peaks, diagonal, _ = pool
+    return Mixture(sizes[k], labels[k], masses[k], means[k], factors[k], log_peaks[k], diagonal[k])
 
 
 @kernel

@@ -115,6 +115,15 @@ def e_step(fit: Mixture, columns: Floats, weights: Floats, whitened: Floats, las
 
 
 @kernel
+def _equal(first: Floats, second: Floats) -> bool:
+    for j in range(first.shape[0]):
+        for i in range(first.shape[1]):
+            if first[j, i] != second[j, i]:
+                return False
+    return True
+
+
+@kernel
 def fit_em(
     fit: Mixture, columns: Floats, own_share: float, ridges: Floats, settings: Training, key: int
 ) -> float:
@@ -132,12 +141,17 @@ def fit_em(
         else:
             for pick in range(settings.start_rows or int(START_SHARE * n + 0.5)):
                 weights[j, draw(mix(mix(key, j), pick), n)] += 1.0
-    rounds = settings.em_rounds if size > 1 else 0
+    rounds, earlier = settings.em_rounds if size > 1 else 0, np.empty((size, n))
     for done in range(rounds + 1):
         ddof = 1.0 if size > 1 and done == 0 else 0.0
         m_step(fit, columns, weights, ddof, own_share, ridges, varies, scratch)
-        log_likelihood = e_step(fit, columns, weights, scratch, done == rounds)
-    return log_likelihood
+        if done == rounds:
+            break
+        weights, earlier = earlier, weights
+        e_step(fit, columns, weights, scratch, False)
+        if done > 0 and _equal(weights, earlier):  # every further round would repeat this one
+            break
+    return e_step(fit, columns, weights, scratch, True)
 
 
 @kernel
@@ -159,6 +173,7 @@ def train(
         np.empty((most, d)),
         np.empty((most, d, d)),
         np.empty(most),
+        np.zeros(most, np.bool_),
     )
     members, ridges = np.empty(len(rows), np.int64), np.full(d, settings.ridge)
     pooled = pooled_variances(rows, labels, n_classes)
