@@ -39,7 +39,7 @@ def folds(files: Mapping[str, Stream]) -> dict[str, Runs]:
 
 
 def _drift_measures(block_size: int, result: PrequentialResult, stream: Stream) -> dict[str, Any]:
-    correct = result.predictions == stream.y
+    correct, kinds = result.predictions == stream.y, result.events["kind"].array
     drops = [
         correct[row - block_size : row].mean() - correct[row : row + block_size].mean()
         for row in stream.drifts
@@ -47,8 +47,8 @@ def _drift_measures(block_size: int, result: PrequentialResult, stream: Stream) 
     return {
         "drop_at_drift": np.mean(drops) if drops else np.nan,
         "rows": len(correct),
-        "retrainings": (result.events["kind"] == "retrained").sum(),
-        "creations": (result.events["kind"] == "created").sum(),
+        "retrainings": (kinds == "retrained").sum(),
+        "creations": (kinds == "created").sum(),
     }
 
 

@@ -39,7 +39,7 @@ def dot(first: Floats, second: Floats) -> float:
     return total
 
 
-@kernel
+@vector_kernel
 def cross_products(columns: Floats, out: Floats) -> None:
     """`columns @ columns.T`, or only its diagonal."""
     p = len(columns)
@@ -53,10 +53,18 @@ def cross_products(columns: Floats, out: Floats) -> None:
             _UPPER.ctypes, _TRANSPOSED.ctypes, size.ctypes, n.ctypes, _ONE.ctypes,
             columns.ctypes, n.ctypes, _ZERO.ctypes, out.ctypes, size.ctypes,
         )  # fmt: skip
+    for a in range(0, p if p < BLAS_FROM else 0, 2):  # blocks of 2 × 2 read half as much
+        for b in range(0, a + 1, 2):
+            c, d = min(a + 1, p - 1), min(b + 1, p - 1)
+            ab = ad = cb = cd = 0.0
+            for i in range(columns.shape[1]):
+                ab += columns[a, i] * columns[b, i]
+                ad += columns[a, i] * columns[d, i]
+                cb += columns[c, i] * columns[b, i]
+                cd += columns[c, i] * columns[d, i]
+            out[a, b], out[a, d], out[c, b], out[c, d] = ab, ad, cb, cd
     for a in range(p):
-        for b in range(a + 1):
-            if p < BLAS_FROM:
-                out[a, b] = dot(columns[a], columns[b])
+        for b in range(a):
             out[b, a] = out[a, b]
 
 
@@ -73,13 +81,18 @@ def whiten(factor: Floats, columns: Floats) -> None:
         )  # fmt: skip
         return
     for a in range(p):
-        for b in range(0 if diagonal else a):
-            entry = factor[a, b]
+        own, scale = columns[a], 1 / factor[a, 0 if diagonal else a]
+        if diagonal or a == 0:
             for i in range(n):
-                columns[a, i] -= entry * columns[b, i]
-        scale = 1 / factor[a, 0 if diagonal else a]
-        for i in range(n):
-            columns[a, i] *= scale
+                own[i] *= scale
+            continue
+        for b in range(0, a, 3):  # three columns in each pass; those past the end weigh nothing
+            c, d = min(b + 1, a - 1), min(b + 2, a - 1)
+            x, y, z = columns[b], columns[c], columns[d]
+            u, v, w = factor[a, b], factor[a, c] * (c > b), factor[a, d] * (d > c)
+            by = scale if d == a - 1 else 1.0
+            for i in range(n):
+                own[i] = by * (own[i] - u * x[i] - v * y[i] - w * z[i])
 
 
 @vector_kernel

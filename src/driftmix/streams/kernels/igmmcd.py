@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import kernel
+from driftmix.core.compiling import kernel, row_kernel
 from driftmix.streams.kernels.mixture import (
     Mixture,
     class_probabilities,
@@ -41,7 +41,7 @@ def _is_novel(
     return True
 
 
-@kernel
+@row_kernel
 def _prune(mixture: Mixture, label: int, max_components: int) -> bool:
     """If the class has too many Gaussians, remove its lightest and reset every mass."""
     count, lightest = 0, -1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.core.compiling import kernel
+from driftmix.core.compiling import inlined, kernel, row_kernel
 from driftmix.streams.kernels.units import Units, n_varying
 
 LOG_2PI = math.log(2 * math.pi)
@@ -203,7 +203,7 @@ def create(
     _add_posteriors(mixture, log_joint)
 
 
-@kernel
+@inlined
 def copy_gaussian(source: Mixture, j: int, target: Mixture, slot: int) -> None:
     target.labels[slot] = source.labels[j]
     target.masses[slot] = source.masses[j]
@@ -213,11 +213,12 @@ def copy_gaussian(source: Mixture, j: int, target: Mixture, slot: int) -> None:
     for a in range(source.means.shape[1]):
         target.means[slot, a] = source.means[j, a]
         target.factors[slot, a, a] = source.factors[j, a, a]
-        for b in range(0 if both_diagonal else a):
+    for a in range(0 if both_diagonal else source.means.shape[1]):
+        for b in range(a):
             target.factors[slot, a, b] = source.factors[j, a, b]
 
 
-@kernel
+@row_kernel
 def remove(mixture: Mixture, j: int) -> None:
     mixture.size[0] -= 1
     for slot in range(j, mixture.size[0]):

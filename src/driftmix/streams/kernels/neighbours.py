@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.core.compiling import kernel
+from driftmix.core.compiling import kernel, row_kernel
 
 MIN_CLASS_ROWS = 5
 
@@ -39,23 +39,42 @@ def smallest(distances: Floats, n: int, out: Ints) -> int:
     return found
 
 
+@row_kernel
+def _second_of_class(distances: Floats, labels: Ints, label: int) -> float:
+    """The second smallest distance to a row with this label."""
+    first = second = np.inf
+    for i in range(len(labels)):
+        distance = distances[i] if labels[i] == label else np.inf
+        second, first = min(second, max(first, distance)), min(first, distance)
+    return second
+
+
 @kernel
-def disagreement(
+def passes(
     columns: Floats,
     labels: Ints,
     x: Floats,
     label: int,
     left_out: tuple[int, int],
+    max_disagreement: float,
     distances: Floats,
     neighbours: Ints,
-) -> float:
-    """kDN (Eq. 5): the share of the nearest rows, but for two `left_out`, with another label."""
+) -> bool:
+    """Whether a row's kDN is at most `max_disagreement`.
+
+    kDN (Eq. 5) is the share of the nearest rows, but for two `left_out`, with another label.
+    """
     squared_distances(columns, len(labels), x, distances)
     distances[left_out[0]] = distances[left_out[1]] = np.inf
+    k, reach, within = len(neighbours), _second_of_class(distances, labels, label), 0
+    for i in range(len(labels)):
+        within += distances[i] <= reach
+    if reach < np.inf and within <= k and (k - 2) / k <= max_disagreement:
+        return True  # two neighbours agree, which spares most rows the slow search for all k
     found, disagreeing = smallest(distances, len(labels), neighbours), 0
     for slot in range(found):
         disagreeing += labels[neighbours[slot]] != label
-    return disagreeing / max(found, 1)
+    return disagreeing / max(found, 1) <= max_disagreement
 
 
 @kernel
@@ -71,10 +90,10 @@ def _passing(
     distances, neighbours, keep = np.empty(n), np.empty(k, np.int64), np.empty(n, np.bool_)
     kept, sizes = np.zeros(n_classes, np.int64), np.zeros(n_classes, np.int64)
     for i in range(n):
-        share = disagreement(columns, labels, rows[i], labels[i], (i, i), distances, neighbours)
-        keep[i] = share <= max_disagreement
-        kept[labels[i]] += keep[i]
-        sizes[labels[i]] += 1
+        x, label = rows[i], labels[i]
+        keep[i] = passes(columns, labels, x, label, (i, i), max_disagreement, distances, neighbours)
+        kept[label] += keep[i]
+        sizes[label] += 1
     return keep, kept, sizes
 
 

@@ -19,7 +19,7 @@ from driftmix.streams.kernels.mixture import (
     score,
     update,
 )
-from driftmix.streams.kernels.neighbours import disagreement, kdn_filter_by_class
+from driftmix.streams.kernels.neighbours import kdn_filter_by_class, passes
 from driftmix.streams.kernels.rows import CREATED, DRIFT, RETRAINED, UNLABELLED, check_signal
 from driftmix.streams.kernels.training import Training, train
 from driftmix.streams.kernels.units import Units
@@ -176,8 +176,8 @@ def run(
 
         if not first_window:  # virtual drift: learn every row that the filter passes
             left_out = (slot, (slot + 1) % (m + 1))  # itself, and the row beyond the latest m
-            share = disagreement(columns, labels, x, label, left_out, distances, neighbours)
-            if share <= training.max_disagreement:
+            most = training.max_disagreement
+            if passes(columns, labels, x, label, left_out, most, distances, neighbours):
                 j = closest_of_class(mixture, log_joint, label, LOG_UNDERFLOW)
                 closeness = log_joint[j] if j >= 0 else -np.inf
                 if j >= 0:

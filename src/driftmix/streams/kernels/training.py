@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.core.compiling import kernel, vector_kernel
+from driftmix.core.compiling import kernel, row_kernel
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.mixture import Mixture, copy_gaussian, log_peak, relative_density
 from driftmix.streams.kernels.shrinkage import pooled_share, pooled_variances
@@ -31,7 +31,7 @@ class Training(NamedTuple):
     small_class: int  # a class of up to this many rows gets a single Gaussian
 
 
-@vector_kernel
+@row_kernel
 def m_step(
     fit: Mixture,
     columns: Floats,
@@ -76,7 +76,7 @@ def m_step(
         fit.log_peaks[j] = log_peak(factors, j)
 
 
-@vector_kernel
+@row_kernel
 def e_step(fit: Mixture, columns: Floats, weights: Floats, whitened: Floats, last: bool) -> float:
     """Write the responsibilities to `weights`. If `last`, return Eq. 7's log-likelihood."""
     d, n = columns.shape
@@ -141,17 +141,17 @@ def fit_em(
         else:
             for pick in range(settings.start_rows or int(START_SHARE * n + 0.5)):
                 weights[j, draw(mix(mix(key, j), pick), n)] += 1.0
-    rounds, earlier = settings.em_rounds if size > 1 else 0, np.empty((size, n))
+    rounds, earlier, settled = settings.em_rounds if size > 1 else 0, np.empty((size, n)), False
     for done in range(rounds + 1):
         ddof = 1.0 if size > 1 and done == 0 else 0.0
-        m_step(fit, columns, weights, ddof, own_share, ridges, varies, scratch)
-        if done == rounds:
+        if not settled:
+            m_step(fit, columns, weights, ddof, own_share, ridges, varies, scratch)
+        weights, earlier, last = earlier, weights, settled or done == rounds
+        log_likelihood = e_step(fit, columns, weights, scratch, last)
+        if last:
             break
-        weights, earlier = earlier, weights
-        e_step(fit, columns, weights, scratch, False)
-        if done > 0 and _equal(weights, earlier):  # every further round would repeat this one
-            break
-    return e_step(fit, columns, weights, scratch, True)
+        settled = done > 0 and _equal(weights, earlier)  # every further round would be the same
+    return log_likelihood
 
 
 @kernel
