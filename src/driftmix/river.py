@@ -70,10 +70,13 @@ class RiverAdapter(Classifier):
 
     def _learn_waiting(self, n_rows: int) -> list[float]:
         proba = np.zeros((n_rows, len(self._model._codes)))
+        rows, codes = (
+            (self._rows, self._codes) if n_rows == 2 else (self._rows[:1], self._codes[:1])
+        )
         with Uninterrupted():
-            self._model._learn_one(self._rows[:n_rows], self._codes[:n_rows], proba)
+            self._model._learn_one(rows, codes, proba)
             self._codes[0] = UNLABELLED
-        return proba[-1].tolist()
+        return proba.tolist()[-1]
 
     def _values(self, x: dict[Any, Any], keys: list[Any]) -> Any:
         try:

@@ -47,8 +47,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The most probable class of each row."""
-        columns = self._in_blocks(lambda rows: self._proba(rows).argmax(axis=1), self._rows(X))
-        return self.classes_[columns]
+        if len(rows := self._rows(X)) == 1:
+            return self.classes_[self._proba(rows).argmax(1)]
+        return self.classes_[self._in_blocks(lambda part: self._proba(part).argmax(1), rows)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy, for every type of label that `fit` takes."""

@@ -4,22 +4,25 @@ numba checks only the file that defines a cached function, so a caller keeps old
 modules that it imports. numba names a cache file after the function, so here that name gets a hash
 of all those modules. It then holds in whichever folder numba can write to.
 
-`_nrt`, `no_cfunc_wrapper` and `_numba_type_` are undocumented. They only save time, and numba has
-no public way to do what they do.
+`_nrt`, the `no_…_wrapper` options, `_numba_type_` and the library of a part are undocumented. They
+only save time, and numba has no public way to do what they do.
 """
 
+import gc
 import logging
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, update_wrapper
 from traceback import walk_stack
 from typing import Any, TypeVar, cast
 from uuid import uuid4
 
 import numba
 from numba.core import event
-from numba.extending import is_jitted, register_jitable
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.extending import is_jitted
 
 from driftmix.core.sources import edited_since_import, source_digest
 
@@ -29,6 +32,10 @@ _config: Any = numba.config  # its settings are created at run time
 _THIS_PROCESS = uuid4().hex[:16]
 
 
+def _is_ours(compiling: Any) -> bool:
+    return str(compiling.data["dispatcher"].py_func.__module__).startswith("driftmix.")
+
+
 class _Notice(event.Listener):
     """Says once for each model why its first use is slow. A cached kernel raises no such event."""
 
@@ -36,7 +43,7 @@ class _Notice(event.Listener):
         self.told: set[str] = set()
 
     def on_start(self, started: Any) -> None:
-        if not str(started.data["dispatcher"].py_func.__module__).startswith("driftmix."):
+        if not _is_ours(started):
             return
         callers = [type(frame.f_locals.get("self")) for frame, _ in walk_stack(None)]
         models = [c for c in callers if c.__module__.startswith("driftmix.") and hasattr(c, "fit")]
@@ -51,7 +58,24 @@ class _Notice(event.Listener):
         pass
 
 
+class _CollectorPause(event.Listener):
+    """Holds back the garbage collector, whose passes would take a tenth of the compiling time."""
+
+    def __init__(self) -> None:
+        self.was_on: list[bool] = []
+
+    def on_start(self, started: Any) -> None:
+        self.was_on.append(gc.isenabled())
+        if _is_ours(started):
+            gc.disable()
+
+    def on_end(self, ended: Any) -> None:
+        if self.was_on.pop():
+            gc.enable()
+
+
 event.register("numba:compile", _Notice())
+event.register("numba:compile", _CollectorPause())
 
 
 def _cache_as(compiled: Any, function: Callable[..., Any], digest: str) -> None:
@@ -64,7 +88,8 @@ def _loaded_kernels() -> list[Any]:
     modules = [
         module for name, module in sys.modules.copy().items() if name.startswith("driftmix.")
     ]
-    return [thing for module in modules for thing in vars(module).values() if is_jitted(thing)]
+    things = [thing for module in modules for thing in vars(module).values()]
+    return list(filter(is_jitted, (t.entry if isinstance(t, _Part) else t for t in things)))
 
 
 def _compiled(function: Function, **options: Any) -> Function:
@@ -79,6 +104,48 @@ def _compiled(function: Function, **options: Any) -> Function:
     else:
         _cache_as(compiled, function, source_digest(function.__module__))
     return cast(Function, compiled)
+
+
+class _PartLibrary(JITCodeLibrary):
+    """Hands its code to the caller as it is, without optimising it or making machine code."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._final_module.data_layout
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for own in self._final_module.functions:
+            if not own.is_declaration:
+                if own.linkage.name == "external":
+                    self._shared_module.get_function(own.name).linkage = "linkonce_odr"
+                own.linkage = "available_externally"
+
+
+class _PartCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _PartLibrary(self.state.targetctx.codegen(), "part")
+        return super().define_pipelines()
+
+
+class _Part:
+    """A kernel that is built only as a part of its caller, unless Python calls it.
+
+    numba would build it alone, with an entry from Python, and again at each level of calls above.
+    """
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        self.entry = _compiled(function, **options)
+        options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+        update_wrapper(self, function)
+        self.within = numba.njit(pipeline_class=_PartCompiler, **options)(function)
+        self._numba_type_ = numba.typeof(self.within)  # which refers to it only weakly
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.entry(*arguments)
+
+
+def _part(function: Function, **options: Any) -> Function:
+    return function if _config.DISABLE_JIT else cast(Function, _Part(function, **options))
 
 
 def kernel(function: Function) -> Function:
@@ -99,7 +166,7 @@ def row_kernel(function: Function) -> Function:
 
     That counting would cost as much as the work in a function that is called for every row.
     """
-    return _compiled(function, fastmath={"contract", "reassoc"}, _nrt=False)
+    return _part(function, fastmath={"contract", "reassoc"}, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
@@ -111,10 +178,8 @@ def inlined(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A kernel with no entry from Python, which for a large state is slow to compile."""
-    return cast(
-        Function, register_jitable(error_model="numpy", fastmath=False, _nrt=True)(function)
-    )
+    """A kernel that other kernels call. Like a row kernel, it is built as a part of them."""
+    return _part(function, fastmath=False, _nrt=True)
 
 
 def _typed(compiled: Any) -> Any:

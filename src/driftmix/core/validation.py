@@ -17,6 +17,7 @@ from sklearn.utils.validation import validate_data
 from driftmix.core.arrays import Floats
 
 LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
+_NUMERIC = "biuf"  # NumPy's kinds
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 
 
@@ -89,6 +90,10 @@ def check_columns(model: BaseEstimator, X: Any) -> None:
         validate_data(fitted, header, reset=False, skip_check_array=True)
 
 
+def _text_code(text: Any) -> int:
+    return zlib.crc32(str(text).encode())
+
+
 def _category_codes(column: pd.Series) -> Floats:
     """A number for each text. It needs no list of the others, so a new one can come any time."""
     positions, texts = pd.factorize(column)
@@ -100,19 +105,42 @@ def _category_codes(column: pd.Series) -> Floats:
             f"Column {column.name!r} holds numbers as text. Convert it with pandas.to_numeric or, "
             'if they are codes, with astype("category").'
         )
-    return np.array([*(zlib.crc32(str(text).encode()) for text in texts), np.nan])[positions]
+    return np.array([*map(_text_code, texts), np.nan])[positions]
+
+
+def _lone_row(model: BaseEstimator, X: pd.DataFrame, cells: list[Any]) -> Floats | None:
+    """A row of mixed types as floats, if each cell is a plain number or is plainly text."""
+    takes_text = getattr(model, "_takes_text", False)
+    for position, (cell, dtype) in enumerate(zip(cells, X.dtypes.tolist(), strict=True)):
+        if takes_text and type(cell) is str and not _NUMBER.fullmatch(cell):
+            cells[position] = _text_code(cell)
+        elif not (isinstance(dtype, np.dtype) and dtype.kind in _NUMERIC):
+            return None
+    return np.array([cells], float)
+
+
+def _as_expected(model: Any, X: Any) -> Floats | None:
+    """`X` as floats if it is plainly what `model` was fitted to, and otherwise None.
+
+    scikit-learn's checks would cost many times the work on a few rows.
+    """
+    if type(X) is np.ndarray and not hasattr(model, "feature_names_in_"):
+        values = X
+    elif type(X) is pd.DataFrame and X.columns.tolist() == fitted_names(model):
+        check_levels(model, X)
+        # To make objects of many rows would only waste time.
+        if len(X) != 1 and any(dtype.kind not in "iuf" for dtype in X.dtypes):
+            return None
+        values = X.to_numpy()
+        if values.dtype == object and len(values) == 1:
+            return _lone_row(model, X, values[0].tolist())
+    else:
+        return None
+    fits = values.size and values.shape[1:] == (model.n_features_in_,)
+    return np.asarray(values, float, "C") if fits and values.dtype.kind in _NUMERIC else None
 
 
 def _as_floats(model: BaseEstimator, X: Any, as_fitted: bool) -> Floats:
-    # scikit-learn's checks would cost many times the work on a single row.
-    unnamed = as_fitted and not hasattr(model, "feature_names_in_")
-    if (
-        unnamed
-        and type(X) is np.ndarray
-        and X.shape == (1, model.n_features_in_)
-        and X.dtype == float
-    ):
-        return X
     if framed := isinstance(X := as_pandas(X), pd.DataFrame):
         for position, (name, dtype) in enumerate(X.infer_objects().dtypes.items()):
             if pd.api.types.is_numeric_dtype(getattr(dtype, "categories", dtype)):
@@ -131,8 +159,9 @@ def _as_floats(model: BaseEstimator, X: Any, as_fitted: bool) -> Floats:
 
 def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats:
     """`X` as floats. With `as_fitted`, its columns must be those the model has seen."""
-    rows = _as_floats(model, X, as_fitted)
-    if not np.abs(rows).max() <= LARGEST_VALUE:
+    if not as_fitted or (rows := _as_expected(model, X)) is None:
+        rows = _as_floats(model, X, as_fitted)
+    if not np.vdot(rows, rows) < LARGEST_VALUE:  # the quickest proof that all values are usable
         _refuse_unusable(model, rows)
     # One array type for every input, or numba would compile each kernel again.
     return rows if rows.flags.carray else np.require(rows, requirements=["C", "A", "W"])

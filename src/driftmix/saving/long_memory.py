@@ -7,10 +7,12 @@ from driftmix.saving.monitor import describe_watch, restore_watch
 from driftmix.saving.values import Stored, fill, fill_fields, indices, pick, require
 from driftmix.streams.driftmixture.history import EPISODE
 from driftmix.streams.driftmixture.index import LEAF, Index, find_leaves
-from driftmix.streams.driftmixture.loop import remember_for_long, scratch_for
+from driftmix.streams.driftmixture.loop import remember_for_long
 from driftmix.streams.driftmixture.mixture import empty_mixture
+from driftmix.streams.driftmixture.pinning import Pinned
 from driftmix.streams.driftmixture.reporting import Reporter
 from driftmix.streams.driftmixture.state import FIRST_FIT, State, with_new_mixture, with_room
+from driftmix.streams.monitor.blocks import BLOCK
 
 _SCHEDULE = ["remembered", "until_mixture", "index_credit", "index_grown", "replay_debt"]
 
@@ -76,7 +78,8 @@ def restore_long_memory(state: State, reporter: Reporter, stored: Stored) -> Sta
     fill_fields(state.surprises, stored["surprises"], low=0, high=now["learned"] + 1e3)
 
     restore_watch(reporter.watch, stored["monitor"])
-    require(reporter.watch.first_row + reporter.watch.n_rows == now["learned"], "every row watched")
+    in_step = reporter.watch.first_row + n == now["learned"]
+    require(in_step and 0 <= n - reporter.watch.n_rows < BLOCK, "every whole block watched")
     starts = indices(stored["concepts"], max(len(stored["concepts"]), 1), below=now["learned"] + 1)
     reporter.concepts, reporter.last_virtual = starts.tolist(), indices(stored["last_virtual"])
     return state._replace(mixture=mixture)
@@ -91,10 +94,10 @@ def start_long_memory(state: State, reporter: Reporter, stack: Stored) -> State:
     fill(state.stack.hedge, stack["hedge"], low=0, high=1)
     rows, labels = state.memory.raw[:, :n].T.copy(), state.memory.labels[:n]
     state.stack.counts[:] = np.bincount(labels, minlength=now["classes"])
-    state, scratch = with_room(state, n), scratch_for(state)
+    pinned = Pinned(state := with_room(state, n))
     for x, label in zip(rows, labels, strict=True):
-        find_leaves(state.search, x, now["remembered"], scratch.leaves)
-        remember_for_long(state, scratch, x, label)
+        find_leaves(state.search, x, now["remembered"], pinned.scratch.leaves)
+        remember_for_long(pinned.block, x, label)
     state.stack.ages[0] = np.log(n)
     reporter.watch.first_row = int(now["learned"]) - n
     reporter.watch.feed(rows)

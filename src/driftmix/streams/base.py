@@ -19,6 +19,7 @@ from driftmix.streams.events import EVENT, MAX_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
 
 NO_LABEL = np.array([UNLABELLED])
+_LABEL_TYPES = (np.generic, int, str, float)
 
 
 def draw_seed(random_state: Any) -> int:
@@ -73,7 +74,17 @@ class StreamClassifier(Classifier, ABC):
     def _block_size(self) -> int:
         return 2**15 // (self.n_features_in_ + len(self.classes_))
 
+    def _ask(self, X: Floats, by_code: Floats) -> None:
+        """Write one row's probabilities by code, or leave 0 if the kernel cannot tell."""
+        with Uninterrupted():
+            self._run(X, NO_LABEL, by_code)
+
     def _proba(self, rows: Floats) -> Floats:
+        if len(rows) == 1:  # each call of NumPy costs a good part of the work on one row
+            self._ask(rows, by_code := np.zeros((1, len(self._codes))))
+            if any(shares := by_code.tolist()[0]):
+                codes, shares = self._codes, [*shares, 0.0]
+                return np.array([[shares[codes.get(c, -1)] for c in self.classes_.tolist()]])
         return self._answer(rows, NO_LABEL.repeat(len(rows)))[0]
 
     @property
@@ -116,8 +127,9 @@ class StreamClassifier(Classifier, ABC):
             self._declared and type(classes) in vectors and list(classes) == self.classes_.tolist()
         ):
             return None
+        y = y.to_numpy() if type(y) is pd.Series else y
         lone = len(y) == 1 if type(y) is list else type(y) is np.ndarray and y.shape == (1,)
-        return self._codes.get(y[0]) if lone and np.isscalar(y[0]) else None
+        return self._codes.get(y[0]) if lone and isinstance(y[0], _LABEL_TYPES) else None
 
     def _learn_one(self, X: Floats, codes: Ints, by_code: Floats) -> None:
         """Learn the first row with the least overhead, and predict any unlabelled ones after it."""

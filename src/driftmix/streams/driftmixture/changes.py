@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import kernel, row_kernel, vector_kernel
+from driftmix.core.compiling import inner, row_kernel
 from driftmix.streams.driftmixture.components import Components
 from driftmix.streams.driftmixture.scaling import KNEE
-from driftmix.streams.kernels.neighbours import smallest
 
 BLOCK = 32  # p(x) is tested this often, for a change a whole number of blocks ago
 MAX_BLOCKS, MIN_REFERENCE = 6, 64
@@ -71,14 +70,17 @@ def _clip(value: float) -> float:
     return capped if capped > -KNEE else -KNEE
 
 
-@vector_kernel
-def input_shifts(scaled: Floats, variables: Ints, first: int, last: int, out: Floats) -> None:
+@row_kernel
+def input_shifts(
+    scaled: Floats, variables: Ints, first: int, last: int, values: Floats, out: Floats
+) -> None:
     """Write each variable's evidence of a recent change in level, spread or correlation.
 
     The log of the number of tests is taken off, so one threshold serves any number of variables.
+    `values` is scratch, with a place for each row.
     """
     n, paired = last - first, min(len(variables), PAIRED)
-    values, penalty = np.empty(n), math.log(2 * len(scaled) + paired * (paired - 1) / 2)
+    penalty = math.log(2 * len(scaled) + paired * (paired - 1) / 2)
     for j in range(len(scaled)):
         column = scaled[j, first:last]
         for i in range(n):
@@ -98,23 +100,27 @@ def input_shifts(scaled: Floats, variables: Ints, first: int, last: int, out: Fl
                 out[j] = out[k] = evidence
 
 
-@vector_kernel
+@row_kernel
 def _nearest_old(
-    components: Components, scaled: Floats, first: int, row: int, distances: Floats, found: Ints
+    components: Components, scaled: Floats, first: int, row: int, distances: Floats
 ) -> tuple[int, float]:
     n = len(distances)
-    distances.fill(0.0)
+    for i in range(n):
+        distances[i] = 0.0
     for a, j in enumerate(components.variables):
         column, value, weight = scaled[j, first : first + n], scaled[j, row], components.weights[a]
         for i in range(n):
             distances[i] += (weight * (column[i] - value)) ** 2
     if row < first + n:
         distances[row - first] = np.inf
-    smallest(distances, n, found)
-    return first + found[0], distances[found[0]]
+    best, least = 0, distances[0]
+    for i in range(n):
+        if distances[i] < least:
+            best, least = i, distances[i]
+    return first + best, least
 
 
-@kernel
+@inner
 def label_conflict(
     components: Components, scaled: Floats, labels: Ints, first: int, change: int, last: int
 ) -> float:
@@ -125,11 +131,11 @@ def label_conflict(
     """
     if change - first < 2:
         return 0.0
-    distances, found = np.empty(change - first), np.empty(1, np.int64)
+    distances = np.empty(change - first)
     excess, discordant = 0, 0
     for row in range(change, last):
-        old, distance = _nearest_old(components, scaled, first, row, distances, found)
-        older, usual = _nearest_old(components, scaled, first, old, distances, found)
+        old, distance = _nearest_old(components, scaled, first, row, distances)
+        older, usual = _nearest_old(components, scaled, first, old, distances)
         if distance <= 4 * usual:
             difference = int(labels[row] != labels[old]) - int(labels[older] != labels[old])
             excess, discordant = excess + difference, discordant + abs(difference)

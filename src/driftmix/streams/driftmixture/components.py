@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import kernel, row_kernel
+from driftmix.core.compiling import inner, row_kernel
 
 MAX_VARIABLES = 128
 SAMPLE, ROUNDS = 200, 3
@@ -26,10 +26,9 @@ def empty_components(n_components: int, n_features: int) -> Components:
     return Components(np.arange(n), np.ones(n), np.zeros((n, n_components)), np.ones(1))
 
 
-@kernel
-def choose_variables(components: Components, weights: Floats) -> None:
-    """Take the heaviest variables; ties go to the earlier one."""
-    left = weights.copy()
+@row_kernel
+def choose_variables(components: Components, left: Floats) -> None:
+    """Take the heaviest variables out of the weights that are `left`. The first wins a tie."""
     for a in range(len(components.variables)):
         best = 0
         for j in range(len(left)):
@@ -48,7 +47,7 @@ def _distances(centres: Floats, point: Floats, out: Floats) -> None:
             out[k] += (value - centres[a, k]) ** 2
 
 
-@kernel
+@inner
 def fit_components(
     components: Components, scaled: Floats, trust: Floats, first: int, last: int
 ) -> None:
@@ -63,14 +62,12 @@ def fit_components(
             for a in range(d):
                 points[n, a] = weights[a] * scaled[variables[a], i]
             n += 1
-    distances, counts = np.empty(n_components), np.empty(n_components)
-    sums = np.empty((n_components, d))
+    distances = np.empty(n_components)
     for k in range(n_components):
         for a in range(d):
             centres[a, k] = points[k * n // n_components, a]
     for _ in range(ROUNDS if n_components else 0):
-        sums.fill(0.0)
-        counts.fill(0.0)
+        sums, counts = np.zeros((n_components, d)), np.zeros(n_components)
         for i in range(n):
             _distances(centres, points[i], distances)
             closest = 0

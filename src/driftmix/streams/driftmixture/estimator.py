@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +14,7 @@ from driftmix.core.arrays import Floats, Ints
 from driftmix.core.interrupts import Uninterrupted
 from driftmix.core.parameters import count, one_of, positive
 from driftmix.core.validation import named
-from driftmix.streams.base import StreamClassifier, draw_seed
+from driftmix.streams.base import NO_LABEL, StreamClassifier, draw_seed
 from driftmix.streams.driftmixture.history import full_capacity
 from driftmix.streams.driftmixture.loop import (
     CLASS_CHANGED,
@@ -21,8 +22,8 @@ from driftmix.streams.driftmixture.loop import (
     RULE_CHANGED,
     contamination_of_rows,
     run,
-    scratch_for,
 )
+from driftmix.streams.driftmixture.pinning import Pinned
 from driftmix.streams.driftmixture.refitting import recent_start, relevance
 from driftmix.streams.driftmixture.reporting import Reporter
 from driftmix.streams.driftmixture.state import (
@@ -37,6 +38,8 @@ from driftmix.streams.events import Events
 from driftmix.streams.kernels.rows import UNLABELLED
 
 SWITCHES = ("restarts", "relevance", "contamination", "episodes")
+# Kept beside the models, since a copy of one must not point into the original.
+_PINNED: WeakKeyDictionary[Any, Pinned] = WeakKeyDictionary()
 
 
 class DriftMixture(StreamClassifier):
@@ -150,24 +153,25 @@ class DriftMixture(StreamClassifier):
         self._parameters_in_force["class_weight"] = copy(self.class_weight)
         self._reporter = Reporter(n_features)
 
+    def _adopt(self, state: State) -> Pinned:
+        self._state = state
+        _PINNED[self] = pinned = Pinned(state)
+        return pinned
+
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
-        self._state = with_classes(self._state, proba.shape[1])
-        scratch = scratch_for(self._state)
-        done, watched, found = 0, 0, []
+        done, found, pinned = 0, [], _PINNED.get(self)
+        if not pinned or pinned.state is not self._state or pinned.n_classes < proba.shape[1]:
+            pinned = self._adopt(with_classes(self._state, proba.shape[1]))
         while done < len(X):
-            rows, due = run(self._state, scratch, X[done:], codes[done:], proba[done:])
-            done += rows
-            if due & ~MIXTURE_DUE or done == len(X):
-                taught = codes[watched:done] != UNLABELLED
-                found += self._reporter.virtual(X[watched:done].compress(taught, axis=0))
-                watched = done
+            done, due, remembered = run(pinned.block, X, codes, proba, done)
+            found += self._reporter.virtual(self._state, remembered)
             if due & RULE_CHANGED:
                 found += self._reporter.real(self._state)
             if due & CLASS_CHANGED:
                 found += self._reporter.rare(self._state, codes[done - 1])
             if due & MIXTURE_DUE:
-                self._state = with_new_mixture(self._state)
-        if isinstance(weights := self._parameters_in_force["class_weight"], Mapping):
+                pinned = self._adopt(with_new_mixture(self._state))
+        if (weights := self._parameters_in_force["class_weight"]) and weights != "balanced":
             self._weigh(weights, proba)
         if not found:
             return self._no_events
@@ -177,6 +181,9 @@ class DriftMixture(StreamClassifier):
             for kind, c in found
         ]
         return np.array(lines, self._event_type)
+
+    def _ask(self, X: Floats, by_code: Floats) -> None:
+        self._run(X, NO_LABEL, by_code)  # a pinned state needs no shelter from interrupts
 
     def _encode(self, labels: NDArray[Any]) -> Ints:
         weights = self._parameters_in_force["class_weight"]

@@ -1,20 +1,19 @@
 """DriftMixture's main loop."""
 
 import math
-from functools import lru_cache
-from typing import Any, NamedTuple
 
 import numpy as np
 
 import driftmix.streams.driftmixture.index as index
 import driftmix.streams.driftmixture.mixture as mixture
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import inlined, kernel, row_kernel
+from driftmix.core.compiling import kernel, row_kernel
 from driftmix.streams.driftmixture.changes import BLOCK, error_rise
 from driftmix.streams.driftmixture.components import expand
 from driftmix.streams.driftmixture.history import EPISODE, forgotten, reweigh
 from driftmix.streams.driftmixture.memory import forget_oldest
-from driftmix.streams.driftmixture.neighbours import WINDOW, blend_votes, vote
+from driftmix.streams.driftmixture.neighbours import blend_votes, vote
+from driftmix.streams.driftmixture.pinning import unpin
 from driftmix.streams.driftmixture.probit import probit_step
 from driftmix.streams.driftmixture.refitting import (
     FLEETING_DRIFT,
@@ -40,14 +39,12 @@ from driftmix.streams.driftmixture.stack import (
     strangeness,
 )
 from driftmix.streams.driftmixture.state import (
-    EXPERTS,
     FIRST_FIT,
     FLEETING,
     LASTING,
     MIXTURE,
     NEIGHBOURS,
     TREES,
-    State,
 )
 from driftmix.streams.driftmixture.surprises import RARE, note_label
 from driftmix.streams.driftmixture.trees import forest_step
@@ -81,50 +78,39 @@ def contamination_of_rows(scaling: Scaling, X: Floats) -> Floats:
     return out
 
 
-class Scratch(NamedTuple):
-    filled: Floats
-    z: Floats
-    inputs: Floats
-    work: Floats
-    distances: Floats
-    opinions: Floats
-    tallies: Floats
-    gradient: Floats
-    by_episode: Floats
-    nodes: Ints
-    leaves: Ints
-    places: Ints
-    mixture: mixture.Work
+@row_kernel
+def _locate(block: Ints, x: Floats, label: int) -> bool:
+    """Scale the row and find its leaves. Return whether it is not the one just predicted.
+
+    If it is, all that needs no label is still in the scratch.
+    """
+    state, scratch = unpin(block)
+    new = False
+    for j in range(len(x)):
+        new |= x[j] != scratch.asked[j]
+        scratch.asked[j] = x[j]
+    if label != UNLABELLED:
+        scratch.asked[0] = np.nan
+    if new:
+        n = state.progress[0]["remembered"]
+        scratch.found[0] = 1 - _scale_row(state.scaling, x, scratch.filled, scratch.z)
+        scratch.found[1] = index.find_leaves(state.search, x, n, scratch.leaves)
+    return new
 
 
-def scratch_for(state: State) -> Scratch:
-    sizes = len(state.evidence), len(state.lasting.prior), len(state.lasting.means)
-    return _shared_scratch(*sizes, len(state.forest.left), state.options.capacity)
-
-
-@lru_cache(maxsize=8)
-def _shared_scratch(d: int, n_inputs: int, n_classes: int, n_trees: int, capacity: int) -> Scratch:
-    """Models of one shape can share it: kernels run one at a time, and leave nothing in it."""
-    n = len(EXPERTS) + 1
-    shapes: list[Any] = [d, d, n_inputs, n_inputs, WINDOW, (n, n_classes), 2 * n_classes]
-    shapes += [(2, 2 * n), (3, capacity // EPISODE)]
-    whole = (np.zeros(size, np.int64) for size in [n_trees, index.TREES, capacity + index.SAMPLE])
-    return Scratch._make([*map(np.zeros, shapes), *whole, mixture.empty_work(n_classes)])
-
-
-@inlined
-def _ask_long_memory(state: State, scratch: Scratch, x: Floats, strange: float, label: int) -> None:
-    """Write the opinions of the mixture and of the neighbours, old and new."""
-    now, history, opinions = state.progress[0], state.history, scratch.opinions
-    n_classes, weights = now["classes"], scratch.by_episode[0, : len(history.weights)]
+@row_kernel
+def _ask_long_memory(block: Ints, x: Floats, strange: float) -> None:
+    """Write the votes of the mixture and of the neighbours, recent and old."""
+    state, scratch = unpin(block)
+    now, history, memory, votes = state.progress[0], state.history, state.memory, scratch.votes
+    n_classes, weights = now["classes"], scratch.by_episode[0]
     # For an unfamiliar row, the latest labels say little about which episodes hold.
     evenness = ramp(strange, FAMILIAR, UNFAMILIAR) ** 3
     for episode in range(len(weights)):
         weights[episode] = history.weights[episode] + evenness * (1 - history.weights[episode])
-    mixture.evaluate(state.mixture, x, weights, scratch.mixture, opinions[MIXTURE])
+    mixture.evaluate(state.mixture, x, weights, scratch.mixture, votes[0])
     if state.stack.present[NEIGHBOURS]:
-        own, old = opinions[NEIGHBOURS, :n_classes], scratch.tallies[:n_classes]
-        memory, spare = state.memory, scratch.tallies[n_classes : 2 * n_classes]
+        recent, old, spare = votes[1, :n_classes], votes[2, :n_classes], scratch.tallies
         vote(
             state.components,
             memory.scaled,
@@ -132,17 +118,17 @@ def _ask_long_memory(state: State, scratch: Scratch, x: Floats, strange: float, 
             now["stored"],
             scratch.z,
             scratch.distances,
-            own,
+            recent,
         )
         index.vote(state.search, history, now["remembered"], scratch.leaves, weights, old, spare)
-        blend_votes(state.old_share, old, own, ramp(strange, 1.0, UNFAMILIAR), label)
 
 
-@inlined
-def _teach_mixture(state: State, scratch: Scratch, label: int) -> bool:
+@row_kernel
+def _teach_mixture(block: Ints, label: int) -> bool:
     """Reweigh the episodes, and learn the row. Return whether its class has changed its rule."""
+    state, scratch = unpin(block)
     now, weights, counts = state.progress[0], state.history.weights, state.stack.counts
-    agreeing, nearby = scratch.by_episode[1, : len(weights)], scratch.by_episode[2, : len(weights)]
+    agreeing, nearby = scratch.by_episode[1], scratch.by_episode[2]
     mixture.masses(state.mixture, label, scratch.mixture, agreeing, nearby)
     chance, episode = scratch.opinions[MIXTURE, label], now["remembered"] // EPISODE
     changed, own, total = False, 0.0, 1e-12
@@ -162,20 +148,31 @@ def _teach_mixture(state: State, scratch: Scratch, label: int) -> bool:
     return changed
 
 
-@inlined
+@row_kernel
 def _test_then_train(
-    state: State, scratch: Scratch, x: Floats, age: float, label: int, trust: float, out: Floats
+    block: Ints, x: Floats, new: bool, label: int, out: Floats
 ) -> tuple[int, bool]:
     """Write the class probabilities, and teach the experts.
 
     Return the answer of the lasting model and the trees, whose errors are the ones to watch, since
     the others would hide a change by adapting to it. Also return whether a rare class has changed.
     """
+    state, scratch = unpin(block)
     inputs, work, opinions = scratch.inputs, scratch.work, scratch.opinions
     n_classes, noise, used = state.progress[0]["classes"], state.noise[0], state.stack.present
     # A new class is learned by a refit, not by the experts as they stand.
     known = label if label < n_classes else UNLABELLED
-    expand(state.components, scratch.z, inputs)
+    trust, age = scratch.found[0], scratch.found[1]
+    n_rows = min(state.progress[0]["remembered"], state.options.capacity)
+    strange = strangeness(state.stack, age, n_rows, label != UNLABELLED)
+    if new:
+        expand(state.components, scratch.z, inputs)
+        _ask_long_memory(block, x, strange)
+    for c in range(n_classes):
+        opinions[MIXTURE, c], opinions[NEIGHBOURS, c] = scratch.votes[0, c], scratch.votes[1, c]
+    if used[NEIGHBOURS]:
+        own, stale = opinions[NEIGHBOURS, :n_classes], ramp(strange, 1.0, UNFAMILIAR)
+        blend_votes(state.old_share, scratch.votes[2], own, stale, known)
     if used[LASTING]:
         level = doubt(noise, trust)
         probit_step(state.lasting, inputs, n_classes, known, level, 0.0, work, opinions[LASTING])
@@ -183,14 +180,7 @@ def _test_then_train(
         level, own = doubt(FLEETING_NOISE * noise, trust), opinions[FLEETING]
         probit_step(state.fleeting, inputs, n_classes, known, level, FLEETING_DRIFT, work, own)
     forest_step(state.forest, scratch.filled, label, scratch.nodes, opinions[TREES, :n_classes])
-    strange = strangeness(
-        state.stack,
-        age,
-        min(state.progress[0]["remembered"], state.options.capacity),
-        label != UNLABELLED,
-    )
-    _ask_long_memory(state, scratch, x, strange, known)
-    changed = known != UNLABELLED and _teach_mixture(state, scratch, known)
+    changed = known != UNLABELLED and _teach_mixture(block, known)
     stack_step(state.stack, opinions, strange, known, scratch.gradient, out[:n_classes])
     calibrate(state.stack, known, out[:n_classes])
     count_class(state.stack, known, state.options.balanced, out[:n_classes])
@@ -201,8 +191,10 @@ def _test_then_train(
     return best, changed
 
 
-@inlined
-def _remember(state: State, x: Floats, z: Floats, label: int, trust: float, wrong: bool) -> None:
+@row_kernel
+def _remember(block: Ints, x: Floats, label: int, wrong: bool) -> None:
+    state, scratch = unpin(block)
+    z, trust = scratch.z, scratch.found[0]
     now, (raw, scaled, labels, trusts, errors) = state.progress[0], state.memory
     if now["stored"] == len(labels):
         dropped = len(labels) // 5
@@ -225,8 +217,9 @@ def _remember(state: State, x: Floats, z: Floats, label: int, trust: float, wron
 
 
 @row_kernel
-def remember_for_long(state: State, scratch: Scratch, x: Floats, label: int) -> None:
+def remember_for_long(block: Ints, x: Floats, label: int) -> None:
     """Add the row, whose leaves have been found, to the history and to its index."""
+    state, scratch = unpin(block)
     now, history, counts = state.progress[0], state.history, state.mixture.counts
     capacity = len(history.labels)
     place, n = now["remembered"] % capacity, now["remembered"] + 1
@@ -251,51 +244,52 @@ def remember_for_long(state: State, scratch: Scratch, x: Floats, label: int) -> 
     )
 
 
-@inlined
-def _react(state: State, wrong: bool, new_class: bool) -> bool:
+@row_kernel
+def _react(block: Ints, wrong: bool, new_class: bool) -> bool:
     """Test for change, and refit what is due. Return whether the rule was found to have changed."""
+    state = unpin(block)[0]
     now, changed = state.progress[0], False
     if now["until_verdict"] > 0:
         now["until_verdict"] -= 1
         if now["until_verdict"] == 0:
-            changed = verdict(state)
+            changed = verdict(block)
     if wrong and now["since_alarm"] > QUIET_ROWS:
         last = now["stored"] - 1
         rise, lag = error_rise(state.memory.errors, max(now["concept"], last - ERROR_HISTORY), last)
         if rise > state.options.alarm_level and not changed:
-            raise_alarm(state, lag)
+            raise_alarm(block, lag)
     if now["learned"] % BLOCK == 0:
-        inputs_moved(state, SHIFT_LEVEL)
+        inputs_moved(block, SHIFT_LEVEL)
     now["replay_debt"] = max(now["replay_debt"] - REPLAY_BUDGET, 0)
     if (now["until_fit"] <= 0 and now["replay_debt"] < 2 * len(state.memory.labels)) or new_class:
-        refit(state)
+        refit(block)
     now["tree_credit"] += TREE_BUDGET
     if now["tree_credit"] >= now["stored"] - now["concept"] + TREE_OVERHEAD:
-        regrow(state)
+        regrow(block)
     return changed
 
 
 @row_kernel
-def run(state: State, scratch: Scratch, X: Floats, y: Ints, proba: Floats) -> tuple[int, int]:
-    """Test, then train, until there is something for the caller to do.
+def run(block: Ints, X: Floats, y: Ints, proba: Floats, first: int) -> tuple[int, int, int]:
+    """From row `first`, test and then train, until there is something for the caller to do.
 
-    Return the rows done and, as bits, what that is.
+    `block` is that of a `Pinned` state. Return the next row, as bits what is to be done, and how
+    many rows have entered the long memory.
     """
-    now = state.progress[0]
-    for t in range(len(X)):
-        x, label, rare = X[t], y[t], False
-        trust, best = 1 - _scale_row(state.scaling, x, scratch.filled, scratch.z), label
-        age = index.find_leaves(state.search, x, now["remembered"], scratch.leaves)
+    now = unpin(block)[0].progress[0]
+    for t in range(first, len(X)):
+        x, label, best, rare = X[t], y[t], y[t], False
+        new = _locate(block, x, label)
         if now["learned"] >= FIRST_FIT:
-            best, rare = _test_then_train(state, scratch, x, age, label, trust, proba[t])
+            best, rare = _test_then_train(block, x, new, label, proba[t])
         if label == UNLABELLED:
             continue
         wrong, new_class = best != label, label >= now["classes"]
-        _remember(state, x, scratch.z, label, trust, wrong)
-        remember_for_long(state, scratch, x, label)
+        _remember(block, x, label, wrong)
+        remember_for_long(block, x, label)
         if now["learned"] >= FIRST_FIT:
-            due = RULE_CHANGED * _react(state, wrong, new_class) + CLASS_CHANGED * rare
+            due = RULE_CHANGED * _react(block, wrong, new_class) + CLASS_CHANGED * rare
             due += MIXTURE_DUE * (new_class or now["until_mixture"] <= 0)
             if due:
-                return t + 1, due
-    return len(X), 0
+                return t + 1, due, now["remembered"]
+    return len(X), 0, now["remembered"]

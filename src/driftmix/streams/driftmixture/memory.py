@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import kernel
+from driftmix.core.compiling import row_kernel
 
 
 class Memory(NamedTuple):
@@ -23,7 +23,7 @@ def empty_memory(capacity: int, n_features: int) -> Memory:
     return Memory(raw, scaled, np.zeros(capacity, np.int64), np.ones(capacity), np.zeros(capacity))
 
 
-@kernel
+@row_kernel
 def forget_oldest(memory: Memory, n: int) -> None:
     """Drop `n` rows from a full memory."""
     raw, scaled, labels, trust, errors = memory

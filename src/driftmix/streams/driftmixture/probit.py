@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats
-from driftmix.core.compiling import kernel, row_kernel
+from driftmix.core.compiling import row_kernel
 
 NEGLIGIBLE = 0.01  # a row that would move the score by less, in standard deviations, is skipped
 
@@ -28,21 +28,21 @@ def empty_probit(n_classes: int, n_inputs: int) -> Probit:
     return Probit(np.zeros(shape), np.zeros((*shape, n_inputs)), np.zeros(n_inputs))
 
 
-@kernel
+@row_kernel
 def reset(model: Probit, weights: Floats, linear_variance: float, local_variance: float) -> None:
     """Return to the prior. The linear terms share theirs, so that many variables add no spread."""
     means, covariances, prior = model
     total = 0.0
     for weight in weights:
         total += weight**2
-    prior.fill(local_variance)
-    prior[: 1 + len(weights)].fill(2 * linear_variance / max(total, 2.0))
+    for a in range(len(prior)):
+        prior[a] = 2 * linear_variance / max(total, 2.0) if a <= len(weights) else local_variance
     prior[0] = linear_variance
-    means.fill(0.0)
-    covariances.fill(0.0)
     for c in range(len(means)):
         for a in range(len(prior)):
-            covariances[c, a, a] = prior[a]
+            for b in range(len(prior)):
+                covariances[c, a, b] = 0.0
+            means[c, a], covariances[c, a, a] = 0.0, prior[a]
 
 
 @row_kernel

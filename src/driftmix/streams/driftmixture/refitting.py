@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from driftmix.core.arrays import Floats
-from driftmix.core.compiling import inlined, inner, kernel
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import inner, row_kernel
 from driftmix.streams.driftmixture.changes import BLOCK, input_shifts, label_conflict
 from driftmix.streams.driftmixture.components import choose_variables, expand, fit_components
+from driftmix.streams.driftmixture.pinning import unpin
 from driftmix.streams.driftmixture.probit import probit_step, reset
 from driftmix.streams.driftmixture.scaling import (
     contamination,
@@ -18,7 +19,6 @@ from driftmix.streams.driftmixture.scaling import (
 from driftmix.streams.driftmixture.state import (
     FLEETING,
     LASTING,
-    State,
 )
 from driftmix.streams.driftmixture.trees import grow
 from driftmix.streams.kernels.hashing import mix
@@ -35,7 +35,7 @@ SHIFT_LEVEL, SUSPECTED_SHIFT_LEVEL, CONFLICT_LEVEL = 8.0, 4.5, 3.0
 VERDICT_ROWS = 96  # whether the rule changed is decided on this many new rows
 
 
-@kernel
+@row_kernel
 def _largest(values: Floats) -> float:
     top = -np.inf
     for value in values:
@@ -43,27 +43,26 @@ def _largest(values: Floats) -> float:
     return top
 
 
-@kernel
+@inner
 def relevance(evidence: float, strongest: float) -> float:
     """From near 0 to 1. Without evidence, every variable counts in full."""
     return (evidence + PRIOR_EVIDENCE) / (strongest + PRIOR_EVIDENCE)
 
 
-@kernel
-def _weights(evidence: Floats, by_relevance: bool) -> Floats:
-    weights, strongest = np.empty(len(evidence)), _largest(evidence)
-    for j in range(len(weights)):
-        weights[j] = relevance(evidence[j], strongest) ** 0.45 if by_relevance else 1.0
-    return weights
+@row_kernel
+def _weights(evidence: Floats, by_relevance: bool, out: Floats) -> None:
+    strongest = _largest(evidence)
+    for j in range(len(out)):
+        out[j] = relevance(evidence[j], strongest) ** 0.45 if by_relevance else 1.0
 
 
-@kernel
+@inner
 def doubt(noise: float, trust: float) -> float:
     """A row's label noise. A far row's label still says something: it may be a rare class."""
     return noise + (1 - trust) * (FAR_NOISE - noise)
 
 
-@kernel
+@inner
 def recent_start(now: Any) -> int:
     """The first of the rows that stand for p(x): those since a change, but never too few."""
     n = now["stored"]
@@ -71,16 +70,14 @@ def recent_start(now: Any) -> int:
     return max(n - max(span, 64), 0)
 
 
-@inlined
-def _replay(state: State, first: int, z: Floats, inputs: Floats, work: Floats, out: Floats) -> None:
-    """Teach the two probit models the remembered rows. The arrays are scratch."""
+@row_kernel
+def _replay(block: Ints, first: int) -> None:
+    """Teach the two probit models the remembered rows."""
+    state, scratch = unpin(block)
     _, scaled, labels, trust, _ = state.memory
-    n, n_classes, used, noise = (
-        state.progress[0]["stored"],
-        len(out),
-        state.stack.present,
-        state.noise[0],
-    )
+    n, n_classes = state.progress[0]["stored"], state.progress[0]["classes"]
+    used, noise = state.stack.present, state.noise[0]
+    z, inputs, work, out = scratch.z, scratch.inputs, scratch.work, scratch.tallies
     for i in range(first, n):
         for j in state.components.variables:
             z[j] = scaled[j, i]
@@ -95,16 +92,19 @@ def _replay(state: State, first: int, z: Floats, inputs: Floats, work: Floats, o
             )
 
 
-@inner
-def refit(state: State) -> None:
+@row_kernel
+def refit(block: Ints) -> None:
     """Fit p(x) to the rows since it last changed, then replay the current concept's labels."""
+    state, scratch = unpin(block)
     now, scaling, components = state.progress[0], state.scaling, state.components
     raw, scaled, labels, trust, errors = state.memory
     n = now["stored"]
     first = recent_start(now)
 
     fit_scales(scaling, raw, max(min(first, n - 128), 0), n)
-    lengths = np.zeros(n)
+    lengths, weights = scratch.by_row, scratch.by_variable
+    for i in range(n):
+        lengths[i] = 0.0
     for j in range(len(raw)):
         for i in range(n):
             scaled[j, i] = scale_value(raw[j, i], scaling.centres[j], scaling.scales[j])
@@ -115,21 +115,22 @@ def refit(state: State) -> None:
         fit_contamination(scaling.odds, lengths, max(min(first, n - 128), 0), n)
         for i in range(replayed, n):
             trust[i] = 1 - contamination(scaling.odds, lengths[i])
-    choose_variables(components, _weights(state.evidence, state.options.relevance))
+    _weights(state.evidence, state.options.relevance, weights)
+    choose_variables(components, weights)
     fit_components(components, scaled, trust, first, n)
 
     state.noise[0] = min(max(0.6 * (errors[n - 1] - errors[0] + 1) / (n + 5), 0.005), 0.08)
     reset(state.lasting, components.weights, *LASTING_PRIOR)
     reset(state.fleeting, components.weights, *FLEETING_PRIOR)
-    inputs, work = np.zeros(len(state.lasting.prior)), np.zeros(len(state.lasting.prior))
-    _replay(state, replayed, np.empty(len(raw)), inputs, work, np.empty(now["classes"]))
+    _replay(block, replayed)
     # Refits thin out as a concept ages, so their cost per row stays bounded.
     now["until_fit"] = min(max(3 * (n - now["concept"]) // 2, 16), len(labels))
 
 
-@inner
-def regrow(state: State) -> None:
+@row_kernel
+def regrow(block: Ints) -> None:
     """Replace the oldest trees by ones grown on the current concept, as far as the credit goes."""
+    state, scratch = unpin(block)
     now, forest = state.progress[0], state.forest
     first, last = now["concept"], now["stored"]
     while now["tree_credit"] >= last - first + TREE_OVERHEAD:
@@ -138,7 +139,8 @@ def regrow(state: State) -> None:
             now["trees_grown"] % len(forest.left),
             mix(state.options.seed, now["trees_grown"]),
         )
-        centres, weights = state.scaling.centres, _weights(state.evidence, state.options.relevance)
+        centres, weights = state.scaling.centres, scratch.by_variable
+        _weights(state.evidence, state.options.relevance, weights)
         grow(
             forest,
             tree,
@@ -154,9 +156,10 @@ def regrow(state: State) -> None:
         now["trees_grown"] += 1
 
 
-@inlined
-def raise_alarm(state: State, lag: int) -> None:
+@row_kernel
+def raise_alarm(block: Ints, lag: int) -> None:
     """The errors rose `lag` rows ago: start a new concept there, and decide later what changed."""
+    state = unpin(block)[0]
     now = state.progress[0]
     now["since_alarm"] = 0
     if now["until_verdict"] == 0:
@@ -172,21 +175,23 @@ def raise_alarm(state: State, lag: int) -> None:
         now["tree_credit"] = len(state.forest.left) * (lag + TREE_OVERHEAD)
 
 
-@inner
-def inputs_moved(state: State, level: float) -> bool:
+@row_kernel
+def inputs_moved(block: Ints, level: float) -> bool:
     """Test p(x) against the rows since it last changed. If it has moved, follow it."""
-    now, moved = state.progress[0], np.empty(len(state.evidence))
+    state, scratch = unpin(block)
+    now, moved = state.progress[0], scratch.by_variable
     first = max(now["inputs"], now["stored"] - REFERENCE)
     if now["stored"] - first < 3 * BLOCK:
         return False
-    input_shifts(state.memory.scaled, state.components.variables, first, now["stored"], moved)
+    scaled, values = state.memory.scaled, scratch.by_row[: now["stored"] - first]
+    input_shifts(scaled, state.components.variables, first, now["stored"], values, moved)
     if _largest(moved) <= level:
         return False
     now["inputs"], now["until_fit"] = now["stored"], min(now["until_fit"], 2 * BLOCK)
     return True
 
 
-@kernel
+@row_kernel
 def _turn_to_new_rule(evidence: Floats, old: Floats) -> None:
     """Discount the evidence from before the alarm. `old` then marks either rule's variables."""
     for j in range(len(old)):
@@ -201,16 +206,17 @@ def _turn_to_new_rule(evidence: Floats, old: Floats) -> None:
         old[j] = share - NAMED_SHARE
 
 
-@inlined
-def verdict(state: State) -> bool:
+@row_kernel
+def verdict(block: Ints) -> bool:
     """Whether the rule changed at the last alarm.
 
     Errors also rise when rows arrive on new ground. So if p(x) has moved, the change counts as
     real only if the labels conflict on the old ground.
     """
+    state = unpin(block)[0]
     now, memory, change = state.progress[0], state.memory, state.progress[0]["suspected_change"]
     if now["inputs"] <= change - 2 * BLOCK:
-        inputs_moved(state, SUSPECTED_SHIFT_LEVEL)
+        inputs_moved(block, SUSPECTED_SHIFT_LEVEL)
     if now["inputs"] > max(change - REFERENCE, 0):
         first, last = max(change - REFERENCE, 0), now["stored"]
         z = label_conflict(state.components, memory.scaled, memory.labels, first, change, last)

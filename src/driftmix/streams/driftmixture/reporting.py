@@ -10,6 +10,7 @@ from driftmix.streams.driftmixture.changes import label_conflict
 from driftmix.streams.driftmixture.history import EPISODE, forgotten, kept_places
 from driftmix.streams.driftmixture.refitting import REFERENCE
 from driftmix.streams.driftmixture.state import State
+from driftmix.streams.monitor.blocks import BLOCK as WATCHED
 from driftmix.streams.monitor.watch import Change, Watch
 
 Report = list[tuple[str, Change]]
@@ -67,8 +68,12 @@ class Reporter:
         self.concepts = [0]  # the first row of each
         self.last_virtual = 0  # the row of the latest virtual event
 
-    def virtual(self, rows: Floats) -> Report:
-        changes = self.watch.feed(rows)
+    def virtual(self, state: State, n: int) -> Report:
+        """Show the monitor the whole blocks among the `n` rows that entered the long memory."""
+        first, last, ring = self.watch.n_rows, n - n % WATCHED, state.history.rows
+        if last <= first:
+            return []
+        changes = self.watch.feed(ring.take(np.arange(first, last) % len(ring), axis=0))
         if changes:
             self.last_virtual = changes[-1].row
         return [("virtual", change) for change in changes]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats
-from driftmix.core.compiling import kernel
+from driftmix.core.compiling import inner
 
 SAMPLE = 128  # rows that the quantiles come from
 KNEE = 2.5  # scaled values are linear up to here, and logarithmic beyond
@@ -24,7 +24,7 @@ def empty_scaling(n_features: int) -> Scaling:
     return Scaling(np.zeros(n_features), np.zeros(n_features), np.array([-np.inf, 0.0]))
 
 
-@kernel
+@inner
 def scale_value(value: float, centre: float, scale: float) -> float:
     """A missing value sits at the centre."""
     offset = value - centre
@@ -36,7 +36,7 @@ def scale_value(value: float, centre: float, scale: float) -> float:
     )
 
 
-@kernel
+@inner
 def _sorted_sample(values: Floats, first: int, last: int, out: Floats) -> int:
     """Sort evenly spaced values, less the missing ones, into `out`. Return how many."""
     n = 0
@@ -54,7 +54,7 @@ def _sorted_sample(values: Floats, first: int, last: int, out: Floats) -> int:
     return n
 
 
-@kernel
+@inner
 def fit_scales(scaling: Scaling, raw: Floats, first: int, last: int) -> None:
     """The median and the range between the outer deciles; if that is 0, the largest offset."""
     sample = np.empty(SAMPLE)
@@ -70,12 +70,12 @@ def fit_scales(scaling: Scaling, raw: Floats, first: int, last: int) -> None:
         scaling.scales[j] = spread / DECILE_RANGE
 
 
-@kernel
+@inner
 def contamination(odds: Floats, squared_length: float) -> float:
     return 1 / (1 + math.exp(min(-odds[0] - odds[1] * squared_length, 700.0)))
 
 
-@kernel
+@inner
 def fit_contamination(odds: Floats, squared_lengths: Floats, first: int, last: int) -> None:
     """Fit good rows' squared lengths as a scaled χ², and bad rows' as `INFLATION` times that.
 

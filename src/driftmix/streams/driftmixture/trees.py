@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import kernel, row_kernel
+from driftmix.core.compiling import inner, row_kernel
 from driftmix.streams.driftmixture.memory import Memory
 from driftmix.streams.kernels.hashing import draw, mix
 
@@ -142,7 +142,7 @@ def _partition(
     return below, (highest + lowest) / 2
 
 
-@kernel
+@inner
 def grow(
     forest: Forest,
     tree: int,
@@ -164,16 +164,17 @@ def grow(
     n_candidates, cumulative = min(d, int(4 + 1.5 * math.sqrt(d))), np.empty(d)
     for j in range(d):
         cumulative[j] = weights[j] ** 2 + (cumulative[j - 1] if j else 0.0)
-    order, labels, tried_at = (
-        np.arange(first, last),
-        np.empty(last - first, np.int64),
-        np.full(d, -1),
-    )
+    order, labels = np.empty(last - first, np.int64), np.empty(last - first, np.int64)
+    for i in range(len(order)):
+        order[i] = first + i
     totals, histogram = np.empty(n_classes), np.empty((n_classes + 3, BINS))
-    begins, ends = np.zeros(MAX_NODES, np.int64), np.full(MAX_NODES, last - first)
+    tried_until = np.zeros(d)  # for each variable, the node after the last that tried it
+    begins, ends = np.empty(MAX_NODES, np.int64), np.empty(MAX_NODES, np.int64)
     values, all_labels, all_scaled = np.empty(last - first), memory.labels, memory.scaled
-    counts.fill(0.0)
-    counts[0, :n_classes].fill(SHRINKAGE / n_classes)
+    begins[0], ends[0] = 0, last - first
+    for node in range(MAX_NODES):
+        for c in range(counts.shape[1]):
+            counts[node, c] = SHRINKAGE / n_classes if node == 0 and c < n_classes else 0.0
     node, size = -1, 1
     while (node := node + 1) < size:
         rows = order[begins[node] : ends[node]]
@@ -194,9 +195,9 @@ def grow(
         for candidate in range(n_candidates):
             key = mix(key, candidate)
             j = _draw_variable(cumulative, candidate % 2 == 0, key)
-            while tried_at[j] == node:
+            while tried_until[j] > node:
                 j = (j + 1) % d
-            tried_at[j], jitter = node, (key & 1023) / 1024
+            tried_until[j], jitter = node + 1, (key & 1023) / 1024
             fall, at, mean = best_cut(
                 all_scaled[j], rows, labels, totals, jitter, values, histogram
             )
