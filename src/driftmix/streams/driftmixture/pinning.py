@@ -25,10 +25,11 @@ class Pinned:
     def __init__(self, state: State) -> None:
         self.state, self.scratch = state, scratch_for(state)
         self.n_classes = len(state.lasting.means)
-        self.block: Any = np.zeros(WORDS, np.int64) if _COMPILED else (state, self.scratch)
+        self.block: Any = self.state, self.scratch
         if _COMPILED:
             with Uninterrupted():
-                _pin(self.block, (state, self.scratch))
+                _pin(block := np.zeros(WORDS, np.int64), self.block)
+            self.block = block
 
 
 def _layout() -> Any:
@@ -61,7 +62,7 @@ def _load(typing: Any, block: Any) -> Any:
 
 @row_kernel
 def _pin(block: Ints, arrays: tuple[State, Scratch]) -> None:
-    _store(block, arrays)
+    _store(block, arrays)  # type: ignore[call-arg]  # numba supplies `typing`
 
 
 unpin: Any = _load if _COMPILED else lambda block: block
