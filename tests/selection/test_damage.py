@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_wine, make_circles
 
-from driftmix import HeadlongDA
+from driftmix import HeadlongDA, headlong_search
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.cells import Mender
 from driftmix.selection.headlong.kernel_ridge import RIDGES, SLOPE, fit_kernel
@@ -46,7 +46,9 @@ def test_a_mend_is_the_conditional_mean_with_and_without_the_row(n, p, n_gaps):
 
     assert_allclose(mender.mend(holed[:1])[0][0, gaps], plain(Z.T @ Z), atol=1e-7)
     left_out = Z.T @ Z - n / (n - 1) * np.outer(Z[0], Z[0])
-    assert_allclose(mender.mend(holed, own=X)[0][0, gaps], plain(left_out), atol=1e-7)
+    assert_allclose(
+        mender._mend(holed, Z, np.zeros(X.shape, bool))[0][0, gaps], plain(left_out), atol=1e-7
+    )
 
 
 @given(st.integers(0, 999))
@@ -79,7 +81,7 @@ def test_damaged_spectra_cost_little(kind):
     assert not clean.bad_cells_.any()
     assert_array_equal(model.bad_cells_, hit & (kind == "spikes"))
     mended, found = model.mend(new)
-    assert np.mean(found == (new_hit & (kind == "spikes"))) > 0.999
+    assert np.mean((found == (new_hit & (kind == "spikes"))).all(axis=1)) > 0.99
     assert np.median(np.abs(mended - X_new)[new_hit]) < 0.01
 
 
@@ -128,11 +130,12 @@ def test_class_weights_find_a_rare_class():
 
 
 @pytest.mark.parametrize("allowed", [0.5, 3])
-def test_noise_passes_the_bar_as_often_as_allowed(allowed):
-    rng, codes = np.random.default_rng(0), np.arange(200) % 2
-    tables = (rng.normal(size=(200, 100)) for _ in range(150))
-    passed = [(SharedFlagBIC(Z, codes, None, allowed).gains([]) > 0).sum() for Z in tables]
-    assert np.mean(passed) == pytest.approx(allowed, rel=0.3)
+@pytest.mark.parametrize(("n", "p"), [(200, 100), (40, 500)])
+def test_noise_enters_as_often_as_allowed(allowed, n, p):
+    rng, codes = np.random.default_rng(0), np.arange(n) % 2
+    tables = (rng.normal(size=(n, p)) for _ in range(150))
+    paths = (headlong_search(SharedFlagBIC(Z, codes, None, allowed), range(p)).path for Z in tables)
+    assert 0.6 * allowed < np.mean([(path["gain"] > 0).sum() for path in paths]) < 1.3 * allowed
 
 
 def test_reaching_the_cap_is_reported():
@@ -147,3 +150,47 @@ def test_groups_keep_variables_that_help_only_together():
     rows = X[groups] + 1e-3 * np.random.default_rng(1).normal(size=(135, 80))
     model = HeadlongDA(predict_from="selected").fit(pd.DataFrame(rows), y[groups], groups)
     assert model.score(pd.DataFrame(spectra(300, 2)[0]), np.arange(300) % 3) > 0.8
+
+
+def with_marker(n, seed):
+    """A quarter of the rows are positive, and only the first variable shows it."""
+    y = (np.arange(n) % 4 == 0).astype(int)
+    return np.random.default_rng(seed).normal(size=(n, 8)) + np.outer(20 * y, np.eye(8)[0]), y
+
+
+@pytest.mark.parametrize("source", ["all", "selected"])
+def test_a_marker_beyond_all_experience_counts_and_a_missing_one_gives_doubt(source):
+    model, (X, _) = HeadlongDA(predict_from=source).fit(*with_marker(200, 0)), with_marker(20, 1)
+    X[:, 0] = 150
+    assert model.predict(X).all() and model.mend(X)[1][:, 0].all()
+    X[:, 0] = np.nan
+    assert model.predict_proba(X).max() < 0.9
+
+
+def test_far_values_that_keep_to_one_class_are_not_mended():
+    X, y = with_marker(400, 0)
+    X[:32:4, :2] += [-20, 20]
+    model = HeadlongDA().fit(X, y)
+    assert not model.bad_cells_.any()
+    assert model.predict(X[1:4] + 20 * np.eye(8)[1]).all()
+
+
+def test_a_spike_within_the_range_of_the_spectra_is_found():
+    X, y = spectra(150, 0)
+    hit = np.random.default_rng(0).random(X.shape) < 0.01
+    model = HeadlongDA().fit(X + hit * X.std(axis=0), y)
+    assert np.mean(model.bad_cells_[hit]) > 0.9 and np.mean(model.bad_cells_[~hit]) < 0.002
+    assert model.score(*spectra(300, 1)) > 0.95
+
+
+def test_rows_of_any_class_that_are_shifted_together_are_bad():
+    X, y = with_marker(300, 0)
+    X[:, 0], X[:15] = X[:, 0] - 17 * y, X[:15] - np.outer(17 * y[:15], np.eye(8)[0]) + 3.5
+    assert HeadlongDA().fit(X, y).contaminated_[:15].mean() > 0.7
+
+
+def test_a_new_sample_is_not_bad_for_lacking_replicates():
+    rng, groups = np.random.default_rng(0), np.arange(200) // 5
+    X = rng.normal(size=(40, 50))[groups] + 0.2 * rng.normal(size=(200, 50))
+    model = HeadlongDA().fit(X, groups % 2, groups)
+    assert np.mean(model.contamination_proba(rng.normal(size=(200, 50))) > 0.5) < 0.03

@@ -101,7 +101,8 @@ def _mender(stored: Stored | None, d: int) -> Mender | None:
         return None
     rank = len(stored["spectrum"])
     return Mender(
-        **_quantities(stored, bounds=(2, d), centres=(d,), scales=(d,)),
+        **_quantities(stored, knees=(d,), centres=(d,), scales=(d,), errors=(d,)),
+        **_quantities(stored, bounds=(2, d), reach=(2, d)),
         **_quantities(stored, axes=(rank, d), spectrum=(rank,)),
         ridge=numbers(stored["ridge"], low=SMALLEST),
     )

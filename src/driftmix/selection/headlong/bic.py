@@ -15,6 +15,19 @@ SHARED = 0.98  # a variable that leaves less of the others' variance stands for 
 FLOOR = 1e-8  # of a variable's sum of squares: less than this is rounding
 
 
+def _cost(n: int, p: int, n_classes: int, false_selections: float | None) -> float:
+    """What a variable's statistic must exceed."""
+
+    def level(passing: float) -> float:
+        return chdtri(n_classes - 1, min(passing / p, 1))
+
+    if false_selections is None:
+        return max((n_classes - 1) * np.log(n) + np.log(p), level(FALSE_ENTRIES))
+    # With few rows, each entry changes the other statistics, and gives some of them a new try.
+    renewed = np.clip(4 * level(false_selections) / n, 1e-9, 1)
+    return level(np.log1p(renewed * false_selections) / renewed)
+
+
 class SharedFlagBIC:
     """Regresses the candidate on the selected variables, with and without the class.
 
@@ -44,9 +57,7 @@ class SharedFlagBIC:
         self._between = (np.sqrt(self._counts)[:, None] * means / lengths).T
         self._products: dict[int, Floats] = {}  # of a selected variable's part within, with all
         self._latest: tuple[list[int], Floats] = ([], np.zeros(0))
-        self._cost = chdtri(n_classes - 1, min((false_selections or FALSE_ENTRIES) / p, 1))
-        if false_selections is None:
-            self._cost = max((n_classes - 1) * np.log(n) + np.log(p), self._cost)
+        self._cost = _cost(n, p, n_classes, false_selections)
         self._groups = None if groups is None else csr_array((np.ones(n), (groups, np.arange(n))))
         # A class that is wider in every variable says nothing about any one of them.
         widths = np.median(self._averager @ np.abs(centred - means[codes]), axis=1)

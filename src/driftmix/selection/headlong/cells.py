@@ -1,138 +1,176 @@
 """Mending gaps and bad cells from the rest of their row."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.selection.headlong.bulk import VALUE_MARGIN, bulk, order_statistics, outside, widened
+from driftmix.selection.headlong.precision import Precision, left_out_errors
 from driftmix.selection.headlong.ridge import principal_axes
 
-MARGIN = 4.0  # standard deviations beyond the bulk of every class, for a cell to be suspect
-SURPRISE = 4.5  # a suspect cell is bad if it is this many times as far from its mend as is usual
+ERROR_MARGIN = 8.0  # standard deviations beyond every class's errors, from which a cell is suspect
+SURPRISE = 3.0  # a suspect cell is bad if its error stays this far beyond that bulk
+SKEWED = 5.0  # a variable that reaches this much further up than down is mended in logarithms
 RIDGES = 10.0 ** np.arange(1, -9, -1)
-ROUNDS, SAMPLE = 10, 64  # of mending the training rows; the rows and columns that choose the ridge
+ROUNDS, PASSES = 10, 5  # of fitting and mending; of looking for more bad cells in one row
+SAMPLE = 64  # the rows and columns that choose the ridge
+DRAWS = 8  # of a row's gaps, over which a prediction is averaged
 
 
-def _order_statistics(X: Floats, share: float) -> tuple[Floats, Floats, Floats]:
-    """Each column's median, and its ends once that share, or one value, has been cut off each."""
-    ordered, n = np.sort(X, axis=0), np.isfinite(X).sum(axis=0)  # gaps sort last
-    cut = np.where(n > 3, np.ceil(share * n), 0).astype(int)
-    low, middle, high = np.take_along_axis(ordered, np.array([cut, n // 2, n - 1 - cut]), axis=0)
-    return low, middle, high
+class Mended(NamedTuple):
+    rows: Floats
+    bad: Bools
+    doubts: Floats  # the standard deviation of each gap's value, in the mender's units
 
 
-def _left_out_errors(Z: Floats, spectrum: Floats, axes: Floats) -> Floats:
-    """For each ridge, the mean error in predicting a cell from a fit without its row."""
-    (n, p), errors = Z.shape, []
-    scores, loadings = Z[:: n // SAMPLE + 1] @ axes.T, axes[:, :: p // SAMPLE + 1]
-    for ridge in RIDGES:
-        # The row lies in the span of the axes. `pulls` is the precision matrix times the row.
-        pulls = scores / (spectrum + ridge) @ loadings
-        rest = np.maximum(n - 1 - scores**2 @ (1 / (spectrum + ridge)), 1e-300)[:, None]
-        diagonal = (1 - spectrum / (spectrum + ridge) @ loadings**2) / ridge
-        errors.append(np.abs(n * pulls / (rest * diagonal + pulls**2 + 1e-300)).mean())
-    return np.array(errors)
+def _unskewed(X: Floats, knees: Floats, function: np.ufunc = np.arcsinh) -> Floats:
+    """Logarithms above the knee and a straight line below it. `np.sinh` gives the way back."""
+    values, bent = X.copy(), knees > 0
+    values[:, bent] = knees[bent] * function(X[:, bent] / knees[bent])
+    return values
 
 
 @dataclass(frozen=True)
 class Mender:
     """Scaled rows are taken as normal with covariance S + λI, whatever their class.
 
-    A cell is mended with its mean given the row's other cells.
+    A gap gets its mean given the row's other cells. A bad cell may be a true extreme, so it is only
+    pulled in to the largest error that is usual in some class.
     """
 
-    bounds: Floats  # 2 × variable: beyond these, a cell is suspect
+    knees: Floats  # of the skewed variables, and otherwise 0
     centres: Floats
     scales: Floats
+    bounds: Floats  # 2 × variable: a scaled value beyond these is suspect
+    reach: Floats  # 2 × variable: the ends of the classes' errors
+    errors: Floats  # their robust standard deviation
     axes: Floats  # the eigenvectors of S, one a row
     spectrum: Floats
     ridge: float
 
     @classmethod
-    def fit(cls, X: Floats, codes: Ints) -> tuple["Mender", Floats, Bools]:
-        """The model, the mended rows, and their bad cells."""
-        low, centres, high = np.nan_to_num(_order_statistics(X, 0.05))
-        below, above = (centres - low) / 1.645, (high - centres) / 1.645
-        scales = (below + above) / 2
-        bulks = [_order_statistics(X[codes == g], 0.1) for g in range(codes.max() + 1)]
-        ends = np.vstack([low, high, *(end for bulk in bulks for end in bulk)])
-        steady = np.where(scales > 0, 0, np.inf)  # in a column of mostly one value, none is suspect
-
-        def bounds(margin: float) -> Floats:
-            lows = np.nanmin(ends, axis=0) - margin * np.maximum(below, scales) - steady
-            highs = np.nanmax(ends, axis=0) + margin * np.maximum(above, scales) + steady
-            return np.array([lows, highs])
-
-        lows, highs = bounds(MARGIN)
-        filled = np.where((lows <= X) & (highs >= X), X, centres)
-        units = np.where(scales > 0, scales, filled.std(axis=0))
-        units, bad, best = np.where(units > 0, units, 1), np.zeros(X.shape, bool), np.inf
+    def fit(cls, X: Floats, codes: Ints) -> tuple["Mender", Mended]:
+        """The model, and the training rows as it mends them."""
+        (n, p), (low, middle, high) = X.shape, order_statistics(X, 0.05)
+        skewed = (low >= 0) & (middle > low) & (high - middle > SKEWED * (middle - low))
+        values = _unskewed(X, knees := np.where(skewed, np.maximum(low, middle / 20), 0))
+        middle, ends, spreads = bulk(values, codes)
+        spreads[spreads == 0] = np.inf  # in a column of mostly one value, none is suspect
+        filled = np.where(outside(values, widened(ends, VALUE_MARGIN * spreads)), np.nan, values)
+        filled = np.where(np.isnan(filled), middle, filled)
+        scales = np.where(np.isfinite(spreads[0]), spreads.mean(axis=0), filled.std(axis=0))
+        scales, best = np.where(scales > 0, scales, 1), np.inf
         for _ in range(ROUNDS):  # better mends allow a smaller ridge, and that gives better mends
             varies = np.ptp(filled, axis=0) > 0  # rounding must not make a constant column vary
-            means = np.where(varies, filled.mean(axis=0), filled[0])
-            Z = (filled - means) / units
-            spectrum, axes = principal_axes(Z / np.sqrt(len(Z)))
+            Z = (filled - (centres := np.where(varies, filled.mean(axis=0), filled[0]))) / scales
+            spectrum, axes = principal_axes(Z / np.sqrt(n))
             axes *= varies
-            errors = _left_out_errors(Z, spectrum, axes)
+            some, step = Z[:: n // SAMPLE + 1], p // SAMPLE + 1
+            misses = [
+                np.abs(left_out_errors(some, n, spectrum, axes, r, step)).mean() for r in RIDGES
+            ]
+            ridge = float(RIDGES[np.argmin(misses)])
+            left_out = left_out_errors(Z, n, spectrum, axes, ridge)
+            _, reach, errors = bulk(left_out, codes)
+            errors = np.where(np.isfinite(spreads[0]), errors.mean(axis=0).clip(1e-9), np.inf)
             # The better the other cells predict a cell, the less its own value has to stand out.
-            margin = MARGIN * min(0.2 + 3 * errors.min(), 1)
-            ridge = float(RIDGES[errors.argmin()])
-            model = cls(bounds(margin), means, units, axes, spectrum, ridge)
-            if errors.min() > 0.8 * best:
+            margins = VALUE_MARGIN * min(0.2 + 3 * min(misses), 1) * spreads
+            bounds = (widened(ends, margins) - centres) / scales
+            model = cls(knees, centres, scales, bounds, reach, errors, axes, spectrum, ridge)
+            if min(misses) > 0.8 * best:
                 break
-            (mended, bad), best = model.mend(X, own=filled), errors.min()
-            if np.array_equal(mended, filled):
+            changed = filled != values
+            mended, best = model._mend(X, Z, changed | model._unusual(left_out)), min(misses)
+            if not (changed | mended.bad).any():
                 break
-            filled = mended
-        return model, filled, bad
+            filled = _unskewed(mended.rows, knees)
+        return model, mended
 
-    def mend(self, X: Floats, own: Floats | None = None) -> tuple[Floats, Bools]:
-        """The rows with their gaps and bad cells mended, and the bad cells.
+    def _unusual(self, errors: Floats) -> Bools:
+        return outside(errors, widened(self.reach, ERROR_MARGIN * self.errors))
 
-        For the training rows, `own` holds them as they were fitted. Each is then left out of S.
-        """
-        gaps, mended = np.isnan(X), X.copy()
-        suspect = (self.bounds[0] > X) | (self.bounds[1] < X)
-        if not (gaps | suspect).any():
-            return mended, suspect
+    def _scaled(self, X: Floats) -> Floats:
+        return (_unskewed(X, self.knees) - self.centres) / self.scales
+
+    def _unscaled(self, Z: Floats) -> Floats:
+        return _unskewed(self.centres + self.scales * Z, self.knees, np.sinh)
+
+    def mend(self, X: Floats) -> Mended:
+        Z, factors = np.nan_to_num(self._scaled(X)), self.spectrum / (self.spectrum + self.ridge)
+        errors = (Z - Z @ self.axes.T * factors @ self.axes) / (1 - factors @ self.axes**2)
+        return self._mend(X, None, self._unusual(errors))
+
+    def _mend(self, X: Floats, fitted: Floats | None, notable: Bools) -> Mended:
+        """Training rows come with the rows as they were `fitted`, so that each is left out of S."""
+        Z, gaps, doubts = self._scaled(X), np.isnan(X), np.zeros(X.shape)
+        bad = outside(Z, self.bounds)
         # The precision matrix is ∝ I − Bᵀ diag(factors) B. One more axis leaves out a training row.
         basis = np.vstack([self.axes, np.zeros(X.shape[1])])
         factors = np.append(self.spectrum / (self.spectrum + self.ridge), 0)
         diagonal = 1 - np.einsum("a,aj,aj->j", factors, basis, basis)
-        for i in np.flatnonzero((gaps | suspect).any(axis=1)):
-            if own is not None:  # by the Sherman–Morrison formula
-                row = (own[i] - self.centres) / self.scales
-                basis[-1] = (self.axes @ row / (self.spectrum + self.ridge)) @ self.axes
-                factors[-1] = -self.ridge / max(len(own) - 1 - basis[-1] @ row, 1e-300)
-            z = np.nan_to_num((X[i] - self.centres) / self.scales)
-            guess = _conditional(z, gaps[i] | suspect[i], basis, factors)
-            if suspect[i].any():
-                # If the row's other cells are as hard to predict, the row is bad and not the cell.
-                residuals = guess - factors * (basis @ guess) @ basis
-                residuals /= diagonal - factors[-1] * basis[-1] ** 2
-                others = np.abs(residuals[~(gaps[i] | suspect[i])])
-                usual = max(np.median(others) / 0.6745, 1.0) if len(others) else np.inf
-                bad = suspect[i] & (np.abs(z - guess) > SURPRISE * usual)
-                if (bad != suspect[i]).any():
-                    guess = _conditional(z, gaps[i] | bad, basis, factors)
-                suspect[i] = bad
-            unknown = gaps[i] | suspect[i]
-            mended[i, unknown] = (self.centres + self.scales * guess)[unknown]
-        return mended, suspect
+        for i in np.flatnonzero((gaps | bad | notable).any(axis=1)):
+            if fitted is not None:  # by the Sherman–Morrison formula
+                basis[-1] = (self.axes @ fitted[i] / (self.spectrum + self.ridge)) @ self.axes
+                factors[-1] = -self.ridge / max(len(X) - 1 - basis[-1] @ fitted[i], 1e-300)
+            precision = Precision(basis, factors, diagonal - factors[-1] * basis[-1] ** 2)
+            Z[i], bad[i], doubts[i] = self._mend_row(Z[i], bad[i], precision)
+        return Mended(np.where(gaps | bad, self._unscaled(Z), X), bad, doubts)
+
+    def _mend_row(
+        self, z: Floats, suspect: Bools, precision: Precision
+    ) -> tuple[Floats, Bools, Floats]:
+        gaps, judged = np.isnan(z), np.isfinite(self.errors)
+        limits = widened(self.reach, SURPRISE * self.errors)
+        if suspect.any():  # far values that bear each other out are no bad cells
+            suspect = suspect & outside(precision.errors(precision.conditional(z, gaps)[0]), limits)
+        for remaining in reversed(range(PASSES)):
+            guess, widening = precision.conditional(z, unknown := gaps | suspect)
+            errors = np.where(unknown, 0, precision.errors(guess))
+            sizes = np.abs(errors) / self.errors
+            # If the row's other cells are as hard to predict, the row is bad and not the cell.
+            others = sizes[judged & ~unknown]
+            usual = max(np.median(others) / 0.6745, 1.0) if len(others) else np.inf
+            # A spike spoils the other cells' predictions, so the largest errors go first.
+            more = self._unusual(errors / usual) & (sizes > sizes.max() / 2)
+            if not (remaining and more.any()):
+                break
+            suspect = suspect | more
+        bad = suspect & outside((z - guess) / (widening * usual), limits)
+        if (bad != suspect).any():
+            guess, widening = precision.conditional(z, gaps | bad)
+        nearest = guess + (z - guess).clip(*(widening * self.reach))
+        doubts = np.where(gaps, widening * np.sqrt(self.ridge / precision.diagonal), 0)
+        return (
+            np.where(bad, nearest, guess),
+            bad,
+            np.minimum(doubts, widening * np.ptp(self.reach, axis=0)),
+        )
+
+    def draws(self, mended: Mended) -> list[Floats]:
+        """The rows with their gaps at evenly spread quantiles, in a fixed order for each column."""
+        quantiles = np.tile(ndtri((np.arange(DRAWS // 2) + 0.5) / DRAWS), (len(self.scales), 1))
+        rng = np.random.default_rng(0)
+        half = (rng.permuted(quantiles, axis=1) * rng.choice([-1, 1], quantiles.shape)).T
+        Z = self._scaled(mended.rows)
+        return [self._unscaled(Z + offsets * mended.doubts) for offsets in [*half, *-half]]
 
 
-def mend_with(mender: Mender | None, X: Floats) -> tuple[Floats, Bools]:
+def mend_with(mender: Mender | None, X: Floats) -> Mended:
     """A model that version 1 stored has no mender, and leaves the rows as they are."""
-    return mender.mend(X) if mender else (X.copy(), np.zeros(X.shape, bool))
+    return (
+        mender.mend(X) if mender else Mended(X.copy(), np.zeros(X.shape, bool), np.zeros(X.shape))
+    )
 
 
-def _conditional(z: Floats, unknown: Bools, basis: Floats, factors: Floats) -> Floats:
-    """`z` with its unknown cells at their mean, given the others."""
-    z, part = np.where(unknown, 0, z), basis[:, unknown]
-    if 0 < unknown.sum() <= len(basis):
-        system = np.eye(unknown.sum()) - part.T * factors @ part
-        z[unknown] = np.linalg.solve(system, part.T @ (factors * (basis @ z)))
-    elif part.size:  # the same solution, from the smaller system
-        system = np.eye(len(basis)) - factors[:, None] * (part @ part.T)
-        z[unknown] = part.T @ np.linalg.solve(system, factors * (basis @ z))
-    return z
+def over_gaps(mender: Mender | None, X: Floats, proba: Callable[[Floats], Floats]) -> Floats:
+    """`proba` of the mended rows, averaged over the values that their gaps could have."""
+    mended = mend_with(mender, X)
+    result, doubtful = proba(mended.rows), mended.doubts.any(axis=1)
+    if mender and doubtful.any():
+        draws = mender.draws(Mended._make(part[doubtful] for part in mended))
+        result[doubtful] = np.mean([proba(rows) for rows in draws], axis=0)
+    return result

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -228,7 +227,7 @@ class HeadlongDA(SelectorMixin, Classifier):
     def _proba(self, rows: Floats) -> Floats:
         fitted = self._fitted
         if self._blended:
-            return softmax(fitted.blended(fitted.scaled(rows)), axis=1)
+            return fitted.proba(rows)
         return fitted.alone.proba(rows[:, fitted.columns])
 
     def contamination_proba(self, X: ArrayLike) -> Floats:
@@ -244,7 +243,7 @@ class HeadlongDA(SelectorMixin, Classifier):
     def mend(self, X: ArrayLike) -> tuple[Floats, Bools]:
         """New rows with their gaps and bad cells mended, and the mask of their bad cells."""
         rows = self._rows(X)
-        return mend_with(self._fitted.mender, rows)
+        return mend_with(self._fitted.mender, rows)[:2]
 
     @property
     def bad_cells_(self) -> Bools:

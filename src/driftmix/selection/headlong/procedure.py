@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from driftmix.core.arrays import Floats, Ints
 from driftmix.selection.headlong.bic import SharedFlagBIC
@@ -18,13 +18,13 @@ from driftmix.selection.headlong.blend import (
     fit_members,
     opinions,
 )
-from driftmix.selection.headlong.cells import Mender, mend_with
+from driftmix.selection.headlong.cells import Mender, mend_with, over_gaps
 from driftmix.selection.headlong.cross_validation import CrossValidated
-from driftmix.selection.headlong.diagnosis import Isolation, wrong_label_proba
+from driftmix.selection.headlong.diagnosis import Isolation, stray_rows, wrong_label_proba
 from driftmix.selection.headlong.kernel_ridge import KernelModel, fit_kernel
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
-from driftmix.selection.headlong.screening import Flags, good_rows, screen
+from driftmix.selection.headlong.screening import Flags, good_rows, held_out_flags, screen
 from driftmix.selection.headlong.selected import (
     Alone,
     evaluate_selected,
@@ -40,6 +40,7 @@ from driftmix.selection.search import Criterion, Search, f_statistics, headlong_
 CRITERIA = ["bic", "accuracy", "log_loss", "validation"]
 CANDIDATES = ["EEE", "EEI", "VVI", "VVV"]  # the first wins unless another is surely better
 GROSS = np.log(100)  # a row this much further out than a usual one is beyond what η can absorb
+VAGUE = 0.5  # a label is not judged if a selected variable is missing and this uncertain
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,17 @@ class Fitted:
     def scaled(self, X: Floats) -> Floats:
         return self.scaling.apply(mend_with(self.mender, X)[0])
 
+    def proba(self, X: Floats) -> Floats:
+        return over_gaps(
+            self.mender, X, lambda rows: softmax(self.blended(self.scaling.apply(rows)), axis=1)
+        )
+
     def contamination(self, Z: Floats) -> Floats:
         """Each new row's probability of being bad."""
         (distances,) = self.ridge.distances(Z, [self.ridge.shrinkage])
         codes = self.blended(Z).argmax(axis=1)
         bad = self.flags.bad(self.flags.log_distances(distances.min(axis=1)), codes)
-        return bad * self.isolation.apart(self.ridge, Z, codes) if self.isolation else bad
+        return bad * self.isolation.apart(self.ridge.whiten(Z), codes) if self.isolation else bad
 
     def blended(self, Z: Floats) -> Floats:
         """Log probabilities up to a constant, row × class."""
@@ -173,7 +179,7 @@ class Procedure:
         return options[_surely_best(np.block(scores), None if groups is None else groups[graded])]
 
     def run(self, X: Floats, codes: Ints, groups: Ints | None, splits: list[Split]) -> Fitted:
-        mender, X, bad_cells = Mender.fit(X, codes)
+        mender, (X, bad_cells, doubts) = Mender.fit(X, codes)
         scaling, flags, log_distances = screen(X, codes)
         Z, bad = scaling.apply(X), flags.bad(log_distances, codes)
         gross = (log_distances > flags.centre + flags.volumes[codes] + GROSS) * bad
@@ -191,27 +197,21 @@ class Procedure:
         resamples += [(without(gross, train), test[gross[test] < 0.5]) for train, test in splits]
         name, (whole, *others) = self._choose(table, resamples, groups)
 
-        # A far row that does not lie apart belongs to its class's shape, and is learned from.
-        good, sound = without(bad, everything), good_rows(gross, codes)
-        strict = RidgeModel.fit(Z[good], codes[good])
-        stray = bad * Isolation.fit(strict, Z, codes, sound)[1]
-        rows = without(np.maximum(stray, gross), everything)
-        folds = [
-            (without(np.maximum(stray, gross), np.unique(train)), test) for train, test in splits
-        ]
+        stray, homeless = stray_rows(Z, codes, groups, flags, bad, gross > 0.5)
+        rows = without(stray, everything)
+        folds = [(without(stray, np.unique(train)), test) for train, test in splits]
+        # Replicates lie nearer to each other than a new sample will.
+        flags_of_new = flags if groups is None or not folds else held_out_flags(Z, codes, folds)
         chosen = [(own.columns, own.model(name)) for own in others]
-        ridge, kernels, held_out = fit_members(Z, codes, flags, rows, folds, chosen)
+        ridge, kernels, held_out = fit_members(Z, codes, flags_of_new, rows, folds, chosen)
 
         tested = np.concatenate([everything[:0], *(test for _, test in splits)])
-        truth, graded = codes[tested], gross[tested] < 0.5
+        truth, graded = codes[tested], (gross * stray)[tested] < 0.5
         weights, offsets = fit_blend(held_out, truth, graded, START)
         own_weights, own_offsets = fit_blend(held_out[ALONE], truth, graded, START_ALONE)
         wrong, frequency = np.zeros(len(Z)), np.zeros(X.shape[1])
         wrong[tested] = wrong_label_proba(blended(held_out, weights, offsets), truth)
         del held_out
-        # A row that another class would accept has a wrong label, if anything.
-        nearest = strict.distances(Z, [strict.shrinkage])[0]
-        stray *= flags.bad(flags.log_distances(nearest.min(axis=1)), nearest.argmin(axis=1)) > 0.5
         for own in others:
             frequency[own.columns] += 1
         alone = Alone(
@@ -225,10 +225,10 @@ class Procedure:
         return Fitted(
             mender=mender,
             scaling=scaling,
-            flags=flags,
-            isolation=Isolation.fit(ridge, Z, codes, sound)[0],
-            bad=stray,
-            wrong=wrong * (1 - stray),
+            flags=flags_of_new,
+            isolation=Isolation.fit(ridge.whiten(Z), codes, rows, bad > 0.5, groups)[0],
+            bad=homeless,
+            wrong=wrong * (1 - homeless) * (doubts[:, whole.columns].max(axis=1) < VAGUE),
             bad_cells=np.argwhere(bad_cells),
             search=whole.search,
             columns=whole.columns,

@@ -50,8 +50,9 @@ class RidgeModel:
                 out[rows] = inside @ (1 / ((1 - s) * self.spectrum + s)) + outside / s
         return result
 
-    def whiten(self, Z: Floats, s: float) -> Floats:
-        """The rows in coordinates in which Σ, with λ = s, is the identity."""
+    def whiten(self, Z: Floats, shrinkage: float | None = None) -> Floats:
+        """The rows in coordinates in which Σ, under its own λ or the one given, is the identity."""
+        s = shrinkage or self.shrinkage
         factors = np.sqrt(s / ((1 - s) * self.spectrum + s)) - 1
         return (Z + (Z @ self.axes.T * factors) @ self.axes) / np.sqrt(s)
 

@@ -8,6 +8,7 @@ from scipy.special import expit
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
+from driftmix.selection.headlong.splits import Split
 
 MIN_ETA = 5.0  # milder tails belong to the good rows
 MIN_VOLUME_RATIO = 3.0  # classes whose squared distances differ less share one level
@@ -113,3 +114,12 @@ def screen(X: Floats, codes: Ints) -> tuple[Scaling, Flags, Floats]:
         distances[good] = ridge.left_out(distances[good], codes[good])
         flags = Flags.fit(distances, codes)
     return scaling, flags, flags.log_distances(distances)
+
+
+def held_out_flags(Z: Floats, codes: Ints, folds: list[Split]) -> Flags:
+    """The flags' model for each split's test rows, measured by a fit to its training rows."""
+    distances = np.full(len(Z), np.nan)
+    for train, test in folds:
+        ridge = RidgeModel.fit(Z[train], codes[train])
+        distances[test] = ridge.distances(Z[test], [ridge.shrinkage])[0].min(axis=1)
+    return Flags.fit(np.where(np.isnan(distances), np.nanmedian(distances), distances), codes)

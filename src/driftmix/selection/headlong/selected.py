@@ -13,7 +13,7 @@ from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
 from driftmix.core.validation import as_pandas, check_levels
 from driftmix.selection.fitting import SEARCH, arrange, by_column, evaluate, fit_model
-from driftmix.selection.headlong.cells import Mender, mend_with
+from driftmix.selection.headlong.cells import Mender, mend_with, over_gaps
 from driftmix.selection.headlong.kernel_ridge import KernelModel
 from driftmix.selection.headlong.scaling import Scaling, class_means
 from driftmix.selection.kernels.densities import Parameters
@@ -73,7 +73,10 @@ class Alone:
         return self.scaling.apply(mend_with(self.mender, X)[0])
 
     def proba(self, X: Floats) -> Floats:
-        Z = self.scaled(X)
+        return over_gaps(self.mender, X, self._proba_of_mended)
+
+    def _proba_of_mended(self, X: Floats) -> Floats:
+        Z = self.scaling.apply(X)
         scores = self.weights[0] * soften(evaluate_selected(self.model, Z)[0]) + self.offsets
         if self.kernel:
             scores += self.weights[1] * self.kernel.scores(Z)
@@ -129,4 +132,4 @@ class SelectedModel(Classifier):
 
     def mend(self, X: ArrayLike) -> tuple[Floats, Bools]:
         """The selected columns with their gaps and bad cells mended, and the bad cells."""
-        return mend_with(self._alone.mender, self._rows(X))
+        return mend_with(self._alone.mender, self._rows(X))[:2]
