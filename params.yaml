@@ -136,7 +136,7 @@ headlong_runs: # HeadlongDA against its peers
   control_replicates: 20 # per setting of false_selections and of class_weight
   false_selections: [0.5, 1, 3]
   repeats: 2 # of five-fold cross-validation, with and without damage
-  confirmation: false # adds three tables; set this to false while you change the model or its defaults
+  confirmation: true # adds three tables; set this to false while you change the model or its defaults
   tables:
     [Meats, Wine, WDBC, Colon, Sonar, Ionosphere, Tecator, Pima, Prostate, Olive, Mayonnaise, Vowel, Iris, Digits]
   peers: [PLS-DA, Shrinkage LDA, L1 logistic, RBF SVM, Random forest, Extra trees]

@@ -48,7 +48,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The most probable class of each row."""
         if len(rows := self._rows(X)) == 1:
-            return self.classes_[self._proba(rows).argmax(1)]
+            return self.classes_[self._proba(rows).argmax(), None].copy()
         return self.classes_[self._in_blocks(lambda part: self._proba(part).argmax(1), rows)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
