@@ -43,6 +43,7 @@ class RiverAdapter(Classifier):
         )
         # A row to learn waits here for the next row to predict, so that one call does both.
         self._rows, self._codes = np.empty((2, 0)), np.array([UNLABELLED, UNLABELLED])
+        self._waiting = False
 
     @property
     def _multiclass(self) -> bool:
@@ -64,7 +65,7 @@ class RiverAdapter(Classifier):
     @property
     def model_(self) -> StreamClassifier:
         """The model, for `events_` or `save`. Read this anew each time: a row may be waiting."""
-        if self._codes[0] != UNLABELLED:
+        if self._waiting:
             self._learn_waiting(1)
         return self._model
 
@@ -75,12 +76,12 @@ class RiverAdapter(Classifier):
         )
         with Uninterrupted():
             self._model._learn_one(rows, codes, proba)
-            self._codes[0] = UNLABELLED
+            self._waiting = False
         return proba.tolist()[-1]
 
     def _values(self, x: dict[Any, Any], keys: list[Any]) -> Any:
         try:
-            values = [x[key] for key in keys]
+            values = [*map(x.__getitem__, keys)]
             if len(x) == len(keys) and sum(map(abs, values)) <= LARGEST_VALUE:
                 return values
         except (KeyError, TypeError):
@@ -108,7 +109,7 @@ class RiverAdapter(Classifier):
             self._start([*(early or []), (x, y)])
         elif (code := model._codes.get(y)) is not None:
             self._place(0, x)
-            self._codes[0] = code
+            self._codes[0], self._waiting = code, True
         else:
             self._place(0, x)
             row, names = self._rows[:1], fitted_names(model)
@@ -126,16 +127,22 @@ class RiverAdapter(Classifier):
         self._model.fit(pd.DataFrame(np.array(values, float), columns=keys), [y for _, y in rows])
         self._keys, self._rows = keys, np.empty((2, len(keys)))
 
-    def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
-        model = self._model
-        if not hasattr(model, "classes_"):
-            return {}
+    def _by_code(self, x: dict[Any, Any]) -> list[float]:
         self._place(1, x)
-        if self._codes[0] != UNLABELLED and any(proba := self._learn_waiting(2)):
-            return dict(zip(model._codes, proba, strict=True))
-        (row,) = model._proba(self._rows[1:])
-        return dict(zip(model._codes, row[model._columns].tolist(), strict=True))
+        if self._waiting and any(proba := self._learn_waiting(2)):
+            return proba
+        return self._model._proba(self._rows[1:])[0, self._model._columns].tolist()
+
+    def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
+        if not hasattr(self._model, "classes_"):
+            return {}
+        return dict(zip(self._model._codes, self._by_code(x), strict=True))
 
     def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:
-        proba = self.predict_proba_one(x)
-        return max(sorted(proba), key=proba.__getitem__, default=None)  # ties as in `predict`
+        if not hasattr(self._model, "classes_"):
+            return None
+        top, labels = max(proba := self._by_code(x)), list(self._model._codes)
+        if proba.count(top) == 1:
+            return labels[proba.index(top)]
+        # Ties go as in `predict`.
+        return min(label for label, p in zip(labels, proba, strict=True) if p == top)

@@ -137,7 +137,7 @@ class StreamClassifier(Classifier, ABC):
         if len(events):
             self._record(codes, codes != UNLABELLED, events)
         else:
-            self._counts[codes[0]] += 1
+            self._counts[codes.item(0)] += 1
             self.n_rows_seen_ += 1
 
     def _restart(self, X: ArrayLike, n_features: int) -> None:

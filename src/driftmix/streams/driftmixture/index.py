@@ -201,9 +201,10 @@ def add_newest(
         node, older, links = leaves[tree], index.older[tree], index.links[tree]
         row, disturbed, listed = links[node], tree == regrown, 1
         older[(n - 1) & mask], links[node] = row, n
-        while row > forgotten(history, n) and listed <= VOTERS:
+        while row > forgotten(history, n) and listed < (MIN_SPLIT if disturbed else VOTERS + 1):
             disturbed |= labels[(row - 1) & mask] != labels[(n - 1) & mask]
             row, listed = older[(row - 1) & mask], listed + 1
+        disturbed &= listed >= MIN_SPLIT or tree == regrown
         if tree == regrown:
             node, index.tests[tree, 0], links[0], index.sizes[tree] = 0, LEAF, n, 1
             index.values[tree, 0] = 0
