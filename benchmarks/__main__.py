@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.timing import record
+from driftmix_study.streams.driftmixture.cases import DEVELOPMENT
 
 # Endurance comes first: memory left over from another benchmark would hide growth.
 NAMES = ["endurance", "streams", "selection", "headlong", "one_row", "complexity", "first_fit"]
@@ -32,18 +33,23 @@ def headlines() -> pd.DataFrame:
         [f"DriftMonitor in calls of {rows:,}, µs a row", "ADWIN on each variable", *figures]
         for rows, *figures, _ in stored("monitor").itertuples(index=False)
     ]
-    calls = stored("one_row").query("calls == 'River'").set_index("method")["us_per_row"]
-    for peer in ["Hoeffding tree", "Hoeffding adaptive tree"]:
-        ours = calls["DriftMixture"]
-        lines.append(
-            ["DriftMixture by single rows, µs", peer, ours, calls[peer], calls[peer] / ours]
-        )
-    costs = (
-        stored("peers").query("group == 'published'").pivot_table("us_per_row", "stream", "method")
-    )
-    ours, forest = costs["DriftMixture"], costs["ARF"]
-    figures = ours.median(), forest.median(), (forest / ours).median()
-    lines.append(["DriftMixture in `make peers`, µs a row", "100-tree forest", *figures])
+    peer = "Hoeffding adaptive tree"
+    for rows, own in stored("one_row").groupby("rows"):
+        calls = own.set_index(["method", "calls"])["us_per_row"]
+        theirs = calls[peer, "River"]
+        lines += [
+            [f"DriftMixture, {rows:,} rows ({way}), µs a row", peer, ours, theirs, theirs / ours]
+            for way, ours in calls["DriftMixture"].items()
+        ]
+    developed = stored("peers")[lambda runs: runs["group"].isin(DEVELOPMENT)]
+    costs = developed.pivot_table("us_per_row", "stream", "method")
+    costs = costs[["DriftMixture", "ARF"]].dropna()
+    costs["ratio"] = costs["ARF"] / costs["DriftMixture"]
+    ends = {"median": costs.median(), "worst": costs.loc[costs["ratio"].idxmin()]}
+    lines += [
+        [f"DriftMixture's {name} stream in `make peers`, µs a row", "100-tree forest", *figures]
+        for name, figures in ends.items()
+    ]
     return pd.DataFrame(lines, columns=["Ours", "Against", "Our cost", "Its cost", "Times faster"])
 
 

@@ -1,6 +1,8 @@
 """Time and memory against rows, variables and classes, up to ten times the GMM-VRD paper's."""
 
+import math
 import pickle
+import time
 import tracemalloc
 from functools import partial
 
@@ -10,6 +12,7 @@ from benchmarks.timing import cpu_seconds
 from benchmarks.workloads import MODELS, drifting
 from driftmix import prequential
 
+LARGE = 200_000  # cells, from which one pass gives both the time and the memory
 BASE = {"n_rows": 5000, "n_features": 3, "n_classes": 3}
 SIZES = {
     "n_rows": [5000, 15_000, 50_000, 150_000, 500_000],
@@ -24,9 +27,12 @@ def measure() -> pd.DataFrame:
         for value in values:
             X, y = next(drifting(**BASE | {factor: value}))
             for method, model in MODELS.items():
-                seconds = cpu_seconds(partial(prequential, model, X, y), 3 if X.size < 2e5 else 1)
+                work = partial(prequential, model, X, y)
+                # Tracing slows only Python, which is next to nothing in a large run.
+                seconds = cpu_seconds(work) if X.size < LARGE else math.inf
                 tracemalloc.start()
-                fitted = prequential(model, X, y).model
+                start, fitted = time.process_time(), work().model
+                seconds = min(seconds, time.process_time() - start)
                 peak = tracemalloc.get_traced_memory()[1]
                 tracemalloc.stop()
                 sizes = len(pickle.dumps(fitted)) / 1e6, peak / 1e6

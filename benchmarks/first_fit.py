@@ -1,4 +1,4 @@
-"""The wait from import to a first prediction, with an empty compile cache and with a full one."""
+"""The CPU time from import to a first prediction, with an empty and a full compile cache."""
 
 import os
 import subprocess
@@ -13,10 +13,10 @@ CLASSES = [*(type(model).__name__ for model in MODELS.values()), "ContaminatedDA
 PROGRAM = """
 import sys, time
 import driftmix
-start = time.perf_counter()  # names load on first use, so this counts their libraries too
+start = time.process_time()  # names load on first use, so this counts their libraries too
 model, (X, y, _) = getattr(driftmix, sys.argv[1])(), driftmix.make_stream("SEA", 0)
 model.fit(X[:300], y[:300]).predict(X[:5])
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from river.drift import ADWIN
 
-from benchmarks.timing import cpu_seconds
+from benchmarks.timing import side_by_side
 from driftmix import DriftMonitor
 from driftmix.core.arrays import Floats
 
 ROWS, VARIABLES = 100_000, 10
-ROWS_A_CALL = {ROWS: ROWS, 100: ROWS, 1: 10_000}  # each with the rows that are timed
+ROWS_A_CALL = [ROWS, 100, 1]
 
 
 def watch(X: Floats, rows_a_call: int) -> None:
@@ -31,10 +31,9 @@ def adwin_on_each(rows: list[list[float]]) -> int:
 
 def measure() -> pd.DataFrame:
     X = np.random.default_rng(0).normal(size=(ROWS, VARIABLES))
-    adwin = 1e6 * cpu_seconds(partial(adwin_on_each, X.tolist())) / ROWS
-    lines = []
-    for rows_a_call, n in ROWS_A_CALL.items():
-        ours = 1e6 * cpu_seconds(partial(watch, X[:n], rows_a_call)) / n
-        lines.append([rows_a_call, ours, adwin, adwin / ours])
+    runs = {size: partial(watch, X, size) for size in ROWS_A_CALL}
+    seconds = side_by_side({"ADWIN": partial(adwin_on_each, X.tolist()), **runs})
+    cost = {run: 1e6 * value / ROWS for run, value in seconds.items()}
+    lines = [[size, cost[size], cost["ADWIN"], cost["ADWIN"] / cost[size]] for size in ROWS_A_CALL]
     columns = ["rows_a_call", "us_per_row", "adwin_us_per_row", "times_faster"]
     return pd.DataFrame(lines, columns=columns)

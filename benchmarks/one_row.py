@@ -1,43 +1,63 @@
-"""Predicting and learning one row per call, beside River's Hoeffding trees."""
+"""Predicting and then learning through each interface, beside River's Hoeffding trees."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from river import tree
 from sklearn.base import clone
 
-from benchmarks.timing import cpu_seconds
+from benchmarks.timing import side_by_side
 from benchmarks.workloads import MODELS
 from driftmix import make_stream
+from driftmix.core.arrays import blocks
 from driftmix.river import RiverAdapter
 
-X, y, _ = make_stream("SEA", 0)
-ROWS = [(dict(enumerate(x)), label) for x, label in zip(X.tolist(), y.tolist(), strict=True)]
+CHUNK = 100
 PEERS = {
     "Hoeffding tree": tree.HoeffdingTreeClassifier(),
     "Hoeffding adaptive tree": tree.HoeffdingAdaptiveTreeClassifier(seed=0),
 }
 
 
-def through_river(template: Any) -> None:
+def through_river(template: Any, rows: list[Any]) -> None:
     model = template.clone()
-    for x, label in ROWS:
+    for x, label in rows:
         model.predict_one(x)
         model.learn_one(x, label)
 
 
-def through_scikit_learn(template: Any) -> None:
-    model = clone(template).partial_fit(X[:1], y[:1])
-    for row in range(1, len(y)):
-        model.predict(X[row : row + 1])
-        model.partial_fit(X[row : row + 1], y[row : row + 1])
+def through_scikit_learn(template: Any, parts: list[Any]) -> None:
+    model = clone(template).partial_fit(*parts[0])
+    for X, y in parts[1:]:
+        model.predict(X)
+        model.partial_fit(X, y)
+
+
+def _time(models: dict[str, Any], copies: int, repeats: int) -> list[list[Any]]:
+    """On that many draws of SEA in a row. Every side's rows are cut before the clock starts."""
+    draws = [make_stream("SEA", seed) for seed in range(copies)]
+    X, y = np.vstack([draw.X for draw in draws]), np.concatenate([draw.y for draw in draws])
+    frame = pd.DataFrame(X).add_prefix("x")
+    rows = list(zip(frame.to_dict("records"), y.tolist(), strict=True))
+    parts = {
+        calls: [(table[block], y[block]) for block in blocks(len(y), size)]
+        for calls, table, size in [("Array", X, 1), ("DataFrame", frame, 1), ("Chunks", X, CHUNK)]
+    }
+    runs: dict[tuple[str, str], Callable[[], None]] = {
+        (name, "River"): partial(through_river, model, rows) for name, model in PEERS.items()
+    }
+    for name, model in models.items():
+        runs[name, "River"] = partial(through_river, RiverAdapter(model), rows)
+        for calls, own in parts.items():
+            runs[name, calls] = partial(through_scikit_learn, model, own)
+    seconds = side_by_side(runs, repeats)
+    return [[*run, len(y), 1e6 * seconds[run] / len(y)] for run in runs]
 
 
 def measure() -> pd.DataFrame:
-    runs = [(name, "River", partial(through_river, model)) for name, model in PEERS.items()]
-    for name, model in MODELS.items():
-        runs.append((name, "River", partial(through_river, RiverAdapter(model))))
-        runs.append((name, "scikit-learn", partial(through_scikit_learn, model)))
-    lines = [[name, calls, 1e6 * cpu_seconds(run) / len(y)] for name, calls, run in runs]
-    return pd.DataFrame(lines, columns=["method", "calls", "us_per_row"])
+    lines = _time(MODELS, copies=1, repeats=2)
+    lines += _time({"DriftMixture": MODELS["DriftMixture"]}, copies=10, repeats=1)
+    return pd.DataFrame(lines, columns=["method", "calls", "rows", "us_per_row"])

@@ -103,3 +103,23 @@ def test_labels_in_another_order_than_the_rows_are_refused(kind):
     with pytest.raises(ValueError, match="different orders"):
         kind().fit(TEXT[::-1], pd.Series(y))
     assert kind().fit(TEXT[20:], pd.Series(y[20:])).n_features_in_ == 3
+
+
+@pytest.mark.parametrize("kinds", [["bool", "int8"], ["str", "float32"], ["category", "Int64"]])
+def test_a_lone_row_of_mixed_types_is_read_as_it_is_among_others(kinds):
+    first = y if kinds[0] == "bool" else np.array(["red", "blue"])[y]
+    frame = TEXT.assign(b=first, c=np.arange(120)).astype(dict(zip("bc", kinds, strict=True)))
+    model = dm.DriftMixture(random_state=0).fit(frame, y)
+    alone = [model.predict_proba(frame[row : row + 1])[0] for row in range(5)]
+    assert_array_equal(alone, model.predict_proba(frame[:5]))
+
+
+@pytest.mark.parametrize(
+    ("cell", "fault"),
+    [(np.inf, "holds inf"), (1e101, "beyond"), ("1.5", "as text"), (pd.Timestamp(0), "encode")],
+)
+def test_a_lone_row_is_checked_like_any_other(cell, fault):
+    model = dm.DriftMixture(random_state=0).fit(TEXT, y)
+    with pytest.raises(ValueError, match=fault):
+        model.partial_fit(TEXT[:1].assign(b=cell), pd.Series([1]))
+    assert model.n_rows_seen_ == len(y)

@@ -309,3 +309,17 @@ def test_calibration_is_a_power_that_follows_the_gradient(seed):
     low, high = (np.log(softmax(power * np.log(proba))[1]) for power in (0.8 - 1e-6, 0.8 + 1e-6))
     assert_allclose(out, softmax(0.8 * np.log(proba)))
     assert stack.sharpness[0] == pytest.approx(0.8 + 0.002 * (high - low) / 2e-6)
+
+
+def test_what_was_asked_before_never_changes_what_is_learned():
+    rng = np.random.default_rng(0)
+    X, y = 1.0 * rng.integers(2, size=(700, 2)), rng.integers(3, size=700)  # rows often repeat
+    whole = prequential(DriftMixture(random_state=0), X, y)
+    model = DriftMixture(random_state=0).fit(X[:20], y[:20])
+    for row in range(20, len(y)):
+        assert_array_equal(model.predict_proba(X[[row]])[0], whole.probabilities[row])
+        if row % 3 == 0:
+            model.predict(X[[row - 1]])
+        if row % 100 == 0:
+            model = pickle.loads(pickle.dumps(model))
+        model.partial_fit(X[[row]], y[[row]])
