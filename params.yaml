@@ -87,7 +87,7 @@ driftmixture_runs: # DriftMixture against its peers
   seed: 2028
   model_seeds: 3
   draws: 10 # of each generator
-  confirmation: false # set this to false while you change the model or its defaults
+  confirmation: true # set this to false while you change the model or its defaults
   max_rows: null # a number cuts every stream, and the peers' whole-stream scores are then left out
   variation_rows: 20000 # of each stream, in the ablation and the sensitivity
   label_schedules:

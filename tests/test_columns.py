@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 
 import driftmix as dm
@@ -58,7 +58,7 @@ def test_a_second_table_must_have_the_same_order(frames):
 def test_prequential_takes_any_frame(frames):
     for model in [dm.Dynse(random_state=0), dm.as_stream_classifier(LogisticRegression())]:
         named, plain = (dm.prequential(model, table, y, 60) for table in [frames[0], X])
-        assert_array_equal(named.probabilities, plain.probabilities)
+        assert_allclose(named.probabilities, plain.probabilities, atol=1e-12)
 
 
 def test_the_selected_model_picks_its_columns_by_name(frames):

@@ -5,10 +5,10 @@ modules that it imports. numba names a cache file after the function, so here th
 of all those modules. It then holds in whichever folder numba can write to.
 
 `_nrt`, the `no_…_wrapper` options, `_numba_type_` and the library of a part are undocumented. They
-only save time, and numba has no public way to do what they do.
+only save time, and numba has no public way to do what they do. So pyproject.toml admits only the
+numba series that they were tested with.
 """
 
-import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -32,10 +32,6 @@ _config: Any = numba.config  # its settings are created at run time
 _THIS_PROCESS = uuid4().hex[:16]
 
 
-def _is_ours(compiling: Any) -> bool:
-    return str(compiling.data["dispatcher"].py_func.__module__).startswith("driftmix.")
-
-
 class _Notice(event.Listener):
     """Says once for each model why its first use is slow. A cached kernel raises no such event."""
 
@@ -43,7 +39,7 @@ class _Notice(event.Listener):
         self.told: set[str] = set()
 
     def on_start(self, started: Any) -> None:
-        if not _is_ours(started):
+        if not str(started.data["dispatcher"].py_func.__module__).startswith("driftmix."):
             return
         callers = [type(frame.f_locals.get("self")) for frame, _ in walk_stack(None)]
         models = [c for c in callers if c.__module__.startswith("driftmix.") and hasattr(c, "fit")]
@@ -58,24 +54,7 @@ class _Notice(event.Listener):
         pass
 
 
-class _CollectorPause(event.Listener):
-    """Holds back the garbage collector, whose passes would take a tenth of the compiling time."""
-
-    def __init__(self) -> None:
-        self.was_on: list[bool] = []
-
-    def on_start(self, started: Any) -> None:
-        self.was_on.append(gc.isenabled())
-        if _is_ours(started):
-            gc.disable()
-
-    def on_end(self, ended: Any) -> None:
-        if self.was_on.pop():
-            gc.enable()
-
-
 event.register("numba:compile", _Notice())
-event.register("numba:compile", _CollectorPause())
 
 
 def _cache_as(compiled: Any, function: Callable[..., Any], digest: str) -> None:
