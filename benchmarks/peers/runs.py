@@ -60,7 +60,7 @@ PEERS = [
     Peer("River ARF", "river.ARFClassifier", {"n_models": 10, "seed": 1}, SHORT_FILES),
     Peer("SRP", "capymoa.StreamingRandomPatches", FULL, FILES, max_rows=5000),
     Peer(
-        "SGBT", "capymoa.StreamingGradientBoostedTrees", SEED, FILES, max_rows=5000, max_classes=10
+        "SGBT", "capymoa.StreamingGradientBoostedTrees", SEED, FILES, max_rows=5000, max_classes=4
     ),
     Peer(
         "SAM-kNN", "capymoa.SAMkNN", SEED, [*FILES, "late", "spoiled", "stress"], takes_gaps=False
