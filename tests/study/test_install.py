@@ -30,6 +30,11 @@ def test_a_plain_install_is_small_and_holds_all_that_the_code_imports():
     for path in [*CHECKOUT.glob("src/**/*.py"), *CHECKOUT.glob("analysis/**/*.py")]:
         text = path.read_text(encoding="utf-8")
         imported = set(re.findall(r"^(?:import|from(?= \S+ import )) (\w+)", text, re.M))
-        optional = {"river"} if path.name == "river.py" else set()
+        # The adapter and the study of detectors come with extras.
+        optional = (
+            {"river"}
+            if path.name == "river.py" or path.match("driftmix_study/*/monitor/*")
+            else set()
+        )
         for name in imported - {"driftmix", "driftmix_study", *optional, *sys.stdlib_module_names}:
             assert brought & set(map(canonicalize_name, providers[name])), f"{path} needs {name}"

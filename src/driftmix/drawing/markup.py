@@ -53,7 +53,7 @@ def markdown(table: pd.DataFrame, best: pd.DataFrame | None = None) -> str:
 
 def _padding(column: pd.Series) -> list[str]:
     """For a column of numbers, the invisible signs and digits that line up its decimal points."""
-    parts = column.str.extract(_SIGN_AND_DIGITS).fillna("")
+    parts = column.astype(str).str.extract(_SIGN_AND_DIGITS).fillna("")
     if not ((parts[1] != "") | column.isin(["", "–"])).all():
         return [""] * len(column)
     sign, longest = ("+" if parts[0].any() else ""), max(parts[1], key=len, default="")

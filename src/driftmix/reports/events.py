@@ -29,7 +29,7 @@ def _as_columns(table: Table, events: pd.DataFrame) -> Iterator[dict[str, Any]]:
         if source[first] != first and event["what"] != "missing" and not paired:
             if start <= reported.get(source[first], -1):
                 continue
-            reported[source[first]] = row
+            reported[source[first]] = 2 * row - start  # smaller moves are dated late
             before, after = (
                 table.X.iloc[max(3 * start - 2 * row, 0) : start],
                 table.X.iloc[start : row + 1],
