@@ -60,7 +60,13 @@ PEERS = [
     Peer("River ARF", "river.ARFClassifier", {"n_models": 10, "seed": 1}, SHORT_FILES),
     Peer("SRP", "capymoa.StreamingRandomPatches", FULL, FILES, max_rows=5000),
     Peer(
-        "SGBT", "capymoa.StreamingGradientBoostedTrees", SEED, FILES, max_rows=5000, max_classes=4
+        "SGBT",
+        "capymoa.StreamingGradientBoostedTrees",
+        SEED,
+        FILES,
+        max_rows=5000,
+        max_classes=4,
+        takes_gaps=False,
     ),
     Peer(
         "SAM-kNN", "capymoa.SAMkNN", SEED, [*FILES, "late", "spoiled", "stress"], takes_gaps=False
