@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import nbformat
@@ -10,6 +11,7 @@ from driftmix_study.pipeline.datasets import fetch
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts out ignoring it
 
 CHECKOUT = Path(__file__).parents[1]
 
