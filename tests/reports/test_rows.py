@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from driftmix.reports.rows import find_groups, in_time_order
+from driftmix.reports.replicates import find_groups
+from driftmix.reports.rows import in_time_order
 from driftmix.tables.reading import read_with_notes
 
 RNG = np.random.default_rng(0)
