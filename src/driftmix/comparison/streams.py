@@ -11,8 +11,9 @@ import pandas as pd
 from driftmix.comparison.protocol import Protocol, Tables
 from driftmix.comparison.result import Comparison
 from driftmix.comparison.runs import Runner
+from driftmix.core.composites import takes_gaps
 from driftmix.core.parameters import seeded
-from driftmix.core.validation import as_pandas, has_gaps, takes_gaps
+from driftmix.core.validation import as_pandas, has_gaps
 from driftmix.streams.base import StreamClassifier
 from driftmix.streams.evaluation import PrequentialResult, prequential
 from driftmix.streams.wrappers import as_stream_classifier

@@ -20,9 +20,10 @@ from driftmix.comparison.result import Comparison
 from driftmix.comparison.runs import Runner
 from driftmix.core.arrays import Ints
 from driftmix.core.classifier import Classifier
+from driftmix.core.composites import takes_gaps
 from driftmix.core.measures import Predictions
 from driftmix.core.parameters import seeded
-from driftmix.core.validation import as_pandas, check_labels, check_row_order, has_gaps, takes_gaps
+from driftmix.core.validation import as_pandas, check_labels, check_row_order, has_gaps
 
 
 class Split(NamedTuple):

@@ -184,15 +184,6 @@ def has_gaps(X: Any) -> bool:
     return bool(np.any(pd.isna(X)))
 
 
-def takes_gaps(model: Any) -> bool:
-    """Whether NaN can pass. The tags of a pipeline or a search leave that to its parts."""
-    parts = [part for part in model.get_params().values() if hasattr(part, "fit")]
-    if any("Imputer" in type(part).__name__ for part in parts):
-        return True
-    own = isinstance(model, BaseEstimator) and get_tags(model).input_tags.allow_nan
-    return all(map(takes_gaps, parts)) if parts else own
-
-
 def check_row_order(X: Any, values: Any, name: str) -> None:
     """Refuse pandas objects that index the same rows in two orders: either pairing may be meant."""
     if not (isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame)):

@@ -14,8 +14,9 @@ from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.utils import Tags
 
 from driftmix.core.arrays import Floats, Ints
+from driftmix.core.composites import takes_gaps
 from driftmix.core.parameters import count, seeded
-from driftmix.core.validation import fitted_names, takes_gaps
+from driftmix.core.validation import fitted_names
 from driftmix.streams.base import StreamClassifier, draw_seed
 from driftmix.streams.events import NO_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
