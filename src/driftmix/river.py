@@ -10,8 +10,14 @@ import pandas as pd
 from river.base import Classifier
 from sklearn.utils import get_tags
 
+from driftmix.core.column_types import coded, coded_row
 from driftmix.core.interrupts import Uninterrupted
-from driftmix.core.validation import LARGEST_VALUE, check_rows, fitted_names
+from driftmix.core.validation import (
+    LARGEST_VALUE,
+    check_rows,
+    fitted_names,
+    remember_types,
+)
 from driftmix.streams.base import StreamClassifier, draw_seed
 from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.kernels.rows import UNLABELLED
@@ -80,18 +86,24 @@ class RiverAdapter(Classifier):
             self._waiting = False
         return proba.tolist()[-1]
 
-    def _values(self, x: dict[Any, Any], keys: list[Any]) -> Any:
-        try:
-            values = [*map(x.__getitem__, keys)]
-            if len(x) == len(keys) and math.hypot(*values) <= LARGEST_VALUE:
-                return values
-        except (KeyError, TypeError, OverflowError):
-            pass
+    def _cells(self, x: dict[Any, Any], keys: list[Any]) -> list[Any]:
         new = [key for key in x if key not in keys]
         if new and self.features is None and self._early is None:
             raise ValueError(f"The variable {new[0]!r} is new: list them all in `features`.")
-        row = pd.DataFrame([[np.nan if x.get(key) is None else x[key] for key in keys]], None, keys)
-        return check_rows(self._model, row.rename(columns=str), as_fitted=False)[0]
+        return [np.nan if x.get(key) is None else x[key] for key in keys]
+
+    def _values(self, x: dict[Any, Any], keys: list[Any]) -> Any:
+        types = self._model._types
+        try:
+            values = [*map(x.__getitem__, keys)]
+            if len(x) == len(keys) and not types.text and math.hypot(*values) <= LARGEST_VALUE:
+                return values
+        except (KeyError, TypeError, OverflowError):
+            pass
+        cells = self._cells(x, keys)
+        if (row := coded_row(cells, types)) is None:
+            row = coded(pd.DataFrame([cells], columns=keys), types).to_numpy(float)
+        return check_rows(self._model, row, as_fitted=False)[0]
 
     def _place(self, position: int, x: dict[Any, Any]) -> None:
         values = self._values(x, keys := self._keys or list(x))
@@ -110,10 +122,12 @@ class RiverAdapter(Classifier):
             self._start([*(early or []), (x, y)])
         elif (code := model._codes.get(y)) is not None:
             self._place(0, x)
+            if model._types.undecided:
+                remember_types(model, [self._cells(x, self._keys)])
             self._codes[0], self._waiting = code, True
         else:
             self._place(0, x)
-            row, names = self._rows[:1], fitted_names(model)
+            row, names = [self._cells(x, self._keys)], fitted_names(model)
             model.partial_fit(row if names is None else pd.DataFrame(row, columns=names), [y])
         if early is not None:
             early.append((dict(x), y))
@@ -124,8 +138,8 @@ class RiverAdapter(Classifier):
         keys = self._keys
         if self.features is None:
             keys = sorted({*keys, *rows[-1][0]}, key=lambda k: (type(k).__name__, k))
-        values = [self._values(x, keys) for x, _ in rows]
-        self._model.fit(pd.DataFrame(np.array(values, float), columns=keys), [y for _, y in rows])
+        table = pd.DataFrame([self._cells(x, keys) for x, _ in rows], columns=keys)
+        self._model.fit(table, [y for _, y in rows])
         self._keys, self._rows = keys, np.empty((2, len(keys)))
 
     def _by_code(self, x: dict[Any, Any]) -> list[float]:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from driftmix.selection.peers import PLSDA, LogScaler, peers
+from driftmix.selection.peers import PLSDA, L1Logistic, LogScaler, peers
 
 
 def skewed(n_rows=60):
@@ -34,6 +34,28 @@ def test_pls_with_every_component_is_least_squares():
     design = np.column_stack([X, np.ones(len(X))])
     expected = design @ np.linalg.lstsq(design, np.eye(3)[y])[0]
     assert_allclose(PLSDA(24).fit(X, y).pls_.predict(X), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("C", [0.1, 1])
+def test_the_l1_logistic_regression_is_at_its_optimum(C):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 10))
+    y = X[:, 0] - X[:, 1] + rng.logistic(size=200) > 1
+    model = L1Logistic(C).fit(X, y)
+    misses, slopes = y - model.predict_proba(X)[:, 1], model.coef_[0]
+    pulls = C * misses @ X
+    assert 2 <= np.count_nonzero(slopes) < 10
+    assert_allclose(pulls[slopes != 0], np.sign(slopes[slopes != 0]), atol=0.1)
+    assert abs(pulls).max() < 1.1
+    assert misses.mean() == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", peers())
+def test_a_class_of_two_rows_draws_no_warning(name):
+    X, y = skewed()
+    y[:2] = 3
+    peers()[name].fit(X, y).predict(X)
 
 
 def test_the_inner_folds_keep_groups_whole():

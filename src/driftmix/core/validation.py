@@ -1,7 +1,5 @@
-"""Input checks that every classifier shares. None of them changes a model."""
+"""Input checks that every model shares, and what a model remembers of its columns for them."""
 
-import re
-import zlib
 from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
@@ -15,14 +13,15 @@ from sklearn.utils import check_array, column_or_1d, get_tags
 from sklearn.utils.validation import validate_data
 
 from driftmix.core.arrays import Floats
+from driftmix.core.column_types import NUMERIC, ONLY_NUMBERS, ColumnTypes, coded, coded_row, words
 
 LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
-_NUMERIC = "biuf"  # NumPy's kinds
-_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 
 
 def as_pandas(X: Any) -> Any:
     """Another library's data frame as one of pandas. Anything else stays as it is."""
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise ValueError("X is a polars LazyFrame, which holds no rows yet: pass X.collect().")
     if isinstance(X, np.ndarray | pd.DataFrame) or not nw.dependencies.is_into_dataframe(X):
         return X
     return nw.from_native(X).to_pandas()
@@ -55,12 +54,34 @@ def for_scikit_learn(X: Any) -> Any:
 
 
 def remember_columns(model: BaseEstimator, X: ArrayLike) -> None:
-    """Store the number, names and coding of the columns, once all checks have passed."""
+    """Store the number, names, types and coding of the columns, once all checks have passed."""
     validate_data(model, for_scikit_learn(X), skip_check_array=True)
     model._column_names = column_names(X)
     attrs = getattr(X, "attrs", {})  # of a table from `read_table`
     model._levels, coding = deepcopy(attrs.get("levels", {})), attrs.get("coding", {})
     model._coding = {"decimal": coding.get("decimal", ""), "times": {**coding.get("times", {})}}
+    model._types = first_types(model, model.n_features_in_)
+    remember_types(model, X)
+
+
+def first_types(model: BaseEstimator, n_columns: int) -> ColumnTypes:
+    """Those of a model that has seen no value yet."""
+    takes_text = getattr(model, "_takes_text", False)
+    return ColumnTypes(undecided=frozenset(range(n_columns) if takes_text else ()))
+
+
+def remember_types(model: BaseEstimator, X: Any) -> None:
+    """Settle the type of each column that gets its first value in `X`, which has been checked."""
+    text, undecided = model._types
+    if not undecided:
+        return
+    X = as_pandas(X)
+    empty = pd.isna(np.asarray(X, object if isinstance(X, list | tuple) else None)).all(axis=0)
+    if settled := {j for j in undecided if not empty[j]}:
+        if (table := _as_table(X, model._types)) is not None:
+            mixed = {j for j, dtype in enumerate(table.dtypes) if dtype.kind not in NUMERIC}
+            text |= {j for j in settled & mixed if words(table.iloc[:, j])}
+        model._types = ColumnTypes(text, undecided - settled)
 
 
 def check_levels(model: BaseEstimator, X: Any) -> None:
@@ -90,35 +111,6 @@ def check_columns(model: BaseEstimator, X: Any) -> None:
         validate_data(fitted, header, reset=False, skip_check_array=True)
 
 
-def _text_code(text: Any) -> int:
-    return zlib.crc32(str(text).encode())
-
-
-def _category_codes(column: pd.Series) -> Floats:
-    """A number for each text. It needs no list of the others, so a new one can come any time."""
-    positions, texts = pd.factorize(column)
-    numeric = np.array([bool(_NUMBER.fullmatch(str(text))) for text in texts], bool)
-    if column.dtype != "category" and 2 * numeric[positions[positions >= 0]].sum() >= max(
-        column.count(), 1
-    ):
-        raise ValueError(
-            f"Column {column.name!r} holds numbers as text. Convert it with pandas.to_numeric or, "
-            'if they are codes, with astype("category").'
-        )
-    return np.array([*map(_text_code, texts), np.nan])[positions]
-
-
-def _lone_row(model: BaseEstimator, X: pd.DataFrame, cells: list[Any]) -> Floats | None:
-    """A row of mixed types as floats, if each cell is a plain number or is plainly text."""
-    takes_text = getattr(model, "_takes_text", False)
-    for position, (cell, dtype) in enumerate(zip(cells, X.dtypes.tolist(), strict=True)):
-        if takes_text and type(cell) is str and not _NUMBER.fullmatch(cell):
-            cells[position] = _text_code(cell)
-        elif not (isinstance(dtype, np.dtype) and dtype.kind in _NUMERIC):
-            return None
-    return np.array([cells], float)
-
-
 def _as_expected(model: Any, X: Any) -> Floats | None:
     """`X` as floats if it is plainly what `model` was fitted to, and otherwise None.
 
@@ -132,28 +124,46 @@ def _as_expected(model: Any, X: Any) -> Floats | None:
         if len(X) != 1 and any(dtype.kind not in "iuf" for dtype in X.dtypes):
             return None
         values = X.to_numpy()
-        if values.dtype == object and len(values) == 1:
-            return _lone_row(model, X, values[0].tolist())
     else:
         return None
-    fits = values.size and values.shape[1:] == (model.n_features_in_,)
-    return np.asarray(values, float, "C") if fits and values.dtype.kind in _NUMERIC else None
+    if not values.size or values.shape[1:] != (model.n_features_in_,):
+        return None
+    types = getattr(model, "_types", ONLY_NUMBERS)
+    if values.dtype.kind in NUMERIC and not types.text:
+        return np.asarray(values, float, "C")
+    lone = values.dtype == object and len(values) == 1
+    return coded_row(values[0].tolist(), types) if lone else None
+
+
+def _as_table(X: Any, types: ColumnTypes) -> pd.DataFrame | None:
+    """`X` as a data frame, unless it is an array in which no text is expected or found."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if not isinstance(X, np.ndarray | list | tuple):
+        return None
+    if not types.text:
+        try:
+            np.real(X).astype(float, copy=False)
+            return None
+        except TypeError:  # scikit-learn explains this
+            return None
+        except ValueError:
+            pass
+    return pd.DataFrame(cells) if (cells := np.asarray(X, object)).ndim == 2 else None
 
 
 def _as_floats(model: BaseEstimator, X: Any, as_fitted: bool) -> Floats:
-    if framed := isinstance(X := as_pandas(X), pd.DataFrame):
-        for position, (name, dtype) in enumerate(X.infer_objects().dtypes.items()):
-            if pd.api.types.is_numeric_dtype(getattr(dtype, "categories", dtype)):
-                continue
-            if dtype.kind != "O" or not getattr(model, "_takes_text", False):
-                raise ValueError(f"Column {name!r} holds {dtype}, not numbers: encode or drop it.")
-            X = X.copy(deep=False)
-            X.isetitem(position, _category_codes(X.iloc[:, position]))
-    options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
-    if as_fitted:
-        if not framed or X.empty or fitted_names(model) is None:
-            return validate_data(model, for_scikit_learn(X), reset=False, **options)
+    X = as_pandas(X)
+    framed = isinstance(X, pd.DataFrame)
+    types = getattr(model, "_types", ONLY_NUMBERS) if as_fitted else ONLY_NUMBERS
+    if as_fitted and framed:
         check_columns(model, X)
+    if (table := _as_table(X, types)) is not None:
+        table = coded(table, types if as_fitted else first_types(model, table.shape[1]))
+        X = table if framed else table.to_numpy()
+    options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
+    if as_fitted and (not framed or X.empty or fitted_names(model) is None):
+        return validate_data(model, for_scikit_learn(X), reset=False, **options)
     return check_array(X, estimator=model, input_name="X", **options)
 
 

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.atomic import replacing
-from driftmix.core.validation import sorted_classes
+from driftmix.core.column_types import ONLY_NUMBERS, ColumnTypes
+from driftmix.core.validation import first_types, sorted_classes
 from driftmix.saving.monitor import describe_monitor, restore_monitor
 from driftmix.saving.selection import SELECTION_MODELS, headlong_from_version_1
 from driftmix.saving.streams import STREAM_MODELS, describe_stream, restore_stream, state_size
@@ -66,6 +67,7 @@ def save(model: Any, path: str | PathLike[str], *, max_megabytes: float = MAX_ME
         "column_names": getattr(model, "_column_names", None),
         "levels": list(getattr(model, "_levels", {}).items()),
         "coding": getattr(model, "_coding", None),
+        "column_types": _describe_types(getattr(model, "_types", ONLY_NUMBERS)),
         "transform_output": getattr(model, "_sklearn_output_config", {}).get("transform"),
         "fitted": codec.describe(model),
     }
@@ -142,6 +144,18 @@ def _restore_coding(model: Any, stored: Stored | None) -> None:
     model._coding = {name: stored[name] for name in ["decimal", "times", "id"] if name in stored}
 
 
+def _describe_types(types: ColumnTypes) -> Stored:
+    return {name: sorted(columns) for name, columns in types._asdict().items()}
+
+
+def _restore_types(model: Any, stored: Stored | None) -> None:
+    """Before version 3 none were stored, and the next rows that the model learns settle them."""
+    model._types = possible = first_types(model, model.n_features_in_)
+    if stored is not None:
+        model._types = ColumnTypes(**{name: frozenset(own) for name, own in stored.items()})
+        require(all(own <= possible.undecided for own in model._types), "types of its columns")
+
+
 def _check_columns(model: Any) -> None:
     names = model._column_names
     if names is not None:
@@ -183,6 +197,7 @@ def _read(archive: ZipFile, max_megabytes: float) -> Any:
     if content["transform_output"] is not None:
         model.set_output(transform=content["transform_output"])
     _restore_coding(model, content.get("coding"))
+    _restore_types(model, content.get("column_types"))
     codec.restore(model, fitted)
     _check_columns(model)
     return model

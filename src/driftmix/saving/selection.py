@@ -13,6 +13,7 @@ from driftmix.selection.headlong.blend import NORMAL
 from driftmix.selection.headlong.cells import Mender
 from driftmix.selection.headlong.diagnosis import Isolation
 from driftmix.selection.headlong.estimator import HeadlongDA
+from driftmix.selection.headlong.gaps import GapModel
 from driftmix.selection.headlong.kernel_ridge import KernelModel
 from driftmix.selection.headlong.procedure import Fitted
 from driftmix.selection.headlong.ridge import RidgeModel
@@ -78,7 +79,8 @@ def _describe_discriminant(model: ContaminatedDA) -> Stored:
 def _restore_discriminant(model: ContaminatedDA, stored: Stored) -> None:
     _restore_contaminated(model, stored)
     k = len(model.classes_)
-    model._log_weights = numbers(stored.get("log_weights", np.zeros(k)), k)  # version 1 has none
+    # Version 1 has no weights.
+    model._log_weights = numbers(stored.get("log_weights", np.zeros(k)), k, low=-np.inf)
 
 
 def _describe_mixture(model: ContaminatedMixture) -> Stored:
@@ -116,12 +118,33 @@ def _kernel(stored: Stored, k: int, d: int) -> KernelModel:
     )
 
 
+def _gaps(stored: Stored | None, k: int, d: int) -> GapModel:
+    """Before version 3, no gap said anything about the class."""
+    if stored is None:
+        return GapModel.empty(k)
+    m = len(stored["columns"])
+    scores = (numbers(stored[name], m, k, high=0) for name in ["present", "missing"])
+    return GapModel(indices(stored["columns"], m, below=d), *scores)
+
+
+def _describe_codes(model: HeadlongDA | SelectedModel) -> Stored:
+    return {"no_value_codes": [codes.tolist() for codes in model._no_values]}
+
+
+def _restore_codes(model: HeadlongDA | SelectedModel, stored: Stored) -> None:
+    """Before version 3, no column had a code for "no value"."""
+    by_column = stored.get("no_value_codes", [[]] * model.n_features_in_)
+    require(len(by_column) == model.n_features_in_, "codes for each column")
+    model._no_values = [numbers(codes, len(codes)) for codes in by_column]
+
+
 def _describe_alone(alone: Alone) -> Stored:
     return {
         "mender": _fields(alone.mender),
         "scaling": _fields(alone.scaling),
         "classes": pick(alone.model, _CLASSES),
         "kernel": _fields(alone.kernel),
+        "gaps": _fields(alone.gaps),
         **pick(alone, "weights offsets"),
     }
 
@@ -133,16 +156,18 @@ def _alone(stored: Stored, k: int, p: int) -> Alone:
         scaling=_scaling(stored["scaling"], p),
         model=_parameters(stored["classes"], k, p),
         kernel=kernel,
+        gaps=_gaps(stored.get("gaps"), k, p),
         **_quantities(stored, weights=(2 if kernel else 1,), offsets=(k,)),
     )
 
 
 def _describe_headlong(model: HeadlongDA) -> Stored:
     fitted = model._fitted
-    parts = pick(fitted, "mender scaling flags isolation ridge")
+    parts = pick(fitted, "mender scaling flags isolation ridge gaps")
     return {
         "column_names": model._column_names,
         "predicts_from_all": model._blended,
+        **_describe_codes(model),
         **{name: _fields(part) for name, part in parts.items()},
         "search": pick(fitted.search, "selected path"),
         "alone": _describe_alone(fitted.alone),
@@ -183,20 +208,27 @@ def _restore_headlong(model: HeadlongDA, stored: Stored) -> None:
             shrinkage=numbers(ridge["shrinkage"], low=SMALLEST, high=1),
         ),
         kernels=kernels,
+        gaps=_gaps(stored.get("gaps"), k, d),
         columns=columns,
         covariance=choices["covariance"],
         **_quantities(choices, bad=(n,), wrong=(n,), frequency=(d,), offsets=(k,)),
         **_quantities(choices, weights=(NORMAL + bool(alone.kernel) + len(kernels),)),
     )
+    _restore_codes(model, stored)
     model._adopt(fitted, model.classes_, stored["column_names"], bool(stored["predicts_from_all"]))
 
 
 def _describe_selected(model: SelectedModel) -> Stored:
-    return {"column_names": model.columns_, "alone": _describe_alone(model._alone)}
+    return {
+        "column_names": model.columns_,
+        "alone": _describe_alone(model._alone),
+        **_describe_codes(model),
+    }
 
 
 def _restore_selected(model: SelectedModel, stored: Stored) -> None:
     model.columns_ = stored["column_names"]
+    _restore_codes(model, stored)
     model._alone = _alone(stored["alone"], len(model.classes_), model.n_features_in_)
 
 

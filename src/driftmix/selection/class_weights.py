@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.parameters import one_of, positive
+from driftmix.core.parameters import not_negative, one_of
 
 
 def log_class_weights(class_weight: Any, classes: Any, codes: Ints) -> Floats:
@@ -19,4 +19,8 @@ def log_class_weights(class_weight: Any, classes: Any, codes: Ints) -> Floats:
         raise ValueError(
             f"class_weight names {sorted(unknown, key=str)}; the classes are {labels}."
         )
-    return np.log([positive(f"class_weight[{c!r}]", class_weight.get(c, 1)) for c in labels])
+    weights = [not_negative(f"class_weight[{c!r}]", class_weight.get(c, 1)) for c in labels]
+    if not any(weights):
+        raise ValueError("class_weight is 0 for every class: give at least one a weight above 0.")
+    with np.errstate(divide="ignore"):  # a class of weight 0 is never predicted
+        return np.log(weights)

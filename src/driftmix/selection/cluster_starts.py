@@ -1,15 +1,13 @@
 """First guesses at clusters, which depend neither on the variables' units nor on outliers."""
 
-import warnings
-
 import numpy as np
 from scipy.stats import iqr
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neighbors import KDTree
 
 from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.selection.blas import one_blas_thread
 from driftmix.selection.redundancy import repeated
 
 LANDMARKS = 1000  # the distinct rows among which neighbours are sought
@@ -59,7 +57,9 @@ def guess_clusters(
         rows, guess = Z[core], np.full(len(Z), -1)
         if turn % 2 and len(rows) > Z.shape[1] and np.ptp(rows, axis=0).all():
             rows = PCA(whiten=True, svd_solver="full").fit_transform(rows)  # for long clusters
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        if len(np.unique(rows, axis=0)) < n_clusters:
+            continue
+        with one_blas_thread():  # KMeans sets this limit too, and leaves it behind if fits overlap
             labels = KMeans(n_clusters, n_init=2, random_state=rng).fit_predict(rows)
         first_rows = np.unique(labels, return_index=True)[1]
         if len(first_rows) == n_clusters:

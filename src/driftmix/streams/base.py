@@ -14,7 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
 from driftmix.core.interrupts import Uninterrupted
-from driftmix.core.validation import check_labels, check_rows, remember_columns, sorted_classes
+from driftmix.core.validation import (
+    check_labels,
+    check_rows,
+    remember_columns,
+    remember_types,
+    sorted_classes,
+)
 from driftmix.streams.events import EVENT, MAX_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
 
@@ -66,6 +72,7 @@ class StreamClassifier(Classifier, ABC):
         code = self._familiar(y, classes) if fitted else None
         if code is not None and len(rows := check_rows(self, X, as_fitted=True)) == 1:
             with Uninterrupted(learning=True):
+                remember_types(self, X)
                 self._learn_one(rows, np.array([code]), np.zeros((1, len(self._codes))))
         else:
             self._learn(X, y, classes, restart=not fitted)
@@ -112,6 +119,8 @@ class StreamClassifier(Classifier, ABC):
             with Uninterrupted(learning=done > 0 or not restart):
                 if restart and not done:
                     self._restart(X, rows.shape[1])
+                elif not done:
+                    remember_types(self, X)
                 self.classes_, self._declared = final, declared
                 block = slice(done, done + max(self._block_size(), 1))
                 if not declared and len(final) > len(known):  # only the classes met so far

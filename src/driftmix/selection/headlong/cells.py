@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import log_softmax, logsumexp, ndtri
 
 from driftmix.core.arrays import Bools, Floats, Ints, blocks
 from driftmix.selection.headlong.bulk import VALUE_MARGIN, bulk, order_statistics, outside, widened
@@ -163,6 +163,22 @@ class Mender:
             np.minimum(doubts, widening * np.ptp(self.reach, axis=0)),
         )
 
+    def scattered(self, mended: Mended, gaps: Bools) -> Floats:
+        """The training rows with these `gaps` drawn at random around their means.
+
+        Equal fills would make a class that lacks a variable look narrow in it. The draws give the
+        fills the spread of the other values, as far as their doubts allow.
+        """
+        if not gaps.any():
+            return mended.rows
+        Z, rng = self._scaled(mended.rows), np.random.default_rng(0)
+        for j in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)):
+            own = gaps[:, j]
+            lacking = np.sqrt(max(Z[~own, j].var() - Z[own, j].var(), 0))
+            spreads = np.minimum(mended.doubts[own, j] / np.sqrt(1 - own.mean()), lacking)
+            Z[own, j] += spreads * rng.standard_normal(len(spreads))
+        return np.where(gaps, self._unscaled(Z), mended.rows)
+
     def draws(self, mended: Mended) -> list[Floats]:
         """The rows with their gaps at evenly spread quantiles, in a fixed order for each column."""
         quantiles = np.tile(ndtri((np.arange(DRAWS // 2) + 0.5) / DRAWS), (len(self.scales), 1))
@@ -179,11 +195,11 @@ def mend_with(mender: Mender | None, X: Floats) -> Mended:
     )
 
 
-def over_gaps(mender: Mender | None, X: Floats, proba: Callable[[Floats], Floats]) -> Floats:
-    """`proba` of the mended rows, averaged over the values that their gaps could have."""
+def over_gaps(mender: Mender | None, X: Floats, scores: Callable[[Floats], Floats]) -> Floats:
+    """Log probabilities from `scores`, averaged over the values that the rows' gaps could have."""
     mended = mend_with(mender, X)
-    result, doubtful = proba(mended.rows), mended.doubts.any(axis=1)
+    result, doubtful = scores(mended.rows), mended.doubts.any(axis=1)
     if mender and doubtful.any():
         draws = mender.draws(Mended._make(part[doubtful] for part in mended))
-        result[doubtful] = np.mean([proba(rows) for rows in draws], axis=0)
+        result[doubtful] = logsumexp([log_softmax(scores(rows), axis=1) for rows in draws], axis=0)
     return result

@@ -1,7 +1,7 @@
 """HeadlongDA: variable selection and classification from the training rows alone."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import ThreadpoolController
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
+from driftmix.core.gaps import no_value_codes, without_codes
 from driftmix.core.parameters import count, one_of, positive
 from driftmix.core.validation import (
+    as_pandas,
     check_columns,
     check_labels,
     check_row_order,
@@ -24,6 +25,7 @@ from driftmix.core.validation import (
     for_scikit_learn,
     remember_columns,
 )
+from driftmix.selection.blas import one_blas_thread
 from driftmix.selection.class_weights import log_class_weights
 from driftmix.selection.columns import check_same_columns
 from driftmix.selection.contaminated import SingularCovarianceError
@@ -32,11 +34,10 @@ from driftmix.selection.headlong.blend import ALONE, MEMBERS
 from driftmix.selection.headlong.cells import mend_with
 from driftmix.selection.headlong.kernel_ridge import MOST
 from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
-from driftmix.selection.headlong.selected import SelectedModel
+from driftmix.selection.headlong.selected import SelectedModel, codes_by_name
 from driftmix.selection.headlong.splits import group_codes, make_splits
 
 WORTH_CHECKING = 0.2  # the probability of a wrong label from which a row is pointed out
-_thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
 class HeadlongDA(SelectorMixin, Classifier):
@@ -81,6 +82,8 @@ class HeadlongDA(SelectorMixin, Classifier):
     bad_cells_ : (n_rows, n_features), mask of the training cells that were found bad and mended.
     wrong_label_proba_ : (n_rows,), each training label's probability of being wrong.
     mislabelled_ : mask of the rows where that is above 0.2, whose labels are worth checking.
+    no_value_codes_ : dict of the codes for "no value", such as -999, by column. They count as gaps.
+    telling_gaps_ : the columns whose gaps say something about the class, and count as evidence.
     reached_max_features_ : whether `max_features` ended the search.
     covariance_model_ : the chosen model's name.
     uses_unselected_ : whether `predict` reads unselected columns.
@@ -128,6 +131,8 @@ class HeadlongDA(SelectorMixin, Classifier):
         y_val: ArrayLike | None = None,
     ) -> Self:
         rows = check_rows(HeadlongDA(), X, as_fitted=False)
+        no_values = [no_value_codes(column) for column in rows.T]
+        rows = without_codes(rows, no_values)
         classes, codes = np.unique(check_labels(y, len(rows), X), return_inverse=True)
         if len(classes) < 2:
             raise ValueError("y has only one class, so no variable can separate: give two or more.")
@@ -141,12 +146,12 @@ class HeadlongDA(SelectorMixin, Classifier):
             removal=one_of("removal", self.removal, [True, False]),
             false_selections=self._false_selections(),
             log_weights=log_class_weights(self.class_weight, classes, codes),
-            validation=self._validation(X, X_val, y_val, classes),
+            validation=self._validation(X, X_val, y_val, classes, no_values),
         )
         check_row_order(X, groups, "groups")
         numbers = group_codes(groups, codes)
         splits = make_splits(self.cv, rows, codes, numbers, self.random_state)
-        with _thread_pools().limit(limits=1):  # on matrices this small, more threads only spin
+        with one_blas_thread():
             fitted = procedure.run(rows, codes, numbers, splits)
         if self.covariance not in ("auto", fitted.covariance):
             raise SingularCovarianceError(
@@ -155,7 +160,15 @@ class HeadlongDA(SelectorMixin, Classifier):
             )
 
         remember_columns(self, X)
+        self._no_values = no_values
         self._adopt(fitted, classes, column_names(X), use_all)
+        if found := self.no_value_codes_:
+            warnings.warn(
+                f'Codes for "no value" were found in {len(found)} of the columns, and are taken '
+                f"as gaps, such as {next(iter(found.values()))} in column {next(iter(found))!r}. "
+                "no_value_codes_ lists them all.",
+                stacklevel=2,
+            )
         return self
 
     def _adopt(self, fitted: Fitted, classes: Any, names: list[Any] | None, use_all: bool) -> None:
@@ -167,6 +180,8 @@ class HeadlongDA(SelectorMixin, Classifier):
             variable=[columns[j] for j in fitted.search.path["variable"]]
         )
         self.selection_frequency_, self.contaminated_ = fitted.frequency, fitted.bad > 0.5
+        self.no_value_codes_ = codes_by_name(names, self._no_values)
+        self.telling_gaps_ = [columns[j] for j in np.sort(fitted.gaps.columns)]
         self.covariance_model_ = fitted.covariance
         self.wrong_label_proba_, self.mislabelled_ = fitted.wrong, fitted.wrong > WORTH_CHECKING
         self.reached_max_features_ = self.max_features <= len(fitted.columns) < len(columns)
@@ -178,6 +193,7 @@ class HeadlongDA(SelectorMixin, Classifier):
         self.selected_model_ = model = SelectedModel()
         model.classes_, model.n_features_in_ = classes, len(fitted.columns)
         model._alone = fitted.alone
+        model._no_values = [self._no_values[j] for j in fitted.columns]
         model.columns_ = self.selected_ if names else None
         model._levels, model._coding = self._levels, getattr(self, "_coding", {})
 
@@ -200,18 +216,28 @@ class HeadlongDA(SelectorMixin, Classifier):
         return list(dict.fromkeys(positions[name] for name in names))
 
     def _validation(
-        self, X: ArrayLike, X_val: ArrayLike | None, y_val: ArrayLike | None, classes: Any
+        self,
+        X: ArrayLike,
+        X_val: ArrayLike | None,
+        y_val: ArrayLike | None,
+        classes: Any,
+        no_values: list[Floats],
     ) -> tuple[Floats, Ints] | None:
         if (self.criterion == "validation") != (X_val is not None):
             raise ValueError('criterion="validation" and X_val, y_val in fit go only together.')
         if X_val is None:
             return None
-        rows = check_same_columns(X, X_val, HeadlongDA())[1]
+        rows = without_codes(check_same_columns(X, X_val, HeadlongDA())[1], no_values)
         return rows, pd.Index(classes).get_indexer(check_labels(y_val, len(rows), X_val))
 
     def transform(self, X: ArrayLike) -> Any:
-        """The selected columns of `X`."""
+        """The selected columns of `X`, with NaN for any code for "no value"."""
+        check_is_fitted(self)
         check_columns(self, X)
+        if self.no_value_codes_:
+            rows = self._rows(X)
+            framed = isinstance(X := as_pandas(X), pd.DataFrame)
+            X = pd.DataFrame(rows, X.index, X.columns) if framed else rows
         return super().transform(for_scikit_learn(X))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Any:
@@ -223,6 +249,9 @@ class HeadlongDA(SelectorMixin, Classifier):
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self._fitted.columns)
+
+    def _rows(self, X: ArrayLike) -> Floats:
+        return without_codes(super()._rows(X), self._no_values)
 
     def _proba(self, rows: Floats) -> Floats:
         fitted = self._fitted

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import log_softmax, softmax
 
-from driftmix.core.arrays import Floats, Ints
+from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.blend import (
     ALONE,
@@ -21,6 +22,7 @@ from driftmix.selection.headlong.blend import (
 from driftmix.selection.headlong.cells import Mender, mend_with, over_gaps
 from driftmix.selection.headlong.cross_validation import CrossValidated
 from driftmix.selection.headlong.diagnosis import Isolation, stray_rows, wrong_label_proba
+from driftmix.selection.headlong.gaps import GapModel, held_out_scores, patchy, search_gaps
 from driftmix.selection.headlong.kernel_ridge import KernelModel, fit_kernel
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
@@ -35,7 +37,7 @@ from driftmix.selection.headlong.selected import (
 from driftmix.selection.headlong.splits import Split, within
 from driftmix.selection.holdout import HoldoutAccuracy
 from driftmix.selection.kernels.densities import Parameters
-from driftmix.selection.search import Criterion, Search, f_statistics, headlong_search
+from driftmix.selection.search import Criterion, Search, Step, f_statistics, headlong_search
 
 CRITERIA = ["bic", "accuracy", "log_loss", "validation"]
 CANDIDATES = ["EEE", "EEI", "VVI", "VVV"]  # the first wins unless another is surely better
@@ -63,14 +65,14 @@ class Fitted:
     kernels: list[KernelModel]  # on all variables
     weights: Floats
     offsets: Floats
+    gaps: GapModel
 
     def scaled(self, X: Floats) -> Floats:
         return self.scaling.apply(mend_with(self.mender, X)[0])
 
     def proba(self, X: Floats) -> Floats:
-        return over_gaps(
-            self.mender, X, lambda rows: softmax(self.blended(self.scaling.apply(rows)), axis=1)
-        )
+        scores = over_gaps(self.mender, X, lambda rows: self.blended(self.scaling.apply(rows)))
+        return softmax(scores + self.gaps.scores(np.isnan(X)), axis=1)
 
     def contamination(self, Z: Floats) -> Floats:
         """Each new row's probability of being bad."""
@@ -105,6 +107,7 @@ class _Table(NamedTuple):
     """The training rows, mended and scaled."""
 
     Z: Floats
+    gaps: Bools
     codes: Ints
     bad: Floats
     splits: list[Split]
@@ -144,12 +147,26 @@ class Procedure:
         search = headlong_search(
             criterion, ranking, forced=self.forced, max_size=self.max_size, removal=self.removal
         )
+        gap_steps = search_gaps(table.gaps[rows], codes, own_groups, self.max_size)
+        search = self._extended(search, gap_steps)
         # With too few rows to grade any variable, the F statistic alone decides.
         search = search._replace(selected=search.selected or [int(ranking[0])])
         columns = np.sort(search.selected)
         models = fit_selected(Z[:, columns], codes, self._covariances())
         models.setdefault("EII", nearest_mean(Z[good][:, columns], codes[good]))
         return _Selection(search, columns, models)
+
+    def _extended(self, search: Search, gap_steps: list[Step]) -> Search:
+        """The variables whose gaps tell the classes apart join, as far as there is room."""
+        if not gap_steps:
+            return search
+        selected, steps = search.selected, list(search.path.itertuples(index=False))
+        if not self.forced and search.path["gain"].sum() <= 0:  # it was only the least bad
+            selected, steps = [], []
+        joining = [step for step in gap_steps if step.variable not in selected]
+        joining = joining[: self.max_size - len(selected)]
+        path = pd.DataFrame([*steps, *joining], columns=Step._fields)
+        return Search([*selected, *(step.variable for step in joining)], path)
 
     def _covariances(self) -> list[str]:
         return CANDIDATES if self.covariance == "auto" else [self.covariance]
@@ -179,7 +196,9 @@ class Procedure:
         return options[_surely_best(np.block(scores), None if groups is None else groups[graded])]
 
     def run(self, X: Floats, codes: Ints, groups: Ints | None, splits: list[Split]) -> Fitted:
-        mender, (X, bad_cells, doubts) = Mender.fit(X, codes)
+        gaps = np.isnan(X)
+        mender, mended = Mender.fit(X, codes)
+        X = mender.scattered(mended, gaps & patchy(gaps, codes))
         scaling, flags, log_distances = screen(X, codes)
         Z, bad = scaling.apply(X), flags.bad(log_distances, codes)
         gross = (log_distances > flags.centre + flags.volumes[codes] + GROSS) * bad
@@ -192,7 +211,7 @@ class Procedure:
             return rows[good_rows(flagged[rows], codes[rows])]
 
         # The whole table comes first, with no rows to grade it.
-        everything, table = np.arange(len(Z)), _Table(Z, codes, bad, splits, validation)
+        everything, table = np.arange(len(Z)), _Table(Z, gaps, codes, bad, splits, validation)
         resamples = [(without(gross, everything), everything[:0])]
         resamples += [(without(gross, train), test[gross[test] < 0.5]) for train, test in splits]
         name, (whole, *others) = self._choose(table, resamples, groups)
@@ -207,10 +226,14 @@ class Procedure:
 
         tested = np.concatenate([everything[:0], *(test for _, test in splits)])
         truth, graded = codes[tested], (gross * stray)[tested] < 0.5
-        weights, offsets = fit_blend(held_out, truth, graded, START)
-        own_weights, own_offsets = fit_blend(held_out[ALONE], truth, graded, START_ALONE)
+        steps = search_gaps(gaps, codes, groups, self.max_size)
+        telling = np.array([step.variable for step in steps], int)
+        own_telling = np.flatnonzero(np.isin(whole.columns, telling))
+        blend = _blend(held_out, START, table, graded, gaps, telling)
+        own_gaps = gaps[:, whole.columns]
+        own_blend = _blend(held_out[ALONE], START_ALONE, table, graded, own_gaps, own_telling)
         wrong, frequency = np.zeros(len(Z)), np.zeros(X.shape[1])
-        wrong[tested] = wrong_label_proba(blended(held_out, weights, offsets), truth)
+        wrong[tested] = wrong_label_proba(blend.held_out, truth)
         del held_out
         for own in others:
             frequency[own.columns] += 1
@@ -219,8 +242,9 @@ class Procedure:
             scaling=scaling.of(whole.columns),
             model=whole.model(name),
             kernel=fit_kernel(Z[:, whole.columns], codes, rows, [])[0],
-            weights=own_weights,
-            offsets=own_offsets + self.log_weights,
+            weights=own_blend.weights,
+            offsets=own_blend.offsets + self.log_weights,
+            gaps=own_blend.gaps,
         )
         return Fitted(
             mender=mender,
@@ -228,8 +252,8 @@ class Procedure:
             flags=flags_of_new,
             isolation=Isolation.fit(ridge.whiten(Z), codes, rows, bad > 0.5, groups)[0],
             bad=homeless,
-            wrong=wrong * (1 - homeless) * (doubts[:, whole.columns].max(axis=1) < VAGUE),
-            bad_cells=np.argwhere(bad_cells),
+            wrong=wrong * (1 - homeless) * (mended.doubts[:, whole.columns].max(axis=1) < VAGUE),
+            bad_cells=np.argwhere(mended.bad),
             search=whole.search,
             columns=whole.columns,
             frequency=frequency / max(len(splits), 1),
@@ -237,9 +261,32 @@ class Procedure:
             alone=alone,
             ridge=ridge,
             kernels=kernels,
-            weights=weights,
-            offsets=offsets + self.log_weights,
+            weights=blend.weights,
+            offsets=blend.offsets + self.log_weights,
+            gaps=blend.gaps,
         )
+
+
+class _Blend(NamedTuple):
+    weights: Floats
+    offsets: Floats
+    gaps: GapModel  # raised to its exponent
+    held_out: Floats  # the blended scores
+
+
+def _blend(
+    members: Floats, start: Floats, table: _Table, graded: Bools, gaps: Bools, telling: Ints
+) -> _Blend:
+    """The blend of these held-out scores, with the `telling` columns' gaps as one more member."""
+    codes, n_members = table.codes, len(members)
+    if len(telling):
+        scores = held_out_scores(gaps, codes, telling, table.splits)
+        members = np.concatenate([members, scores[None]], dtype=members.dtype)
+        start = np.append(start, 1)
+    truth = np.concatenate([codes[:0], *(codes[test] for _, test in table.splits)])
+    weights, offsets = fit_blend(members, truth, graded, start)
+    gap_model = GapModel.fit(gaps, codes, telling).raised_to(weights[-1])
+    return _Blend(weights[:n_members], offsets, gap_model, blended(members, weights, offsets))
 
 
 def _log_scores(model: Parameters, Z: Floats, truth: Ints) -> Floats:

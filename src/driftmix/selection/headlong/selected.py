@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
+from driftmix.core.gaps import without_codes
 from driftmix.core.validation import as_pandas, check_levels
 from driftmix.selection.fitting import (
     SEARCH,
@@ -21,6 +22,7 @@ from driftmix.selection.fitting import (
     fit_model,
 )
 from driftmix.selection.headlong.cells import Mender, mend_with, over_gaps
+from driftmix.selection.headlong.gaps import GapModel
 from driftmix.selection.headlong.kernel_ridge import KernelModel
 from driftmix.selection.headlong.scaling import Scaling, class_means
 from driftmix.selection.kernels.densities import Parameters
@@ -74,22 +76,30 @@ class Alone:
     kernel: KernelModel | None
     weights: Floats  # the exponents of those two models
     offsets: Floats
+    gaps: GapModel
 
     def scaled(self, X: Floats) -> Floats:
         return self.scaling.apply(mend_with(self.mender, X)[0])
 
     def proba(self, X: Floats) -> Floats:
-        return over_gaps(self.mender, X, self._proba_of_mended)
+        scores = over_gaps(self.mender, X, self._scores_of_mended)
+        return softmax(scores + self.gaps.scores(np.isnan(X)), axis=1)
 
-    def _proba_of_mended(self, X: Floats) -> Floats:
+    def _scores_of_mended(self, X: Floats) -> Floats:
         Z = self.scaling.apply(X)
         scores = self.weights[0] * soften(joint_of(self.model, Z)) + self.offsets
         if self.kernel:
             scores += self.weights[1] * self.kernel.scores(Z)
-        return softmax(scores, axis=1)
+        return scores
 
     def contamination(self, X: Floats) -> Floats:
         return contamination(self.model, self.scaled(X), np.arange(X.shape[1]))
+
+
+def codes_by_name(names: list[Any] | None, no_values: list[Floats]) -> dict[Any, list[float]]:
+    """The codes for "no value" of the columns that have some, by name or else by position."""
+    columns = zip(names or range(len(no_values)), no_values, strict=True)
+    return {name: codes.tolist() for name, codes in columns if len(codes)}
 
 
 def _pick(X: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
@@ -107,6 +117,7 @@ class SelectedModel(Classifier):
     """
 
     _alone: Alone
+    _no_values: list[Floats]  # each column's codes for "no value"
     _coding: dict[str, Any]
     columns_: list[str] | None
 
@@ -117,6 +128,10 @@ class SelectedModel(Classifier):
     @_column_names.setter
     def _column_names(self, names: list[Any] | None) -> None:
         self.columns_ = names
+
+    @property
+    def no_value_codes_(self) -> dict[Any, list[float]]:
+        return codes_by_name(self.columns_, self._no_values)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -130,7 +145,7 @@ class SelectedModel(Classifier):
         if isinstance(frame := as_pandas(X), pd.DataFrame):
             check_levels(self, frame)
             X = _pick(frame, self.columns_) if self.columns_ else frame.to_numpy()
-        return super()._rows(X)
+        return without_codes(super()._rows(X), self._no_values)
 
     def _proba(self, rows: Floats) -> Floats:
         return self._alone.proba(rows)

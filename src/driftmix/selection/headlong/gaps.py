@@ -1,0 +1,85 @@
+"""What it says about a row's class that a cell is missing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtri, xlogy
+
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.selection.headlong.bic import SharedFlagBIC
+from driftmix.selection.headlong.splits import Split
+from driftmix.selection.search import Step, headlong_search
+
+BY_CHANCE = 0.01  # the share of tables with random gaps in which some seem to depend on the class
+PATCHY = 1 / 3  # from this share of gaps on, their means would distort a variable's spread
+
+
+def _counts(gaps: Bools, codes: Ints) -> tuple[Floats, Floats]:
+    """The gaps, class × variable, and a column of the classes' sizes."""
+    members = codes == np.arange(codes.max() + 1)[:, None]
+    return np.array([gaps[own].sum(axis=0) for own in members]), members.sum(axis=1)[:, None]
+
+
+def _log_likelihood(missing: Floats, sizes: Floats) -> Floats:
+    return xlogy(missing, missing / sizes) + xlogy(sizes - missing, 1 - missing / sizes)
+
+
+def depend_on_class(gaps: Bools, codes: Ints) -> Bools:
+    """The variables that some classes lack more often than others, by the G test."""
+    missing, sizes = _counts(gaps, codes)
+    pooled = _log_likelihood(missing.sum(axis=0), sizes.sum())
+    statistics = 2 * (_log_likelihood(missing, sizes).sum(axis=0) - pooled)
+    return statistics > chdtri(len(sizes) - 1, BY_CHANCE / max(gaps.any(axis=0).sum(), 1))
+
+
+def patchy(gaps: Bools, codes: Ints) -> Bools:
+    """The variables with so many gaps, or such uneven ones, that equal fills would show."""
+    return depend_on_class(gaps, codes) | (gaps.mean(axis=0) > PATCHY)
+
+
+def search_gaps(gaps: Bools, codes: Ints, groups: Ints | None, max_size: int) -> list[Step]:
+    """The variables whose gaps tell classes apart. One stands for all that go missing with it."""
+    candidates = np.flatnonzero(depend_on_class(gaps, codes))
+    if not len(candidates):
+        return []
+    criterion = SharedFlagBIC(gaps[:, candidates].astype(float), codes, groups)
+    path = headlong_search(criterion, np.arange(len(candidates)), max_size=max_size).path
+    path["variable"] = candidates[path["variable"].astype(int)]
+    return [Step(*step) for step in path.itertuples(index=False) if step.gain > 0]
+
+
+@dataclass(frozen=True)
+class GapModel:
+    """In each class, each of some variables is missing at its own rate, independently."""
+
+    columns: Ints
+    present: Floats  # the score of a value, variable × class
+    missing: Floats  # that of a gap
+
+    @classmethod
+    def fit(cls, gaps: Bools, codes: Ints, columns: Ints) -> "GapModel":
+        """Every class gets one more row, which is missing at the rate of all rows."""
+        missing, sizes = _counts(gaps[:, columns], codes)
+        usual = (missing.sum(axis=0) + 0.5) / (len(codes) + 1)
+        rates = ((missing + usual) / (sizes + 1)).T
+        return cls(columns, np.log1p(-rates), np.log(rates))
+
+    @classmethod
+    def empty(cls, n_classes: int) -> "GapModel":
+        return cls(np.zeros(0, int), np.zeros((0, n_classes)), np.zeros((0, n_classes)))
+
+    def scores(self, gaps: Bools) -> Floats:
+        """Log likelihoods, row × class."""
+        return gaps[:, self.columns] @ self.missing + ~gaps[:, self.columns] @ self.present
+
+    def raised_to(self, exponent: float) -> "GapModel":
+        return replace(self, present=exponent * self.present, missing=exponent * self.missing)
+
+
+def held_out_scores(gaps: Bools, codes: Ints, columns: Ints, splits: list[Split]) -> Floats:
+    """The gap model's scores of each split's test rows, from its training rows."""
+    scores = [
+        GapModel.fit(gaps[train], codes[train], columns).scores(gaps[test])
+        for train, test in splits
+    ]
+    return np.vstack([np.zeros((0, codes.max() + 1)), *scores])
