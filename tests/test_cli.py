@@ -4,6 +4,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
 
 from driftmix import load, make_changing_stream
 from driftmix.cli import main
@@ -26,6 +27,7 @@ def file(tmp_path, monkeypatch):
 def check_report(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert "<b>" not in page and "<i>" not in page
+    assert "rows of your data" in page.split("The model")[-1]
     assert (
         "Set aside as identifiers" in page and "missing label" in page and "Missing cells" in page
     )
@@ -90,6 +92,20 @@ def test_stream_sees_a_new_rule_and_a_jump_in_the_rows_without_labels(tmp_path):
     assert events["kind"].tolist() == ["virtual", "real"]
     assert events["start"].tolist() == pytest.approx([1802, 1002], abs=40)
     assert "Retraining pays." in (tmp_path / "s_stream/report.html").read_text(encoding="utf-8")
+
+
+def test_a_report_runs_inside_ipython_and_makes_no_profile(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "profile"))
+    main(["monitor", "my data.csv", "--missing", "-9.9e37"])
+    assert not (tmp_path / "profile").exists()
+    shell = InteractiveShell.instance()
+    try:
+        main(["monitor", "my data.csv", "--out", "inside"])
+        assert InteractiveShell.instance() is shell and "report" not in shell.user_ns
+    finally:
+        shell.cleanup()
+        InteractiveShell.clear_instance()
+    assert '"output_type": "display_data"' in (tmp_path / "inside/monitor_report.ipynb").read_text()
 
 
 def test_select_writes_a_report(tmp_path):

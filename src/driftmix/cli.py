@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -31,6 +32,8 @@ ROLES = {
 def _add_reading_options(add: Callable[..., Any]) -> None:
     add("--keep", metavar="NAME", action="append", help="a column to use, whatever it looks like")
     add("--ignore", metavar="NAME", action="append", help="a column to leave out")
+    codes = "a further code for a gap, such as -1 or n.d."
+    add("--missing", metavar="CODE", action="append", help=codes)
     add("--header", action=argparse.BooleanOptionalAction, help="whether there is a header")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", metavar="NAME", help="that of the text files, such as cp1252")
@@ -104,7 +107,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _report(options: argparse.Namespace) -> None:
     out = Path(options.out or f"{Path(options.file or 'example').stem}_{options.command}")
-    names = ["keep", "ignore", "header", "decimal", "encoding", "like", *ROLES[options.command]]
+    names = ["keep", "ignore", "header", "decimal", "encoding", "missing", "like"]
+    names += ROLES[options.command]
     parameters = {name: value for name, value in vars(options).items() if name != "command"}
     reading = {name: value for name in names if (value := parameters.pop(name)) is not None}
     parameters |= {"reading": reading, "out": str(out)}
@@ -122,9 +126,24 @@ def _predict(options: argparse.Namespace) -> None:
     print(*predict_file(**given), sep="\n", file=sys.stderr)
 
 
+def _with_codes_attached(arguments: list[str]) -> list[str]:
+    """argparse would take a code such as -9.9e37 or -999,0 for an option."""
+    words: list[str] = []
+    for word in arguments:
+        if words[-1:] == ["--missing"] and not re.match(r"--\w", word):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
+
+
 def main(arguments: list[str] | None = None) -> None:
-    options = _parser().parse_args(arguments)
-    gc.set_threshold(100_000)  # or Python keeps searching the libraries for garbage as they load
+    """Run a command. Given `arguments`, it is a guest in its caller's process."""
+    own_process = arguments is None
+    words = sys.argv[1:] if arguments is None else arguments
+    options = _parser().parse_args(_with_codes_attached(words))
+    if own_process:
+        gc.set_threshold(100_000)  # or Python keeps searching the libraries for garbage
     try:
         if options.command == "reproduce":
             more = ["--preview"] * options.preview + ["--", options.folder]
@@ -137,4 +156,5 @@ def main(arguments: list[str] | None = None) -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     finally:
-        gc.freeze()  # which spares another search on the way out
+        if own_process:
+            gc.freeze()  # which spares another search on the way out

@@ -45,6 +45,51 @@ def test_a_file_sorted_by_label_needs_a_column_that_orders_it(read):
     assert in_time_order(read(by_label, time="step"), "step").y.tolist() == ROWS["state"].tolist()
 
 
+WINTER = pd.date_range("2024-12-20", periods=600, freq="h")
+SHUFFLED = RNG.permutation(600)
+
+
+def parts(*names):
+    return {name: getattr(WINTER, name) for name in names}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        parts("year", "month", "day", "hour"),
+        parts("month", "day", "hour"),
+        parts("month"),
+        {"Year": WINTER.year, "Month": WINTER.strftime("%b"), "Day": WINTER.day},
+        {"date": WINTER.strftime("%d %b %H:%M")},
+        {"time": WINTER.strftime("%H:%M")},
+        {"date_of_birth": WINTER[SHUFFLED]},
+        {"ExpiryDate": WINTER[::-1]},
+        {"timestamp": WINTER, "last_service": WINTER[SHUFFLED]},
+    ],
+)
+def test_only_a_rows_own_time_changes_the_order(read, columns):
+    table = in_time_order(read(ROWS.assign(**columns)))
+    assert table.rows.tolist() == list(range(2, 602)) and list(table.X) == ["x"]
+
+
+@pytest.mark.parametrize(
+    "names", [("year", "month", "day", "hour"), ("year", "day_of_year", "hour")]
+)
+def test_a_time_in_parts_orders_the_rows(read, names):
+    table = in_time_order(read(ROWS.assign(**parts(*names)).iloc[SHUFFLED]))
+    assert table.times.iloc[:, 0].tolist() == WINTER.tolist()
+
+
+def test_a_doubtful_order_is_asked_about(read):
+    wrapping = {"time": (np.arange(600) + 700) % 1000}
+    for columns in [{"last_service": WINTER[SHUFFLED]}, wrapping]:
+        with pytest.raises(ValueError, match="--time"):
+            in_time_order(read(ROWS.assign(**columns)))
+    clock = pd.date_range("2025-01-01", periods=600, freq="2min").strftime("%H:%M")
+    with pytest.raises(ValueError, match="not clear"):
+        in_time_order(read(ROWS.assign(time=clock).sort_values(["state", "time"])))
+
+
 def test_two_time_columns_are_asked_about(read):
     with pytest.raises(ValueError, match="--time"):
         in_time_order(read(ROWS.assign(a=HOURS, b=HOURS[::-1]).sort_values("state")))

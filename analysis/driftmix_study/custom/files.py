@@ -18,7 +18,9 @@ def parse_files(
     pairs = []
     for entry in entries or []:
         known = [
-            field.name for field in fields(Options) if field.name not in ("labelled", "lenient")
+            field.name
+            for field in fields(Options)
+            if field.name not in ("labelled", "lenient", "max_rows")
         ]
         check_keys(entry, "path", ["label", *known])
         path = folder / Path(entry["path"]).expanduser()

@@ -22,11 +22,12 @@ FILES = ["dvc.yaml", ".dvcignore", "requirements.txt"]
 PACKAGES = {"src/driftmix": PACKAGE, "analysis/driftmix_study": Path(__file__).parents[1]}
 
 
-def _require_dvc() -> None:
-    if find_spec("dvc") is None:
-        command = shlex.join([sys.executable, "-m", "pip", "install", "dvc"])
+def _require_packages() -> None:
+    needed = ["dvc", "river"]
+    if not all(map(find_spec, needed)):
+        command = shlex.join([sys.executable, "-m", "pip", "install", *needed])
         raise FileNotFoundError(
-            f"The pipeline needs DVC, from the extra `pipeline`. Install it with:\n{command}"
+            f"The pipeline needs DVC and River, from the extra `pipeline`. Install them:\n{command}"
         )
 
 
@@ -78,14 +79,14 @@ def run_pipeline(folder: Path, modules: list[Path], **variables: str) -> int:
 
 def run_apart(folder: Path, preview: bool) -> int:
     """Run this compendium's pipeline in `folder`, with its code and its cache."""
-    _require_dvc()
+    _require_packages()
     lay_out(root(), folder, preview)
     return run_pipeline(folder, [root()], DRIFTMIX_CACHE=str(cache_folder()))
 
 
 def reproduce_in(folder: Path, preview: bool) -> int:
     """Start the installed compendium in a user's folder, or go on with it, edits included."""
-    _require_dvc()
+    _require_packages()
     stamp, scale = folder / ".driftmix", "preview" if preview else "full"
     if not stamp.exists():
         if folder.exists() and any(folder.iterdir()):

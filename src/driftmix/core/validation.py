@@ -60,6 +60,7 @@ def remember_columns(model: BaseEstimator, X: ArrayLike) -> None:
     attrs = getattr(X, "attrs", {})  # of a table from `read_table`
     model._levels, coding = deepcopy(attrs.get("levels", {})), attrs.get("coding", {})
     model._coding = {"decimal": coding.get("decimal", ""), "times": {**coding.get("times", {})}}
+    model._coding["gaps"] = deepcopy(coding.get("gaps", {}))
     model._types = first_types(model, model.n_features_in_)
     remember_types(model, X)
 

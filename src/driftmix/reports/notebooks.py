@@ -1,12 +1,13 @@
 """Finding the compendium's notebooks, and running a report's."""
 
+import ast
 import json
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.capture import capture_output
-from traitlets.config import Config
+from IPython.core.formatters import DisplayFormatter
+from IPython.display import display
 
 from driftmix.core.sources import PACKAGE
 
@@ -14,13 +15,16 @@ from driftmix.core.sources import PACKAGE
 COMPENDIUM = PACKAGE / "compendium" if (PACKAGE / "compendium").exists() else PACKAGE.parents[1]
 PATHS = ["file", "out", "reading", "like"]  # the parameters that are or hold a path
 
+_OUTPUTS = ContextVar[list[dict[str, Any]]]("outputs")  # of the cell that a command is running
 
-class _Shell(InteractiveShell):
-    def init_virtualenv(self) -> None:
-        """Use this interpreter's packages, whichever environment is active."""
 
-    def showtraceback(self, *arguments: Any, **options: Any) -> None:
-        """The caller reports the error."""
+def show(thing: Any) -> None:
+    """Display it under the running cell, be that a command's or Jupyter's."""
+    if (outputs := _OUTPUTS.get(None)) is None:
+        display(thing)
+    else:
+        data, metadata = DisplayFormatter().format(thing)
+        outputs.append({"output_type": "display_data", "data": data, "metadata": metadata})
 
 
 def _portable(value: Any) -> Any:
@@ -29,33 +33,33 @@ def _portable(value: Any) -> Any:
     return Path(value).name if value and Path(value).is_absolute() else value
 
 
-def _outputs(shell: InteractiveShell, source: str) -> list[dict[str, Any]]:
-    """What the code displays. What it prints goes to the terminal."""
-    with shell.display_trap, capture_output(stdout=False, stderr=False) as captured:
-        shell.run_cell(source).raise_error()
-    return [
-        {"output_type": "display_data", "data": output.data, "metadata": output.metadata}
-        for output in captured.outputs
-    ]
+def _outputs(source: str, names: dict[str, Any]) -> list[dict[str, Any]]:
+    """What the code shows, and the value of its last line. What it prints goes to the terminal."""
+    code = ast.parse(source)
+    last = code.body.pop() if code.body and isinstance(code.body[-1], ast.Expr) else None
+    token = _OUTPUTS.set([])
+    try:
+        exec(compile(code, "<cell>", "exec"), names)
+        if last and (value := eval(ast.unparse(last), names)) is not None:
+            show(value)
+        return _OUTPUTS.get()
+    finally:
+        _OUTPUTS.reset(token)
 
 
 def executed(path: Path, parameters: dict[str, Any]) -> bytes:
     """The notebook with its outputs, and with these parameters, less their absolute paths.
 
-    It runs in this process, since starting a kernel would take as long as most reports do.
+    It runs as plain Python in this process: starting a kernel takes as long as most reports do.
     """
     notebook = json.loads(path.read_bytes())
     cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
-    shell = _Shell.instance(config=Config(HistoryManager={"enabled": False}))
-    try:
-        for number, cell in enumerate(cells, 1):
-            source = "".join(cell["source"])
-            cell |= {"execution_count": number, "outputs": _outputs(shell, source)}
-            if "parameters" in cell["metadata"].get("tags", []):
-                shell.push(parameters)
-                given = (f"{name} = {value!r}" for name, value in _portable(parameters).items())
-                cell["source"] = "\n".join([source, "", "# From the command line", *given])
-    finally:
-        shell.cleanup()
-        _Shell.clear_instance()
+    names: dict[str, Any] = {"__name__": "__main__"}
+    for number, cell in enumerate(cells, 1):
+        source = "".join(cell["source"])
+        cell |= {"execution_count": number, "outputs": _outputs(source, names)}
+        if "parameters" in cell["metadata"].get("tags", []):
+            names |= parameters
+            given = (f"{name} = {value!r}" for name, value in _portable(parameters).items())
+            cell["source"] = "\n".join([source, "", "# From the command line", *given])
     return json.dumps(notebook, indent=1).encode()

@@ -12,12 +12,13 @@ from typing import Any
 import jinja2
 import matplotlib
 import pandas as pd
-from IPython.display import HTML, Image, display
+from IPython.display import HTML, Image
 from matplotlib.figure import Figure
 
 from driftmix.drawing.files import figure_files, table_files
 from driftmix.drawing.style import Style
 from driftmix.reports.folder import ReportFolder
+from driftmix.reports.notebooks import show
 from driftmix.tables.reading import Table, read_with_notes
 
 
@@ -53,15 +54,21 @@ class Report:
             self.folder.check(overwrite)
 
     def read(
-        self, target: str | None, reading: dict[str, Any], example: Table, labelled: str = "all"
+        self,
+        target: str | None,
+        reading: dict[str, Any],
+        example: Table,
+        max_rows: int,
+        labelled: str = "all",
     ) -> Table:
-        """The report's file or, without one, the example. `labelled` is the reader's option."""
+        """The report's file or, without one, the example. The last two are reader's options."""
         if self.file is None and (target is not None or reading):
             raise ValueError("The target and the options for reading need a file: give that too.")
         reading = reading | {"labelled": labelled}
         if earlier := reading.get("like"):
             first = read_with_notes(earlier, target, **reading | {"like": None})
             reading = reading | {"like": first.X}
+        reading["max_rows"] = max_rows
         table = example if self.file is None else read_with_notes(self.file, target, **reading)
         notes = ["{:,} rows and {:,} variables.".format(*table.X.shape)]
         if table.y is not None:
@@ -96,7 +103,7 @@ class Report:
             yield figure
             self.attach(figure_files(name, figure))
         self.sections[-1].image = b64encode(self.files[f"{name}.png"]).decode()
-        display(Image(self.files[f"{name}.png"], width=800))
+        show(Image(self.files[f"{name}.png"], width=800))
 
     def table(self, name: str, values: pd.DataFrame, shown: pd.DataFrame | None = None) -> None:
         """`values` go into a CSV file. `shown` is the same, laid out for the page."""
@@ -104,12 +111,12 @@ class Report:
         if shown is not None:
             self.sections[-1].shown = shown
             with pd.option_context("display.html.use_mathjax", False):
-                display(shown)
+                show(shown)
 
     def embed(self, template: str, **values: Any) -> None:
         """One of this folder's HTML templates joins the section."""
         self.sections[-1].html = _render(template, **values)
-        display(HTML(self.sections[-1].html))
+        show(HTML(self.sections[-1].html))
 
     def save(self) -> None:
         for paragraph in self.verdict:

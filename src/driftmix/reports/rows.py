@@ -1,5 +1,6 @@
 """What names the rows of a user's table, and their order in time."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -7,10 +8,27 @@ import numpy as np
 import pandas as pd
 
 from driftmix.core.arrays import Ints
+from driftmix.tables.kinds import words_of
 from driftmix.tables.options import find_column
 from driftmix.tables.reading import Table
+from driftmix.tables.time_parts import PARTS
+from driftmix.tables.times import CLOCK, parse_times
 
 MAX_BATCHES = 4  # so many sorted batches in a row are still a sorted file
+
+_PART = re.compile("|".join(names for names, _, _ in PARTS.values()))
+# A name that has only these words is plainly that of the row's own time.
+_OWN_TIME = re.compile(
+    rf"(({_PART.pattern}|(date|time|stamp)+|when|ts?|dt|ds|datum|zeit\w*|uhrzeit|fecha|data|temps"
+    r"|tiempo|clock|period|epoch|unix|elapsed|utc|gmt|[ce]e?[sd]?t|local|iso|[mun]?s|index|column"
+    r"|unnamed|\d+|at|on|of|and|measure\w*|record\w*|log\w*|obs\w*|sampl\w*|read\w*|event"
+    r"|collect\w*|created|order|invoice|trans\w*|trade|sales?)( |$))*"
+)
+# These dates belong to the thing that a row describes, and say nothing of when it was recorded.
+_OTHER_TIME = re.compile(
+    r"birth|\b(dob|born|bday|exp|due|until|deadline|since|hired?|joined|founded|built)\b|expir"
+    r"|maturity|best before|use by|valid (to|thr)|geburt|naissance|nacimiento|ablauf"
+)
 
 
 def _named(columns: pd.DataFrame, name: str) -> pd.Series:
@@ -29,19 +47,56 @@ def identifier(table: Table, name: str | None, classes: Any = ()) -> pd.Series |
     )
 
 
-def _time_column(table: Table, name: str | None) -> pd.Series | None:
+def _is_own_time(name: object) -> bool:
+    return _OWN_TIME.fullmatch(words_of(str(name))) is not None
+
+
+def _comes_round(times: pd.Series) -> bool:
+    """Whether these are months, hours or dates without a year, which start again in due course."""
+    if times.dtype.kind == "M":
+        return bool(times.max().year <= 1900 and times.min().year == times.max().year)
+    return bool(_PART.fullmatch(words_of(str(times.name))))
+
+
+def _across_midnight(times: pd.Series) -> pd.Series:
+    """Times of day as a run of days, if each step back is a long one. Others stay as they are."""
+    if times.dtype.kind in "Mmiuf" or not times.dropna().str.fullmatch(CLOCK).all():
+        return times
+    clock = parse_times(times, day_first=True)
+    if clock.dtype.kind != "M":
+        return times
+    hours = clock.ffill().diff() / pd.Timedelta(hours=1)
+    if hours.between(-6, 0, inclusive="neither").any() or (hours < 0).mean() > 0.1:
+        return times
+    return clock + pd.to_timedelta((hours < 0).cumsum(), "D")
+
+
+def _time_column(table: Table, name: str | None, by_label: bool) -> pd.Series | None:
+    """The column that may order the rows, if any."""
     if name is not None:
-        return _named(table.times, name)
-    names = sorted(table.times, key=lambda name: -table.times[name].nunique())
-    if not (names := [name for name in names if table.times[name].nunique() > 1]):
+        return _across_midnight(_named(table.times, name))
+    # In a file that is sorted by its label, the clock goes back with each class.
+    times = {n: own if by_label else _across_midnight(own) for n, own in table.times.items()}
+    names = [
+        name
+        for name, own in times.items()
+        if own.nunique() > 1
+        and not _OTHER_TIME.search(words_of(name))
+        and (own.dropna().is_monotonic_increasing or not _comes_round(own))
+    ]
+    if not names:
         return None
-    ordered = table.times.dropna(subset=names[0]).sort_values(names)
+    own_times = list(filter(_is_own_time, names))
+    if own_times and all(times[name].dropna().is_monotonic_increasing for name in own_times):
+        names = own_times
+    names.sort(key=lambda name: -times[name].nunique())
+    ordered = pd.DataFrame(times).dropna(subset=names[0]).sort_values(names)
     if not all(ordered[name].dropna().is_monotonic_increasing for name in names):
         raise ValueError(
             f"The time columns {names} disagree on the order of the rows. Name the one that "
             "orders them with --time."
         )
-    return table.times[names[0]]
+    return times[names[0]]
 
 
 def _sorted_by_label(labels: Ints, moments: Ints | None = None) -> bool:
@@ -70,14 +125,16 @@ def in_time_order(table: Table, time: str | None = None) -> Table:
     """The table in the order of its time column, which is the only one left in `times`."""
     labels = np.full(len(table.X), -1) if table.y is None else pd.factorize(table.y, sort=True)[0]
     by_label = _sorted_by_label(labels)
-    if (times := _time_column(table, time)) is None:
+    if (times := _time_column(table, time, by_label)) is None:
         if by_label:
             raise ValueError(
                 f"The rows are sorted by {table.y.name!r}, so each label gives away the next. Put "
                 "them in time order and name the column of times or row numbers with --time. For "
                 "rows without an order, use `driftmix select`."
             )
-        return replace(table, times=table.times[[]])
+        notes = ["The rows keep the file's order. To sort them by a column, name it with --time."]
+        notes = notes if table.times.size else []
+        return replace(table, times=table.times[[]], notes=[*table.notes, *notes])
     if times.dtype.kind not in "Mmiuf":
         raise ValueError(
             f"The order of the times in {times.name!r}, such as {times.dropna().iloc[0]!r}, is not "
@@ -85,6 +142,11 @@ def in_time_order(table: Table, time: str | None = None) -> Table:
         )
     order, known = np.arange(len(times)), times.dropna()
     if not known.is_monotonic_increasing:
+        if time is None and not _is_own_time(times.name):
+            raise ValueError(
+                f"The rows are not in the order of {times.name!r}, which may or may not be the "
+                "time of each row. Sort by it with --time, or keep the file's order with --ignore."
+            )
         if known.is_monotonic_decreasing:
             order = order[::-1]
         elif times.hasnans:
@@ -97,7 +159,9 @@ def in_time_order(table: Table, time: str | None = None) -> Table:
     breaks = np.count_nonzero(abs(np.diff(order)) != 1)
     falls = np.flatnonzero(times < times.shift())
     # To move a stray row or a block breaks the order in three places; more, and runs interleave.
-    if time is None and not by_label and 3 * len(falls) < breaks and 10 * len(falls) < len(times):
+    # A count of seconds or steps may also wrap round, which looks like a block that was moved.
+    restarts = 3 * len(falls) < breaks or (times.dtype.kind != "M" and breaks > 0)
+    if time is None and not by_label and restarts and 10 * len(falls) < len(times):
         raise ValueError(
             f"The time in {times.name!r} goes back at row {table.rows[falls[0]]}, as when a run "
             "restarts or the clocks change. Keep the file's order with --ignore, or sort by that "

@@ -141,7 +141,13 @@ def _restore_coding(model: Any, stored: Stored | None) -> None:
     require(stored["decimal"] in ("", ".", ","), "a decimal mark")
     require(isinstance(stored.get("id"), str | None), "the name of an identifier")
     require(set(stored["times"].values()) <= {True, False, None}, "orders of day and month")
-    model._coding = {name: stored[name] for name in ["decimal", "times", "id"] if name in stored}
+    gaps = stored.get("gaps", {})
+    names = [name for _, own in gaps.get("found", []) for name in own]
+    texts = [*names, *gaps.get("named", []), *gaps.get("kept", [])]
+    require(all(type(code) is float for code, _ in gaps.get("found", [])), "numbers as codes")
+    require(all(type(text) is str for text in texts), "names of codes and columns")
+    parts = ["decimal", "times", "gaps", "id"]
+    model._coding = {name: stored[name] for name in parts if name in stored}
 
 
 def _describe_types(types: ColumnTypes) -> Stored:

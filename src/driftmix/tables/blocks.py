@@ -21,6 +21,13 @@ Cells: TypeAlias = NDArray[Any]  # floats, or text without surrounding spaces
 Row: TypeAlias = tuple[int, list[str]]  # its number in the file, from 1, and its cells
 
 
+class TrueNumber(str):
+    """A workbook's number such as 1.234, whose point cannot be a mark for thousands."""
+
+    def strip(self, chars: str | None = None) -> str:
+        return self
+
+
 @dataclass(frozen=True)
 class Block:
     """Consecutive rows of a table, by column."""
@@ -29,8 +36,12 @@ class Block:
     columns: list[Cells]
     rows: Ints  # their numbers in the file
     separator: str = ""
-    declared: dict[int, str] = field(default_factory=dict)  # "number", "category" or "index"
+    declared: dict[int, str] = field(
+        default_factory=dict
+    )  # "number", "category", "index", "opaque"
     sparse: bool = False
+    open_ended: bool = False  # whether the file's last line lacks its line break
+    extremes: dict[int, Cells] = field(default_factory=dict)  # of the rows that a survey skips
 
     @cached_property
     def has_copies(self) -> bool:
@@ -42,6 +53,18 @@ class Block:
         if not isinstance(kept, slice) and kept.all():
             return self
         return replace(self, columns=[cells[kept] for cells in self.columns], rows=self.rows[kept])
+
+    def without(self, words: list[str]) -> "Block":
+        """The cells that hold one of `words` are emptied."""
+        if not words:
+            return self
+        columns = [
+            np.where(np.any([cells == word for word in words], axis=0), "", cells)
+            if cells.dtype == TEXT
+            else cells
+            for cells in self.columns
+        ]
+        return replace(self, columns=columns)
 
 
 def joined(blocks: list[Block]) -> Block:
@@ -59,6 +82,13 @@ def check_size(n_rows: int, n_columns: int, sparse: bool = False) -> None:
         )
     if n_rows * n_columns > (limit := MAX_CELLS // 2 if sparse else MAX_CELLS):
         raise ValueError(f"The table has more than {limit:,} cells. {IN_CHUNKS}")
+
+
+def check_rows(n_rows: int, limit: float) -> None:
+    if n_rows > limit:
+        raise ValueError(
+            f"The file has more than {limit:,} rows, the limit of this command. Take a part of it."
+        )
 
 
 def batches(rows: Iterator[Any], width: int) -> Iterator[list[Any]]:

@@ -13,6 +13,7 @@ import driftmix.tables.numbers as numbers
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.validation import LARGEST_VALUE
 from driftmix.tables.blocks import TEXT, Block, Cells, distinct, listing
+from driftmix.tables.codes import Codes, is_code
 from driftmix.tables.kinds import (
     CATEGORIES,
     FREE_TEXT,
@@ -24,6 +25,7 @@ from driftmix.tables.kinds import (
 )
 from driftmix.tables.numbers import is_gap, is_number, parse_number, read_numbers, sample_of
 from driftmix.tables.options import TARGET_NAMES, Options, find_column, find_columns, plain_name
+from driftmix.tables.time_parts import time_parts
 from driftmix.tables.times import is_day_first, read_seconds, written
 
 MAX_CLASSES = 200
@@ -62,7 +64,7 @@ def _read_levels(
     return np.where(np.isnan(positions), np.nan, ones)[codes]
 
 
-def _read_or_gap(mark: str, cells: Cells, rows: Ints) -> Floats:
+def _read_or_gap(mark: str, cells: Cells) -> Floats:
     """NaN for every cell that is no number that a model can take."""
     values = numbers.floats(cells, mark)
     return np.where(abs(values) <= LARGEST_VALUE, values, np.nan)
@@ -122,7 +124,7 @@ class Coding:
 
     def __init__(self, block: Block, options: Options, notes: list[str]) -> None:
         self.options, self.notes, self.lenient, like = options, notes, options.lenient, options.like
-        self.earlier = {} if like is None else like.attrs.get("coding", {})
+        self.earlier = options.earlier
         self.levels, self.times = (dict(self.earlier.get(key, {})) for key in ("levels", "times"))
         self.levels = self._levels_in_names(block) | self.levels
         kinds, target = self._earlier_kinds(), self.earlier.get("target")
@@ -135,6 +137,7 @@ class Coding:
         if missing := [name for name in kinds if name not in self.positions]:
             raise ValueError(f"The file lacks {listing(missing)}, unlike the earlier one: add it.")
         self.keep = find_columns(names, options.keep)
+        self.codes = Codes(options, self.keep)
         ignore = find_columns(list(dict.fromkeys([*names, target or names[0]])), options.ignore)
         identifier = identifier if identifier in names else options.id
         named = dict.fromkeys(find_columns(names, [identifier, options.group]), IDENTIFIERS)
@@ -144,7 +147,8 @@ class Coding:
         if options.target is not None:
             target = names[find_column(own, options.target)]
         elif like is None and options.labelled != "none":
-            target = _default_target([name for name in names if name not in named] or names)
+            free = [n for n in names if block.declared.get(self.positions[n]) != "opaque"]
+            target = _default_target([name for name in free if name not in named] or names)
         elif target in ignore or target not in names:
             target = None
         if target in named:
@@ -153,6 +157,11 @@ class Coding:
         classes = pd.factorize(self.labels_in(block))[0]
         labelled, classes = block.where(classes >= 0), classes[classes >= 0]
         block = labelled if options.labelled == "all" else block
+
+        taken = {*kinds, *self.keep, *ignore, target, identifier, options.group}
+        columns = {n: block.columns[j] for n, j in self.positions.items() if n not in taken}
+        self.time_parts = time_parts(columns)
+        named = dict.fromkeys(self.time_parts.values(), TIMES) | named
 
         self.aside: dict[str, str] = {}
         for name, j in self.positions.items():
@@ -173,7 +182,9 @@ class Coding:
         if not kinds:
             besides = " besides the target" if target else ""
             raise ValueError(f"No column{besides} holds variables. {' '.join(notes)}")
+        self.marks: dict[str, str] = {}
         self.readers = {name: self._reader(block, name, kind) for name, kind in kinds.items()}
+        self.codes.settle(notes)
         if self.levels:
             notes.append(f"Encoded as 0/1 variables: {listing(list(self.levels), 30)}.")
 
@@ -202,6 +213,8 @@ class Coding:
         j = self.positions[target]
         exact = target in self.keep or block.declared.get(j) == "category"
         labels = _labels_of(block.columns[j], target, exact, self.earlier.get("classes", []))
+        for text in self.codes.among_labels(target, labels):
+            del labels[text]
         if not labels and self.options.like is None:
             raise ValueError(f"The target {target!r} is empty: name another column.")
         self._note_spellings(target, labels)
@@ -216,18 +229,40 @@ class Coding:
             return partial(read_seconds, name, self.times[name])
         if kind == CATEGORIES:
             spellings = levels_of(cells, name in self.keep, self.levels.get(name, []))
+            spellings = {
+                text: own for text, own in spellings.items() if not self.is_code(name, text)
+            }
             self._note_spellings(name, spellings)
             levels = self.levels.setdefault(name, sorted(set(spellings.values())))
             if self.lenient:
                 spellings = {text: level for text, level in spellings.items() if level in levels}
             return partial(_read_levels, name, levels, spellings)
         mark = self._decimal_mark(block, name) if cells.dtype == TEXT else "."
-        return partial(_read_or_gap, mark) if self.lenient else partial(read_numbers, name, mark)
+        skipped = block.extremes.get(self.positions[name], cells[:0])
+        cells = np.append(cells, skipped)
+        values = _read_or_gap(mark, cells) if self.lenient else numbers.floats(cells, mark)
+        self.codes.look_at(name, values)
+        self.marks[name] = mark
+        return partial(self._read_numbers, name)
+
+    def _read_numbers(self, name: str, cells: Cells, rows: Ints) -> Floats:
+        mark = self.marks[name]
+        values = (
+            _read_or_gap(mark, cells) if self.lenient else read_numbers(name, mark, cells, rows)
+        )
+        return np.where(is_code(values, self.codes[name]), np.nan, values)
+
+    def is_code(self, name: str, cell: str) -> bool:
+        """Whether a cell of that column holds a number that stands for a gap."""
+        value = parse_number(cell, self.marks.get(name, ".,"))
+        return bool(is_code(np.array([value]), self.codes[name])[0])
 
     def _decimal_mark(self, block: Block, name: str) -> str:
         cells = block.columns[j := self.positions[name]]
         mark = self.options.decimal or numbers.decimal_mark(block, j, name, self.mark)
-        for cell in cells[np.strings.find(cells, "," if mark == "." else ".") > 0][:1]:
+        grouped = cells[np.strings.find(cells, "," if mark == "." else ".") > 0]
+        negative = cells[(np.strings.find(cells, ")") > 0) | np.strings.endswith(cells, "-")]
+        for cell in dict.fromkeys([*grouped[:1], *negative[:1]]):
             if not np.isnan(value := parse_number(cell, mark)):
                 self.notes.append(f"In {name!r}, {cell!r} was read as {value:.12g}.")
         return mark
@@ -250,5 +285,5 @@ class Coding:
         """What `like` needs besides X's columns. Numbers need nothing, so it is quick to copy."""
         classes = sorted(set(self.labels.values()))
         coding = {"target": self.target, "classes": classes, "decimal": self.mark}
-        coding |= {"levels": self.levels, "times": self.times}
+        coding |= {"levels": self.levels, "times": self.times, "gaps": self.codes.remembered()}
         return {"coding": self.earlier or coding, "levels": self.levels}

@@ -9,6 +9,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -24,7 +25,7 @@ from python_calamine import CalamineError
 
 import driftmix.tables.blocks as blocks
 from driftmix.core.arrays import Ints
-from driftmix.tables.blocks import TEXT, Block, Cells, Row, batches, check_size
+from driftmix.tables.blocks import TEXT, Block, Cells, Row, batches, check_rows, check_size
 from driftmix.tables.layout import HEAD, find_table
 from driftmix.tables.numbers import read_numbers
 from driftmix.tables.options import Options
@@ -41,6 +42,7 @@ _NOT_WESTERN = re.compile(
     rb"[\x80-\xff]{3}|[\xc2-\xdf][\x80-\xbf]|[\x81-\x83\x86-\x89\x8b\x8d-\x90\x98\x9b\x9d]"
     rb"|(?<![A-Za-z])[\xa1-\xff]{2}(?![A-Za-z])"
 )
+_EMPTY_LINE = re.compile(rb"\n[\0\r\t ,;|\"]*+(?=[\n#%])")  # or a comment
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+(?:'((?:\\.|[^'])*)'|"((?:\\.|[^"])*)"|([^\s{]+))\s*(.*)""", re.I
 )
@@ -71,17 +73,20 @@ def _check_bytes(size: int, path: Path) -> None:
         )
 
 
-def _measure(stream: IO[bytes], path: Path, whole: bool) -> tuple[int, str]:
-    """The number of lines, and the encoding to use if the user names none."""
+def _measure(stream: IO[bytes], path: Path, whole: bool) -> tuple[int, str, bool]:
+    """The number of filled lines, the usual encoding, and whether the last line is left open."""
+    ending = b""
     n_lines, encoding = 0, "utf-16" if stream.read(2) in (b"\xff\xfe", b"\xfe\xff") else ""
     stream.seek(0)
     while piece := stream.read(1 << 20) + stream.readline(1 << 20):
         _check_bytes(max(path.stat().st_size, stream.tell()) if whole else 0, path)
-        n_lines += piece.count(b"\n")
+        n_lines += piece.count(b"\n") - len(_EMPTY_LINE.findall(b"\n" + piece))
+        ending = piece[-2:].rstrip(b"\0")
         if encoding in ("", "cp1252") and not piece.isascii():
             encoding = "utf-8" if _NOT_WESTERN.search(piece) else "cp1252"
     stream.seek(0)
-    return n_lines, encoding or "utf-8"
+    open_ended = not ending.endswith((b"\n", b"\r"))
+    return n_lines + open_ended, encoding or "utf-8", open_ended
 
 
 def _separator(head: list[str]) -> str:
@@ -110,15 +115,17 @@ def _delimited(text: Iterator[str], separator: str) -> Iterator[Row]:
         raise ValueError(f"Row {number + 1} has a stray quote ({error}): pair it up.") from None
 
 
-def _arff_cells(name: str, kind: str, cells: Cells, rows: Ints) -> Cells:
+def _arff_cells(name: str, kind: str, cells: Cells, rows: Ints, missing: list[str]) -> Cells:
     """Numbers are held as floats, which is far quicker for a sparse file's many zeros."""
     try:
         return cells.astype(float) if kind == "number" else np.strings.strip(cells.astype(TEXT))
     except ValueError:
-        return read_numbers(name, ".", cells.astype(TEXT), rows)
+        return read_numbers(
+            name, ".", np.where(np.isin(cells, missing), "", cells).astype(TEXT), rows
+        )
 
 
-def _arff(text: Iterator[str]) -> Iterator[Block]:
+def _arff(text: Iterator[str], missing: list[str]) -> Iterator[Block]:
     """liac-arff gets a header of ours, since it refuses dates and repeated names."""
     lines = ((n, line.strip()) for n, line in enumerate(text, 1) if line.strip()[:1] not in "%")
     names, header, kinds, pending = list[str](), ["@relation table"], list[str](), ["{}"]
@@ -150,7 +157,9 @@ def _arff(text: Iterator[str]) -> Iterator[Block]:
                 pending.append(data.removesuffix(",") if moa else data)
                 for j, cell in next(sparse).items() if data[0] == "{" else enumerate(next(dense)):
                     cells[j] = cell or ("nan" if kinds[j] == "number" else "")
-            columns = [_arff_cells(*own, rows) for own in zip(names, kinds, grid.T, strict=True)]
+            columns = [
+                _arff_cells(*own, rows, missing) for own in zip(names, kinds, grid.T, strict=True)
+            ]
             is_sparse = any(line[0] == "{" for _, line in part)
             yield Block(names, columns, rows, "", dict(enumerate(kinds)), is_sparse)
     except arff.ArffException as error:
@@ -160,22 +169,38 @@ def _arff(text: Iterator[str]) -> Iterator[Block]:
         ) from None
 
 
-def _is_float(column: pa.Array) -> bool:
-    """Whole numbers are not, if they have more digits than a float holds, as identifiers may."""
+def _parquet_kind(column: pa.Array) -> str:
+    """Whole numbers are text if they have more digits than a float holds, as identifiers may."""
+    if pa.types.is_dictionary(column.type):
+        return "opaque" if _parquet_kind(column.dictionary) == "opaque" else "text"
+    if isinstance(column, pa.ExtensionArray):
+        return "opaque" if _parquet_kind(column.storage) == "opaque" else "text"
     if pa.types.is_integer(column.type):
-        return (pc.max(column).as_py() or 0) < 2**50
-    return pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+        return "float" if (pc.max(column).as_py() or 0) < 2**50 else "text"
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        return "float"
+    try:
+        texts = column.cast(pa.large_string())  # some programs store their text as bytes
+    except pa.ArrowException:
+        return "opaque"
+    unprintable = pc.any(pc.match_substring_regex(texts, r"[\x00-\x08]")).as_py()
+    return "opaque" if unprintable and "binary" in str(column.type) else "text"
 
 
-def _parquet_cells(column: pa.Array, is_float: bool) -> Cells:
-    if is_float:
+def _parquet_cells(column: pa.Array, kind: str) -> Cells:
+    if kind == "opaque":
+        return np.full(len(column), "", TEXT)
+    if kind == "float":
         return column.to_pandas().to_numpy(float, na_value=np.nan)
-    texts = column.to_pandas(integer_object_nulls=True).astype("string").fillna("").tolist()
-    return np.strings.strip(np.array(texts, TEXT))
+    values = column.to_pandas(integer_object_nulls=True)
+    if "binary" in str(column.type):
+        values = values.astype(object).str.decode("utf-8", "replace")
+    return np.strings.strip(np.array(values.astype("string").fillna("").tolist(), TEXT))
 
 
-def _parquet(file: pq.ParquetFile, whole: bool) -> Iterator[Block]:
-    schema, done, is_float = file.schema_arrow, 0, list[bool]()
+def _parquet(file: pq.ParquetFile, whole: bool, max_rows: float) -> Iterator[Block]:
+    schema, done, kinds = file.schema_arrow, 0, list[str]()
+    check_rows(file.metadata.num_rows, max_rows)
     check_size(file.metadata.num_rows if whole else 1, len(schema))
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     # pandas stores its index last, where the target is looked for.
@@ -186,8 +211,9 @@ def _parquet(file: pq.ParquetFile, whole: bool) -> Iterator[Block]:
     declared |= {k: "index" for k, j in enumerate(order) if schema[j].name in index}
     for batch in file.iter_batches(min(5000, blocks.GROUP_CELLS // len(names) + 1)):
         rows, done = done + 1 + np.arange(len(batch)), done + len(batch)
-        is_float = is_float or list(map(_is_float, batch.columns))
-        columns = [_parquet_cells(batch.column(j), is_float[j]) for j in order]
+        kinds = kinds or list(map(_parquet_kind, batch.columns))
+        declared |= {k: "opaque" for k, j in enumerate(order) if kinds[j] == "opaque"}
+        columns = [_parquet_cells(batch.column(j), kinds[j]) for j in order]
         yield Block(names, columns, rows, declared=declared)
 
 
@@ -196,9 +222,15 @@ def _text(text: Iterator[str], suffix: str, options: Options, notes: list[str]) 
     if any("\0" in line for line in head):
         raise UnicodeError
     if suffix == ".arff":
-        return _arff(chain(head, text))
+        return _arff(chain(head, text), options.all_missing)
     separator = _separator(head)
     return find_table(_delimited(chain(head, text), separator), options, separator, notes)
+
+
+def _spans_lines(block: Block) -> bool:
+    """Whether cells hold line breaks, so that the file has fewer rows than lines."""
+    texts = (cells for cells in block.columns if cells.dtype == TEXT)
+    return any((np.strings.find(cells, "\n") >= 0).any() for cells in texts)
 
 
 def read_blocks(path: Path, options: Options, notes: list[str], whole: bool) -> Iterator[Block]:
@@ -206,9 +238,9 @@ def read_blocks(path: Path, options: Options, notes: list[str], whole: bool) -> 
     try:
         stream, suffix = _unpacked(path)
         with stream:
-            n_lines, usual = _measure(stream, path, whole)
+            n_lines, usual, open_ended = _measure(stream, path, whole)
             if suffix in (".parquet", ".pq"):
-                yield from _parquet(pq.ParquetFile(stream), whole)
+                yield from _parquet(pq.ParquetFile(stream), whole, options.max_rows)
             elif suffix in WORKBOOKS:
                 rows = sheet_rows(stream, lambda size: _check_bytes(size, path), notes)
                 yield from find_table(rows, options, "", notes)
@@ -216,10 +248,12 @@ def read_blocks(path: Path, options: Options, notes: list[str], whole: bool) -> 
                 if usual == "cp1252" and not options.encoding:
                     notes.append("Read as Windows-1252. If it looks wrong, name the `encoding`.")
                 text = io.TextIOWrapper(stream, options.encoding or usual, newline="")
-                for block in _text(text, suffix, options, notes):
-                    n_rows = n_lines - block.rows[0] if whole else 1
-                    check_size(n_rows, len(block.names), block.sparse)
-                    yield block
+                for number, block in enumerate(_text(text, suffix, options, notes)):
+                    n_rows = n_lines - block.rows[0] + 1
+                    if number == 0 and not _spans_lines(block):
+                        check_rows(n_rows, options.max_rows)
+                    check_size(n_rows - 1 if whole else 1, len(block.names), block.sparse)
+                    yield replace(block, open_ended=open_ended)
     except UnicodeError:
         raise ValueError(
             f"The file is not text in {options.encoding or usual} throughout. Save it as UTF-8, "

@@ -39,6 +39,11 @@ _TIME = re.compile(
 )
 
 
+def words_of(name: str) -> str:
+    """As "date of birth" for DateOfBirth or date_of_birth."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip().casefold()
+
+
 def levels_of(cells: Cells, exact: bool, known: Sequence[str] = ()) -> dict[str, str]:
     """The level of each text that is no gap: its `known` or else its commonest spelling."""
     codes, texts = distinct(cells)
@@ -130,9 +135,11 @@ def _kind_of_numbers(words: str, values: Floats, classes: Ints, block: Block) ->
 def kind_of(block: Block, position: int, kept: bool, classes: Ints) -> str:
     """NUMBERS, CATEGORIES, TIMES, or another kind of thing, for which a column is set aside."""
     cells, declared = block.columns[position], block.declared.get(position)
+    if declared == "opaque":
+        return "binary or nested data"
     if not (sample := sample_of(cells)):
         return "empty"
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", block.names[position]).strip().casefold()
+    words = words_of(block.names[position])
     fractional = (re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in sample[:20])
     if kept:
         if declared != "category" and all(is_gap(t) or is_number(t) for t in distinct(cells)[1]):

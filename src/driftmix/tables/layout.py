@@ -1,16 +1,19 @@
-"""Finding the table in a grid of text: titles, the header, empty rows and remarks."""
+"""Finding the table in a grid of text: titles, the header, units, empty rows and remarks."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from statistics import median_high, mode
 
 import numpy as np
 
-from driftmix.tables.blocks import TEXT, Block, Row, batches, rows_named
+from driftmix.tables.blocks import TEXT, Block, Row, TrueNumber, batches, listing, rows_named
 from driftmix.tables.numbers import is_gap, is_number, parse_number
 from driftmix.tables.options import TARGET_NAMES, Options, plain_name
+from driftmix.tables.times import written_as_times
 
 HEAD = 200  # rows from which the layout is worked out
+MOST_UNIT_ROWS = 2  # under the header: loggers add a row such as "Avg, Max"
 
 
 def _filled(cells: list[str]) -> list[str]:
@@ -88,6 +91,28 @@ def _header(head: list[Row], options: Options, notes: list[str]) -> list[str] | 
     return first
 
 
+def _holds_units(row: list[str], body: list[list[str]], missing: list[str]) -> bool:
+    """Whether the row has words such as "m/s" above the numbers, and no cell like those below."""
+    if row[0] and "unit" not in row[0].casefold() and 2 <= len(set(row[1:])) <= len(row[1:]) / 2:
+        last = body[-1] if body else [""]
+        if not is_number(last[0]) and not written_as_times(last[:1]) and is_number(last[-1]):
+            return False  # the classes of a table that has a sample in each column
+    above_numbers = False
+    for j, cell in enumerate(row):
+        below = [cells[j] for cells in body if j < len(cells) and not is_gap(cells[j])]
+        if is_gap(cell) or not below:
+            continue
+        numeric = 2 * sum(map(is_number, below[:25])) > len(below[:25])
+        if cell == "1" and cell not in below and len(row) > 3:  # the unit of a pure number
+            continue
+        shapes = {re.sub(r"\d+", "0", text) for text in [*below, *missing]}
+        value = is_number(cell) or cell[0] in "<>" or written_as_times([cell])
+        if value or re.sub(r"\d+", "0", cell) in shapes:
+            return False
+        above_numbers |= numeric
+    return above_numbers
+
+
 def _uncommented(head: list[Row]) -> list[Row]:
     """Of the lines that open with #, only the last can be a header, as NumPy writes it."""
     n = next((k for k, (_, cells) in enumerate(head) if not cells[0].startswith("#")), 0)
@@ -114,7 +139,8 @@ def _data_rows(rows: Iterator[Row], width: int, lenient: bool, notes: list[str])
         if len(cells) < width or (len(cells) > width and _extent(cells) > width):
             raise ValueError(
                 f"Row {number} has {len(cells)} cells where the table has {width} columns. Give "
-                "each column a cell, empty if need be, and quote any cell that holds the separator."
+                "each column a cell, empty if need be, and quote any cell that holds the "
+                "separator. If the file was cut short there, delete that row."
             )
         yield number, cells[:width]
     if remarks:
@@ -142,9 +168,18 @@ def find_table(
             "The file has a single column, and needs variables and a target. Separate them by "
             "commas, semicolons, tabs, spaces or |."
         )
-    names = header[:width] if header else [f"column {j + 1}" for j in range(width)]
-    data = _data_rows(chain(head[bool(header) :], rows), width, options.lenient, notes)
+    names = list(map(str, header[:width])) if header else [f"column {j + 1}" for j in range(width)]
+    body = head[bool(header) :]
+    unit_rows = []
+    for number, cells in body[:MOST_UNIT_ROWS] if header else []:
+        if not _holds_units(cells, [own for _, own in body[MOST_UNIT_ROWS:]], options.all_missing):
+            break
+        notes.append(f"Left out as units: row {number}, {listing(_filled(cells), 5)}.")
+        unit_rows.append(number)
+    data = _data_rows(chain(body[len(unit_rows) :], rows), width, options.lenient, notes)
     for part in batches(data, width):
         numbers, texts = zip(*part, strict=True)
+        if not separator:  # a fourth decimal tells the later steps that 1.234 has no thousands
+            texts = tuple([f"{c}0" if type(c) is TrueNumber else c for c in own] for own in texts)
         columns = list(np.strings.strip(np.array(texts, TEXT)).T)
         yield Block(names, columns, np.array(numbers), separator)

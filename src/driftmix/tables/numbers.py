@@ -1,4 +1,4 @@
-"""Numbers as people write them: either decimal mark, grouped digits, per cent and currencies."""
+"""Numbers as people write them: either decimal mark, grouped digits, per cent, money and losses."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -26,6 +26,8 @@ _PATTERNS = {
     )
     for mark, other in (".,", ",.")
 }
+# Accounts write a negative number as (1.50) or 1.50-.
+NEGATIVE = re.compile(r"[$€£¥ ]*\(([^+-]+)\)([ %$€£¥]*)|([^+-]*\d[.,]\d+)-")
 _UNGROUPED = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
@@ -36,6 +38,8 @@ def is_gap(cell: str) -> bool:
 def parse_number(cell: str, marks: str = ".,") -> float:
     """The number under the first of the decimal marks that fits, or NaN."""
     plain = cell.translate(_PLAIN).strip()
+    if ("(" in plain or plain.endswith("-")) and (loss := NEGATIVE.fullmatch(plain)):
+        plain = "-" + "".join(filter(None, loss.groups())).strip()
     digits = plain.removesuffix("%").rstrip()
     for mark in marks:
         if _PATTERNS[mark].fullmatch(digits):
@@ -69,7 +73,8 @@ def read_numbers(name: str, mark: str, cells: Cells, rows: Ints) -> Floats:
             raise ValueError(
                 f"Row {rows[unread][codes == code][0]} has {cell!r} in column {name!r}, which "
                 f"otherwise holds finite numbers written like 1{mark}5. Correct the cell, or empty "
-                "it if the value is missing. For categories, name the column under `keep`."
+                "it if the value is missing. Name a code for a gap under `missing`, and a column "
+                "of categories under `keep`."
             )
     return values
 

@@ -1,16 +1,20 @@
 """What a user can tell the reader, where it would otherwise judge for itself."""
 
 import codecs
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from numbers import Real
+from typing import Any, Literal
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from driftmix.tables.blocks import listing
 
 TARGET_NAMES = {"class", "label", "target"}
+_DECIMAL = re.compile(r"\d+[.,]\d+")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Options:
     decimal: str | None = None
     encoding: str | None = None
     like: pd.DataFrame | None = None
+    missing: Sequence[str | float] | str | float = ()
     time: str | None = None
     id: str | None = None
     group: str | None = None
@@ -29,6 +34,7 @@ class Options:
     labelled: Literal["all", "some", "none"] = "all"
     # For predicting: no row is taken for a total, and a cell that cannot be read is a gap.
     lenient: bool = False
+    max_rows: float = math.inf  # a command's limit
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -41,10 +47,31 @@ class Options:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
             raise ValueError(f"There is no encoding {self.encoding!r}: try 'cp1252'.") from None
+        if not all(isinstance(code, str | Real) for code in self._given_missing):
+            raise ValueError(f"missing must list numbers or texts, not {self.missing!r}.")
+
+    @property
+    def earlier(self) -> dict[str, Any]:
+        """The coding of `like`."""
+        return {} if self.like is None else self.like.attrs.get("coding", {})
+
+    @property
+    def _given_missing(self) -> list[Any]:
+        if is_list_like(self.missing) and not isinstance(self.missing, dict):
+            return list(self.missing)  # type: ignore[arg-type]
+        return [] if self.missing is None else [self.missing]
+
+    @property
+    def all_missing(self) -> list[str]:
+        """The codes for a gap that were named for this file or the earlier one, as text."""
+        codes = [*self.earlier.get("gaps", {}).get("named", []), *self._given_missing]
+        return list(dict.fromkeys(str(code).strip() for code in codes))
 
 
 def plain_name(name: object) -> str:
-    return re.sub(r"[\s_]", "", str(name)).casefold()
+    """Without case, spaces and underscores; a number, without the zeros that end its decimals."""
+    plain = re.sub(r"[\s_]", "", str(name)).casefold()
+    return plain.replace(",", ".").rstrip("0").rstrip(".") if _DECIMAL.fullmatch(plain) else plain
 
 
 def find_column(names: list[str], wanted: object) -> int:

@@ -17,9 +17,9 @@ from driftmix.tables.blocks import MAX_CELLS, TEXT, Block, distinct, listing, re
 from driftmix.tables.coding import Coding, indicators, unique
 from driftmix.tables.formats import read_blocks
 from driftmix.tables.kinds import FREE_TEXT, IDENTIFIERS, TIMES
-from driftmix.tables.numbers import is_gap
+from driftmix.tables.numbers import is_gap, is_number
 from driftmix.tables.options import Options, find_columns
-from driftmix.tables.survey import check_orientation, find_summaries, survey
+from driftmix.tables.survey import check_orientation, find_cut, find_summaries, survey, without_cut
 from driftmix.tables.times import times_frame, written
 
 
@@ -64,7 +64,7 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
             read = np.atleast_2d(reader(cells, block.rows).T)
             gaps[name] += (empty := np.isnan(read[0])).sum()
             for k in np.flatnonzero(empty) if coding.lenient else []:
-                if not is_gap(str(cells[k])):
+                if not is_gap(str(cells[k])) and not coding.is_code(name, str(cells[k])):
                     unknown.setdefault(block.rows[k], []).append(f"{name}: {cells[k]}")
             part[:, left : (left := left + len(read))] = read.T
         for name, parts in texts.items():
@@ -90,7 +90,9 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
         {name: pd.concat(parts).set_axis(index) for name, parts in texts.items()}, index
     )
     times = [name for name in texts if coding.aside[name] == TIMES]
-    parsed = times_frame(frame[times], find_columns(times, [coding.options.time]))
+    parsed = times_frame(
+        frame[times], find_columns(times, [coding.options.time]), coding.time_parts
+    )
     y, identifiers = y if coding.labels else None, frame.drop(columns=times)
     return Table(X, y, numbers[kept], notes, identifiers, parsed, unknown)
 
@@ -105,8 +107,15 @@ def _tables(
     file, notes, whole = Path(path).expanduser(), list[str](), not chunk_size
     if not file.is_file():
         raise FileNotFoundError(f"There is no file {file}: check its name and folder.")
+    words = [code for code in options.all_missing if not is_number(code)]
+
+    def read(notes: list[str]) -> Iterator[Block]:
+        return (block.without(words) for block in read_blocks(file, options, notes, whole))
+
     try:
-        surveyed, n_rows = survey(read_blocks(file, options, notes, whole))
+        surveyed, n_rows = survey(read(notes), options.max_rows)
+        cut = find_cut(surveyed, notes)
+        surveyed = without_cut(surveyed, cut)
         found = np.zeros(len(surveyed.rows), bool)
         if not options.lenient:
             check_orientation(surveyed, options.target)
@@ -114,9 +123,9 @@ def _tables(
         totals = surveyed.rows[found]
         coding, start = Coding(surveyed.where(~found), options, notes), 0
         complete = len(surveyed.rows) == n_rows
-        source = iter([surveyed]) if complete else read_blocks(file, options, [], whole)
+        source = iter([surveyed]) if complete else read([])
         del surveyed
-        blocks = (block.where(~np.isin(block.rows, totals)) for block in source)
+        blocks = (without_cut(block, cut).where(~np.isin(block.rows, totals)) for block in source)
         if whole:
             yield _table(coding, regrouped(blocks), n_rows, 0, aside)
             return
@@ -149,12 +158,13 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     like: pd.DataFrame | None = None,
+    missing: Sequence[str | float] | str | float = (),
 ) -> tuple[pd.DataFrame, pd.Series]:
     """A CSV, TSV, ARFF, Excel or Parquet file as numeric variables `X` and labels `y`.
 
     `target` names the column of classes; it defaults to the last. Categories are encoded, and
-    identifiers, dates and free text are set aside. Missing cells are NaN, and rows without a label
-    are left out, so that the index skips them. A `TableWarning` lists all of this.
+    identifiers, dates and free text are set aside. Missing cells and codes such as -999 are NaN.
+    Rows without a label are left out, and the index skips them. A `TableWarning` lists all of this.
 
     Parameters
     ----------
@@ -170,8 +180,11 @@ def read_table(
         Of a text file, such as "gbk". None reads UTF-8, UTF-16 and plain Western Windows-1252.
     like : DataFrame or None
         An earlier `X`, whose columns and coding the file gets. Without labels, `y` is then None.
+    missing : numbers or texts
+        Further codes for a gap, such as -1 or "n.d.".
     """
-    (table,) = _tables(path, Options(target, keep, ignore, header, decimal, encoding, like))
+    options = Options(target, keep, ignore, header, decimal, encoding, like, missing)
+    (table,) = _tables(path, options)
     _warn(table.notes)
     return table.X, table.y
 

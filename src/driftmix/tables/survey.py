@@ -2,13 +2,34 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from driftmix.core.arrays import Bools, Floats
-from driftmix.tables.blocks import Block, distinct, joined, listing, regrouped, rows_named
+from driftmix.core.gaps import MANY_VALUES
+from driftmix.tables.blocks import (
+    TEXT,
+    Block,
+    Cells,
+    check_rows,
+    distinct,
+    joined,
+    listing,
+    regrouped,
+    rows_named,
+)
 from driftmix.tables.kinds import MAX_KEPT_LEVELS
-from driftmix.tables.numbers import floats, is_gap, is_number
+from driftmix.tables.numbers import (
+    SAMPLE,
+    floats,
+    holds_numbers,
+    is_gap,
+    is_number,
+    parse_number,
+    sample_of,
+)
 from driftmix.tables.options import TARGET_NAMES, plain_name
 
 TAIL = 6  # rows at the end that may be summaries under any name
@@ -18,18 +39,31 @@ _SUMMARY = re.compile(rf"(?i)(.* )?({_WORDS})\W*|({_WORDS})[ :].*")
 _SPREAD = re.compile(r"(?i)sd|sem?|std?\W*(dev)?|cv|min|max|n")
 
 
-def survey(blocks: Iterator[Block]) -> tuple[Block, int]:
+def _extremes(cells: Cells) -> Cells:
+    """Up to three cells with each of the lowest and highest numbers, where a code would lie."""
+    values = pd.Series(floats(cells))
+    levels = np.unique(values.dropna())
+    outer = values[values.isin([*levels[:MANY_VALUES], *levels[-MANY_VALUES:]])]
+    return cells[outer.groupby(outer).head(3).index]
+
+
+def survey(blocks: Iterator[Block], max_rows: float) -> tuple[Block, int]:
     """The first rows, the last and each that brings a new level; and the number of all rows."""
     groups = regrouped(blocks)
     if (first := next(groups, None)) is None:
         raise ValueError("The file has no rows of data.")
     parts, n_rows, seen = [first], len(first.rows), dict[int, set[str]]()
     last = len(first.names) - 1
+    extremes = dict[int, Cells]()
+    check_rows(n_rows, max_rows)
     for block in groups:
+        check_rows(n_rows + len(block.rows), max_rows)
         telling = np.arange(len(block.rows)) >= len(block.rows) - TAIL
         for j, cells in enumerate(first.columns):
             if last >= 1000 and 0 < j < last and is_number(str(cells[0])):
                 continue  # numbers may be the classes, but a wide table has too many to follow
+            if holds_numbers(sample_of(cells[:SAMPLE])):
+                extremes[j] = _extremes(np.append(extremes.get(j, cells[:0]), block.columns[j]))
             known = seen[j] = seen.get(j) or set(distinct(cells)[1][: MAX_KEPT_LEVELS + 1])
             if len(known) <= MAX_KEPT_LEVELS:
                 codes, texts = distinct(block.columns[j])
@@ -38,7 +72,45 @@ def survey(blocks: Iterator[Block]) -> tuple[Block, int]:
                 known.update(texts)
         parts.append(block.where(telling))
         n_rows += len(block.rows)
-    return joined(parts), n_rows
+    return replace(joined(parts), extremes=extremes), n_rows
+
+
+def _is_stump(cell: str, above: list[str]) -> bool:
+    """Whether the last cell of a column looks like the start of one like those `above`."""
+    recent = [text for text in above[-SAMPLE:] if not is_gap(text)]
+    if is_gap(cell) or not recent or cell in above:
+        return False
+    levels = set(above)
+    if len(levels) <= min(len(above) / 3, 200) and any(text.startswith(cell) for text in levels):
+        return True
+    if len(recent) < 30 or len(cell) >= min(map(len, recent)):
+        return False
+    shapes = {re.sub(r"\d", "0", re.sub(r"^-?\d+", "0", text)) for text in recent}
+    if not is_number(recent[-1]) or not is_number(cell):
+        return len(shapes) == 1 or is_number(recent[-1])
+    fixed_decimals = len(shapes) == 1 and shapes != {"0"}
+    return fixed_decimals or bool(
+        5 * abs(parse_number(cell)) < abs(floats(np.array(recent, TEXT))).min()
+    )
+
+
+def find_cut(block: Block, notes: list[str]) -> int | None:
+    """The last row's number, if the file breaks off inside its last cell."""
+    cells = block.columns[-1]
+    if not block.open_ended or cells.dtype != TEXT or not _is_stump(cells[-1], cells[:-1].tolist()):
+        return None
+    notes.append(
+        f"The file seems cut short in row {block.rows[-1]}, so {cells[-1]!r} was read as missing. "
+        "If that cell is whole, end its line with a line break."
+    )
+    return int(block.rows[-1])
+
+
+def without_cut(block: Block, row: int | None) -> Block:
+    if row is None:
+        return block
+    last = np.where(block.rows == row, "", block.columns[-1])
+    return replace(block, columns=[*block.columns[:-1], last])
 
 
 def _evidence(rows_above: Floats, row: Floats) -> float:

@@ -11,6 +11,7 @@ from pandas.tseries.api import guess_datetime_format
 from driftmix.core.arrays import Floats, Ints
 from driftmix.tables.blocks import TEXT, Cells, distinct
 from driftmix.tables.numbers import MISSING_TEXT, floats, is_number
+from driftmix.tables.time_parts import joined_parts
 
 _MONTH = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -22,7 +23,7 @@ _DATE = re.compile(
     rf"|^(19|20)\d{{6}}[T_ -]\d\d|\d[ -]?{_MONTH}(?![a-z])|\b{_MONTH}[ .-]+\d",
     re.I,
 )
-_CLOCK = r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
+CLOCK = r"(?i)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
 _YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d\d+)"
 
 
@@ -80,7 +81,7 @@ def parse_times(texts: pd.Series, day_first: bool | None) -> pd.Series:
     else:
         plain = texts.str.replace(_YEAR_LAST, r"\3/\1/\4" if day_first else r"\1/\3/\4", regex=True)
         plain = plain.str.replace(r"^(\d{8})[_-]", r"\1T", regex=True)
-        plain = plain.mask(texts.str.fullmatch(_CLOCK, na=False), "1970-01-01 " + plain)
+        plain = plain.mask(texts.str.fullmatch(CLOCK, na=False), "1970-01-01 " + plain)
     with warnings.catch_warnings(action="ignore"):
         for form in ("ISO8601", guess_datetime_format(plain.dropna().iloc[0]), "mixed"):
             try:
@@ -101,9 +102,13 @@ def read_seconds(name: str, day_first: bool | None, cells: Cells, rows: Ints) ->
     return (pd.to_datetime(times) - pd.Timestamp(0)).dt.total_seconds().to_numpy()
 
 
-def times_frame(texts: pd.DataFrame, named: list[str]) -> pd.DataFrame:
-    """Each column parsed, and a date joined with the time of day beside it."""
-    clocks = [n for n in texts if texts[n].dropna().str.fullmatch(_CLOCK).mean() == 1]
+def times_frame(texts: pd.DataFrame, named: list[str], parts: dict[str, str]) -> pd.DataFrame:
+    """Each column parsed, a date joined with the time of day beside it, and `parts` joined."""
+    if parts and (joined := joined_parts(texts, parts)) is not None:
+        name = next((own for own in named if own in parts.values()), ", ".join(parts.values()))
+        others = times_frame(texts.drop(columns=list(parts.values())), named, {})
+        return others.assign(**{name: joined})
+    clocks = [n for n in texts if texts[n].dropna().str.fullmatch(CLOCK).mean() == 1]
     for pair in pairwise(list(texts)):
         day, clock = sorted(pair, key=lambda name: name in clocks)
         if day in texts and clock in texts and clock in clocks:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from driftmix.tables.blocks import Row
+from driftmix.tables.blocks import Row, TrueNumber
 
 MAX_EMPTY_CELLS = 10_000_000
 _FILLED = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)[^>]*(?<!/)>(?!</)""")
@@ -59,11 +59,11 @@ def _ods_merges(content: IO[bytes]) -> dict[str, list[Any]]:
 
 
 def _cell_text(cell: Any) -> str:
-    """A true number gets no three decimals, which text cells may use for thousands."""
     if not isinstance(cell, float):
         return str(cell)
     text = repr(cell).removesuffix(".0")
-    return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
+    like_thousands = text[-4:-3] == "." and 1 <= abs(cell) < 1000
+    return TrueNumber(text) if like_thousands else text
 
 
 def sheet_rows(stream: Any, check_bytes: Callable[[int], None], notes: list[str]) -> Iterator[Row]:
@@ -79,7 +79,10 @@ def sheet_rows(stream: Any, check_bytes: Callable[[int], None], notes: list[str]
                     _check_xlsx(archive.open(name))
     stream.seek(0)
     with CalamineWorkbook.from_filelike(stream) as book:
-        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        visible = [s.name for s in book.sheets_metadata if (s.typ, s.visible) == wanted]
+        if not visible:
+            raise ValueError("The workbook shows no sheet of cells: unhide the one with the table.")
         sheets = (book.get_sheet_by_name(name, load_merged_cells=not ods) for name in visible)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if len(visible) > 1:
