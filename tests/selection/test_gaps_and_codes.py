@@ -51,6 +51,20 @@ def test_a_column_that_the_new_rows_lack_is_no_worse_than_none():
     assert (accuracies(X, y) - accuracies(X[:, 1:], y)).min() > -0.03
 
 
+@pytest.mark.parametrize("n_values", [2, 6, 12])
+def test_a_column_that_the_training_rows_nearly_lack_is_no_worse_than_none(n_values):
+    X, y = table(2)
+    X[n_values:200, 5] = np.nan
+    assert (accuracies(X, y) - accuracies(np.delete(X, 5, axis=1), y)).min() > -0.015
+
+
+def test_gaps_that_are_a_little_uneven_in_many_columns_do_no_harm():
+    (X, y), rng = table(2), np.random.default_rng(2)
+    more = rng.normal(size=(len(y), 25))
+    more[rng.random(more.shape) < np.where(y, 0.3, 0.15)[:, None]] = np.nan
+    assert (accuracies(np.hstack([X, more]), y) - accuracies(X, y)).min() > -0.02
+
+
 def test_one_variable_stands_for_all_that_go_missing_together():
     X, y = table(2, 200)
     model = HeadlongDA().fit(with_gaps(X[:, 1:], y, [0, 1], [3, 4, 5]), y)

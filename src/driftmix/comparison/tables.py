@@ -46,9 +46,9 @@ def make_folds(
     check_row_order(X, groups, "groups")
     kind = StratifiedKFold if groups is None else StratifiedGroupKFold
     codes = np.unique(labels, return_inverse=True)[1]
-    for train, test in kind(n_folds, shuffle=True, random_state=random_state).split(
-        X, codes, groups
-    ):
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a rare class
+        folds = list(kind(n_folds, shuffle=True, random_state=random_state).split(X, codes, groups))
+    for train, test in folds:
         more = {} if groups is None else {"groups": np.asarray(groups)[train]}
         if len(test):
             parts = [_safe_indexing(part, rows) for rows in (train, test) for part in (X, labels)]

@@ -81,7 +81,7 @@ class Mender:
             ]
             ridge = float(RIDGES[np.argmin(misses)])
             left_out = left_out_errors(Z, n, spectrum, axes, ridge)
-            _, reach, errors = bulk(left_out, codes)
+            _, reach, errors = bulk(np.where(np.isnan(X), np.nan, left_out), codes)
             errors = np.where(np.isfinite(spreads[0]), errors.mean(axis=0).clip(1e-9), np.inf)
             # The better the other cells predict a cell, the less its own value has to stand out.
             margins = VALUE_MARGIN * min(0.2 + 3 * min(misses), 1) * spreads

@@ -10,7 +10,8 @@ from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.splits import Split
 from driftmix.selection.search import Step, headlong_search
 
-BY_CHANCE = 0.01  # the share of tables with random gaps in which some seem to depend on the class
+BY_CHANCE = 0.002  # the share of tables with random gaps in which some seem to depend on the class
+FEWEST_VALUES = 10
 PATCHY = 1 / 3  # from this share of gaps on, their means would distort a variable's spread
 
 
@@ -24,17 +25,38 @@ def _log_likelihood(missing: Floats, sizes: Floats) -> Floats:
     return xlogy(missing, missing / sizes) + xlogy(sizes - missing, 1 - missing / sizes)
 
 
-def depend_on_class(gaps: Bools, codes: Ints) -> Bools:
-    """The variables that some classes lack more often than others, by the G test."""
-    missing, sizes = _counts(gaps, codes)
+def _evidence(missing: Floats, sizes: Floats) -> Floats:
+    """Each variable's G statistic against one rate of gaps in all classes."""
     pooled = _log_likelihood(missing.sum(axis=0), sizes.sum())
-    statistics = 2 * (_log_likelihood(missing, sizes).sum(axis=0) - pooled)
-    return statistics > chdtri(len(sizes) - 1, BY_CHANCE / max(gaps.any(axis=0).sum(), 1))
+    return 2 * (_log_likelihood(missing, sizes).sum(axis=0) - pooled)
+
+
+def depend_on_class(gaps: Bools, codes: Ints) -> Bools:
+    """The variables that some classes lack more often than others."""
+    level = chdtri(codes.max(), BY_CHANCE / max(gaps.any(axis=0).sum(), 1))
+    return _evidence(*_counts(gaps, codes)) > level
 
 
 def patchy(gaps: Bools, codes: Ints) -> Bools:
     """The variables with so many gaps, or such uneven ones, that equal fills would show."""
-    return depend_on_class(gaps, codes) | (gaps.mean(axis=0) > PATCHY)
+    uneven = depend_on_class(gaps, codes)
+    # Gaps that are a little uneven in each of many variables add up.
+    missing, sizes = _counts(gaps[:, ~uneven], codes)
+    cells = sizes * max(missing.shape[1], 1)
+    in_sum = _evidence(missing.sum(axis=1, keepdims=True), cells) > chdtri(
+        len(sizes) - 1, BY_CHANCE
+    )
+    return uneven | in_sum | (gaps.mean(axis=0) > PATCHY)
+
+
+def without_scarce_values(X: Floats) -> Floats:
+    """A column of mostly gaps, whose few values cannot show its spread, becomes constant."""
+    n_values = np.isfinite(X).sum(axis=0)
+    scarce = (n_values > 0) & (n_values < min(FEWEST_VALUES, len(X) / 2))
+    if scarce.any():
+        X = X.copy()
+        X[:, scarce] = np.nanmedian(X[:, scarce], axis=0)
+    return X
 
 
 def search_gaps(gaps: Bools, codes: Ints, groups: Ints | None, max_size: int) -> list[Step]:
@@ -58,10 +80,11 @@ class GapModel:
 
     @classmethod
     def fit(cls, gaps: Bools, codes: Ints, columns: Ints) -> "GapModel":
-        """Every class gets one more row, which is missing at the rate of all rows."""
+        """Each class borrows enough average rows to hold at least one gap and one value."""
         missing, sizes = _counts(gaps[:, columns], codes)
         usual = (missing.sum(axis=0) + 0.5) / (len(codes) + 1)
-        rates = ((missing + usual) / (sizes + 1)).T
+        borrowed = 1 / np.minimum(usual, 1 - usual)
+        rates = ((missing + borrowed * usual) / (sizes + borrowed)).T
         return cls(columns, np.log1p(-rates), np.log(rates))
 
     @classmethod

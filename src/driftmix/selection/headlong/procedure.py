@@ -22,7 +22,13 @@ from driftmix.selection.headlong.blend import (
 from driftmix.selection.headlong.cells import Mender, mend_with, over_gaps
 from driftmix.selection.headlong.cross_validation import CrossValidated
 from driftmix.selection.headlong.diagnosis import Isolation, stray_rows, wrong_label_proba
-from driftmix.selection.headlong.gaps import GapModel, held_out_scores, patchy, search_gaps
+from driftmix.selection.headlong.gaps import (
+    GapModel,
+    held_out_scores,
+    patchy,
+    search_gaps,
+    without_scarce_values,
+)
 from driftmix.selection.headlong.kernel_ridge import KernelModel, fit_kernel
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.scaling import Scaling
@@ -152,7 +158,11 @@ class Procedure:
         # With too few rows to grade any variable, the F statistic alone decides.
         search = search._replace(selected=search.selected or [int(ranking[0])])
         columns = np.sort(search.selected)
-        models = fit_selected(Z[:, columns], codes, self._covariances())
+        values = Z[:, columns]
+        # A constant that is selected for its gaps would make every covariance singular.
+        flat = table.gaps[:, columns].any(axis=0) & (np.ptp(values, axis=0) == 0)
+        values[:, flat] = np.random.default_rng(0).standard_normal((len(Z), flat.sum()))
+        models = fit_selected(values, codes, self._covariances())
         models.setdefault("EII", nearest_mean(Z[good][:, columns], codes[good]))
         return _Selection(search, columns, models)
 
@@ -197,7 +207,7 @@ class Procedure:
 
     def run(self, X: Floats, codes: Ints, groups: Ints | None, splits: list[Split]) -> Fitted:
         gaps = np.isnan(X)
-        mender, mended = Mender.fit(X, codes)
+        mender, mended = Mender.fit(without_scarce_values(X), codes)
         X = mender.scattered(mended, gaps & patchy(gaps, codes))
         scaling, flags, log_distances = screen(X, codes)
         Z, bad = scaling.apply(X), flags.bad(log_distances, codes)
