@@ -185,7 +185,8 @@ class Mender:
         rng = np.random.default_rng(0)
         half = (rng.permuted(quantiles, axis=1) * rng.choice([-1, 1], quantiles.shape)).T
         Z = self._scaled(mended.rows)
-        return [self._unscaled(Z + offsets * mended.doubts) for offsets in [*half, *-half]]
+        spreads = mended.doubts.clip(max=1)  # no gap is less certain than its whole variable
+        return [self._unscaled(Z + offsets * spreads) for offsets in [*half, *-half]]
 
 
 def mend_with(mender: Mender | None, X: Floats) -> Mended:
