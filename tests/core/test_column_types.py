@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from driftmix import ContaminatedDA, DriftMixture, HeadlongDA, load, save
+from driftmix import ContaminatedDA, DriftMixture, HeadlongDA, load, prequential, save
 from driftmix.river import RiverAdapter
 
 RNG = np.random.default_rng(0)
@@ -75,6 +75,14 @@ def test_the_first_values_settle_the_type_of_an_empty_column(form, n_rows):
             model.predict(form(TABLE[:1].assign(**{name: cell})))
 
 
+def test_an_array_may_hold_the_gap_of_pandas():
+    model = HeadlongDA().fit(TABLE[["size"]].to_numpy(), Y)
+    expected = model.predict_proba([[np.nan], [1.0]])
+    assert_array_equal(model.predict_proba(np.array([[pd.NA], [1.0]])), expected)
+    with pytest.raises(ValueError, match="'ERR'"):
+        model.transform([["ERR"], [1.0]])
+
+
 def test_river_rows_keep_their_types():
     rows, adapter = TABLE.to_dict("records"), RiverAdapter(DriftMixture(random_state=0))
     rows[0] |= {"size": None, "site": None}
@@ -97,6 +105,10 @@ def test_every_model_takes_decimals_and_explains_words_and_lazy_frames(kind):
     assert_allclose(model.predict_proba(decimals), model.predict_proba(floats))
     with pytest.raises(ValueError, match="'size' holds text such as 'ERR'"):
         model.predict(pd.DataFrame({"size": [1.5, "ERR"]}))
-    for use in [model.predict, lambda X: kind().fit(X, Y)]:
+    for use in [
+        model.predict,
+        lambda X: kind().fit(X, Y),
+        lambda X: prequential(DriftMixture(), X, Y),
+    ]:
         with pytest.raises(ValueError, match=r"LazyFrame.*collect"):
             use(floats.lazy())

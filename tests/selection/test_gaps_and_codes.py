@@ -88,6 +88,9 @@ def test_a_code_is_a_gap_in_every_method_and_after_loading(code, tmp_path):
     whole, selected = load(tmp_path / "whole"), load(tmp_path / "selected")
     assert whole.no_value_codes_ == {"v0": [code], "v5": [code]}
     assert selected.no_value_codes_["v0"] == [code]
+    assert_array_equal(
+        np.isnan(whole.transform(coded.astype("float32"))), gaps[whole.selected_].isna()
+    )
     assert_array_equal(whole.transform(coded), expected.transform(gaps))
     for model, twin in [(whole, expected), (selected, expected.selected_model_)]:
         assert_allclose(model.predict_proba(coded), twin.predict_proba(gaps))

@@ -40,7 +40,9 @@ def without_codes(X: Floats, codes: Sequence[Floats]) -> Floats:
     coded = [column for column, found in enumerate(codes) if len(found)]
     blanked = X.copy() if coded else X
     for column in coded:
-        blanked[np.isin(X[:, column], codes[column]), column] = np.nan
+        # -99.9 is the same code in 32 bits as in 64.
+        matches = abs(X[:, column, None] - codes[column]) <= 1e-7 * np.abs(codes[column])
+        blanked[matches.any(axis=1), column] = np.nan
     return blanked
 
 

@@ -18,10 +18,14 @@ from driftmix.core.column_types import NUMERIC, ONLY_NUMBERS, ColumnTypes, coded
 LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
 
 
-def as_pandas(X: Any) -> Any:
-    """Another library's data frame as one of pandas. Anything else stays as it is."""
+def refuse_lazy(X: Any) -> None:
     if nw.dependencies.is_polars_lazyframe(X):
         raise ValueError("X is a polars LazyFrame, which holds no rows yet: pass X.collect().")
+
+
+def as_pandas(X: Any) -> Any:
+    """Another library's data frame as one of pandas. Anything else stays as it is."""
+    refuse_lazy(X)
     if isinstance(X, np.ndarray | pd.DataFrame) or not nw.dependencies.is_into_dataframe(X):
         return X
     return nw.from_native(X).to_pandas()
@@ -146,8 +150,9 @@ def _as_table(X: Any, types: ColumnTypes) -> pd.DataFrame | None:
         try:
             np.real(X).astype(float, copy=False)
             return None
-        except TypeError:  # scikit-learn explains this
-            return None
+        except TypeError:  # unless the cause is pandas.NA, scikit-learn explains it
+            if not has_gaps(X):
+                return None
         except ValueError:
             pass
     return pd.DataFrame(cells) if (cells := np.asarray(X, object)).ndim == 2 else None

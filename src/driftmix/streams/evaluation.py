@@ -13,7 +13,13 @@ from sklearn.utils import _safe_indexing, indexable
 from driftmix.core.arrays import Floats, Ints, blocks
 from driftmix.core.measures import Predictions
 from driftmix.core.parameters import between, count
-from driftmix.core.validation import check_labels, check_row_order, check_rows, sorted_classes
+from driftmix.core.validation import (
+    check_labels,
+    check_row_order,
+    check_rows,
+    refuse_lazy,
+    sorted_classes,
+)
 from driftmix.streams.base import StreamClassifier
 from driftmix.streams.events import MAX_EVENTS, NO_EVENTS, Events
 from driftmix.streams.kernels.rows import UNLABELLED
@@ -80,6 +86,7 @@ def prequential(
     """
     if not hasattr(model, "partial_fit"):
         raise TypeError(f"{model!r} has no partial_fit, so it cannot learn from a stream.")
+    refuse_lazy(X)
     (X,) = indexable(X)
     n_rows = np.shape(X)[0]
     labels = check_labels(y, n_rows, X).copy()

@@ -17,7 +17,6 @@ from driftmix.core.gaps import no_value_codes, without_codes
 from driftmix.core.parameters import count, one_of, positive
 from driftmix.core.validation import (
     as_pandas,
-    check_columns,
     check_labels,
     check_row_order,
     check_rows,
@@ -232,10 +231,8 @@ class HeadlongDA(SelectorMixin, Classifier):
 
     def transform(self, X: ArrayLike) -> Any:
         """The selected columns of `X`, with NaN for any code for "no value"."""
-        check_is_fitted(self)
-        check_columns(self, X)
+        rows = self._rows(X)
         if self.no_value_codes_:
-            rows = self._rows(X)
             framed = isinstance(X := as_pandas(X), pd.DataFrame)
             X = pd.DataFrame(rows, X.index, X.columns) if framed else rows
         return super().transform(for_scikit_learn(X))
