@@ -59,6 +59,7 @@ def parts(*names):
         parts("year", "month", "day", "hour"),
         parts("month", "day", "hour"),
         parts("month"),
+        {"year": 2020 + np.arange(600) // 52, "week": np.arange(600) % 52 + 1},
         {"Year": WINTER.year, "Month": WINTER.strftime("%b"), "Day": WINTER.day},
         {"date": WINTER.strftime("%d %b %H:%M")},
         {"time": WINTER.strftime("%H:%M")},
@@ -77,6 +78,12 @@ def test_only_a_rows_own_time_changes_the_order(read, columns):
 )
 def test_a_time_in_parts_orders_the_rows(read, names):
     table = in_time_order(read(ROWS.assign(**parts(*names)).iloc[SHUFFLED]))
+    assert table.times.iloc[:, 0].tolist() == WINTER.tolist()
+
+
+def test_a_date_in_parts_is_joined_with_its_time_of_day(read):
+    columns = parts("year", "month", "day") | {"time": WINTER.strftime("%H:%M")}
+    table = in_time_order(read(ROWS.assign(**columns).iloc[SHUFFLED]))
     assert table.times.iloc[:, 0].tolist() == WINTER.tolist()
 
 

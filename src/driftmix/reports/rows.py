@@ -77,6 +77,8 @@ def _time_column(table: Table, name: str | None, by_label: bool) -> pd.Series | 
         return _across_midnight(_named(table.times, name))
     # In a file that is sorted by its label, the clock goes back with each class.
     times = {n: own if by_label else _across_midnight(own) for n, own in table.times.items()}
+    if sum(map(_comes_round, times.values())) > 1:  # parts of a time that has no year
+        times = {name: own for name, own in times.items() if not _comes_round(own)}
     names = [
         name
         for name, own in times.items()

@@ -93,7 +93,8 @@ def _header(head: list[Row], options: Options, notes: list[str]) -> list[str] | 
 
 def _holds_units(row: list[str], body: list[list[str]], missing: list[str]) -> bool:
     """Whether the row has words such as "m/s" above the numbers, and no cell like those below."""
-    if row[0] and "unit" not in row[0].casefold() and 2 <= len(set(row[1:])) <= len(row[1:]) / 2:
+    full = not any(map(is_gap, row))
+    if full and "unit" not in row[0].casefold() and 2 <= len(set(row[1:])) <= len(row[1:]) / 2:
         last = body[-1] if body else [""]
         if not is_number(last[0]) and not written_as_times(last[:1]) and is_number(last[-1]):
             return False  # the classes of a table that has a sample in each column

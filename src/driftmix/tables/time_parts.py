@@ -13,6 +13,7 @@ from driftmix.tables.numbers import floats
 PARTS = {
     "year": ("year|yr|yy|yyyy|jahr|année|annee|año|ano", 0, 2200),
     "month": ("month|mo|mon|mnth|mm|monat|mois|mes", 1, 12),
+    "week": ("week|wk|woche|kw|semaine|semana", 1, 53),
     "day": ("day|dy|dd|dayofmonth|tag|jour|día|dia", 1, 31),
     "day of year": ("doy|dayofyear|julianday|jday|yday|day", 1, 366),
     "hour": ("hour|hr|hh|stunde|heure|hora", 0, 24),
@@ -20,25 +21,35 @@ PARTS = {
     "second": ("second|sec|ss|sekunde|seconde|segundo", 0, 60),
 }
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_SECONDS = {"day": 86_400, "day of year": 86_400, "hour": 3600, "minute": 60, "second": 1}
+_DAY = 86_400
+_SECONDS = {
+    "week": 7 * _DAY,
+    "day": _DAY,
+    "day of year": _DAY,
+    "hour": 3600,
+    "minute": 60,
+    "second": 1,
+}
 
 
-def _values(cells: Cells) -> Floats:
-    """A month may be a word."""
+def _values(part: str, cells: Cells) -> Floats:
+    """NaN for all that cannot be that part. A month may be a word."""
+    _, low, high = PARTS[part]
     codes, texts = distinct(cells)
-    numbers = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
-    return floats(np.array([numbers.get(text[:3].lower(), text) for text in texts], TEXT))[codes]
+    numbers = {name: str(number) for number, name in enumerate(_MONTHS, 1) if part == "month"}
+    values = floats(np.array([numbers.get(text[:3].lower(), text) for text in texts], TEXT))
+    return np.where((values >= low) & (values <= high) & (values % 1 == 0), values, np.nan)[codes]
 
 
 def time_parts(columns: dict[str, Cells]) -> dict[str, str]:
     """Each part's column, if together they give a whole date or run on from row to row."""
     found, values = dict[str, str](), list[Floats]()
     plain = {name: re.sub(r"[\W_]", "", name).casefold() for name in columns}
-    for part, (pattern, low, high) in PARTS.items():
+    for part, (pattern, _, _) in PARTS.items():
         for name in columns:
             if name not in found.values() and re.fullmatch(pattern, plain[name]):
-                own = _values(columns[name])
-                if np.mean((own >= low) & (own <= high) & (own % 1 == 0)) > 0.9:
+                own = _values(part, columns[name])
+                if np.isnan(own).mean() < 0.1:
                     found[part] = name
                     values.append(own)
                     break
@@ -53,12 +64,18 @@ def time_parts(columns: dict[str, Cells]) -> dict[str, str]:
 
 def joined_parts(texts: pd.DataFrame, parts: dict[str, str]) -> pd.Series | None:
     """The times that the parts give. Without a year in full they give none."""
-    values = {part: _values(texts[name].fillna("").to_numpy(TEXT)) for part, name in parts.items()}
+    values = {
+        part: _values(part, texts[name].fillna("").to_numpy(TEXT)) for part, name in parts.items()
+    }
     if "year" not in values or not np.nanmin(values["year"], initial=9999) > 1000:
         return None
     months = pd.DataFrame({"year": values["year"], "month": values.get("month", 1), "day": 1})
     seconds = np.zeros(len(texts))
-    for part in _SECONDS.keys() & values.keys() - ({"day of year"} if "month" in values else set()):
+    if "month" in values:
+        spare = {"week", "day of year"}
+    else:
+        spare = {"week", "day"} if "day of year" in values else set()
+    for part in _SECONDS.keys() & values.keys() - spare:
         seconds += _SECONDS[part] * (values[part] - PARTS[part][1])
     times = pd.to_datetime(months, errors="coerce") + pd.to_timedelta(seconds, "s")
     return times.set_axis(texts.index)

@@ -105,9 +105,10 @@ def read_seconds(name: str, day_first: bool | None, cells: Cells, rows: Ints) ->
 def times_frame(texts: pd.DataFrame, named: list[str], parts: dict[str, str]) -> pd.DataFrame:
     """Each column parsed, a date joined with the time of day beside it, and `parts` joined."""
     if parts and (joined := joined_parts(texts, parts)) is not None:
+        *coarser, finest = parts.values()
         name = next((own for own in named if own in parts.values()), ", ".join(parts.values()))
-        others = times_frame(texts.drop(columns=list(parts.values())), named, {})
-        return others.assign(**{name: joined})
+        texts = texts.drop(columns=coarser).assign(**{finest: joined.astype("str")})
+        texts = texts.rename(columns={finest: name})
     clocks = [n for n in texts if texts[n].dropna().str.fullmatch(CLOCK).mean() == 1]
     for pair in pairwise(list(texts)):
         day, clock = sorted(pair, key=lambda name: name in clocks)
