@@ -6,7 +6,7 @@ BIN := .venv/bin
 
 reproduce: .venv
 	@test -e .git || $(BIN)/dvc config --local core.no_scm true
-	$(BIN)/dvc repro
+	$(BIN)/python -m driftmix_study rebuild
 
 figures: .venv
 	$(BIN)/python -m driftmix_study figures

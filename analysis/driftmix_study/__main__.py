@@ -17,6 +17,7 @@ def _parser() -> argparse.ArgumentParser:
     add("stage", help="run one stage's notebooks").add_argument("name")
     add("figures", help="redraw everything from the committed results")
     add("preview", help="run the pipeline at a small scale in preview/")
+    add("rebuild", help="compute what this machine has not, and compare it with what is committed")
     add("verify", help="rebuild everything apart, and compare it with the committed tables")
     reproduce = add("reproduce", help="run the installed compendium in a folder of yours")
     reproduce.add_argument("--preview", action="store_true")
@@ -33,6 +34,10 @@ def main() -> int | None:
             redraw()
         case "preview":
             return run_apart(root() / "preview", preview=True)
+        case "rebuild":
+            from driftmix_study.pipeline.rebuilding import rebuild  # a stage need not load DVC
+
+            return rebuild()
         case "verify":
             from driftmix_study.pipeline.verify import verify  # a stage need not load pandas
 

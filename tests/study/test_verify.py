@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from driftmix_study.pipeline.verify import compare, differences
+from driftmix_study.pipeline.verify import compare, compared_files, differences, keep_download
 
 TABLE = pd.DataFrame({"method": ["a", "b"], "mean": [0.8, np.nan], "rows": [1000, 2000]})
 
@@ -21,13 +21,18 @@ def test_only_differences_within_the_tolerances_pass(change, found):
     assert differences(TABLE, TABLE.assign(**change)) == found
 
 
+def agrees_with(folder):
+    keep_download()
+    return compare(folder, compared_files(folder))
+
+
 def test_a_table_that_was_not_rebuilt_fails(project):
     for folder in [project, project / "again"]:
         (folder / "figures/streams").mkdir(parents=True)
         TABLE.to_csv(folder / "figures/streams/table.csv")
-    assert compare(project / "again")
+    assert agrees_with(project / "again")
     (project / "again/figures/streams/table.csv").unlink()
-    assert not compare(project / "again")
+    assert not agrees_with(project / "again")
 
 
 @pytest.mark.parametrize(
@@ -37,4 +42,4 @@ def test_a_page_must_keep_its_verdicts(project, page, agrees):
     for folder, text in [(project, "0.80 | holds |"), (project / "again", page)]:
         (folder / "analysis").mkdir(parents=True)
         (folder / "analysis/streams.md").write_text(text)
-    assert compare(project / "again") == agrees
+    assert agrees_with(project / "again") == agrees
