@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy import stats
 
-from driftmix import plot_critical_difference, rank_test
+from driftmix import paired_tests, plot_critical_difference, rank_test
 
 
 def ranked_as_printed():
@@ -63,3 +64,17 @@ def test_no_pair_is_separated_when_friedman_finds_nothing():
 def test_tables_that_cannot_be_ranked(n_rows, names, message):
     with pytest.raises(ValueError, match=message):
         rank_test(pd.DataFrame(1.0, range(n_rows), list(names)))
+
+
+@pytest.mark.parametrize("rows", [10, 20, 60])
+@pytest.mark.parametrize("unit", [1e-2, 1e-17, 1e7 / 3, np.float32(0.01)])
+def test_ties_depend_on_neither_units_nor_rounding(rows, unit):
+    rng = np.random.default_rng(20)
+    whole = rng.integers(70, 95, (rows, 1)) + rng.integers(-2, 4, (rows, 3))
+    detour = rng.integers(1, 30, whole.shape)  # so that equal scores are rounded differently
+    scaled = (whole - detour).astype(type(unit)) * unit + detour.astype(type(unit)) * unit
+    exact, rounded = (pd.DataFrame(values, columns=list("ABC")) for values in (whole, scaled))
+    tests = paired_tests(rounded)
+    assert tests["p_value"][0] == pytest.approx(stats.wilcoxon(exact["A"] - exact["B"]).pvalue)
+    assert tests["wins"][0] == (exact["A"] > exact["B"]).sum()
+    assert rank_test(rounded).p_value == pytest.approx(stats.friedmanchisquare(*whole.T).pvalue)

@@ -8,8 +8,10 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from driftmix.comparison.fingerprint import Draws
 from driftmix.comparison.result import KEYS, Comparison
 from driftmix.comparison.runs import Runner, seed_for
+from driftmix.core.composites import takes_gaps
 from driftmix.core.parameters import count
 
 # A run's part of each table. Short ones are lists of lines, which cost far less to build.
@@ -55,6 +57,8 @@ class Protocol(ABC):
                 raise ValueError(f"{name} has no labels of its own: give it as a pair (X, y).")
         count("runs", self.runs)
         count("seed", self.seed or 0, minimum=0)
+        if runner.cache:
+            data = {name: Draws(d, self.runs) if callable(d) else d for name, d in data.items()}
         pairs = list(product(data, methods))
         calls = [(self, methods[method], name, data[name]) for name, method in pairs]
         results = dict(zip(pairs, runner.map(Protocol.run_all, calls), strict=True))
@@ -63,6 +67,17 @@ class Protocol(ABC):
             found = {pair: result[table] for pair, result in results.items() if table in result}
             tables[table] = _labelled(found, KEYS[:2]) if found else pd.DataFrame(columns=KEYS)
         return Comparison(**tables)
+
+
+def filling_gaps(model: Any, run: Callable[[bool], Any]) -> Any:
+    """`run(fill)` on data with gaps, which are filled unless the model takes them."""
+    if takes_gaps(model):
+        try:
+            return run(False)
+        except ValueError as error:  # an imputer may cover only some columns, or some members
+            if "NaN" not in str(error):
+                raise
+    return run(True)
 
 
 def _labelled(tables: dict[Any, pd.DataFrame], names: list[str]) -> pd.DataFrame:

@@ -7,7 +7,40 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from driftmix.core.arrays import Floats
 from driftmix.core.parameters import between, one_of
+
+
+def _rounding_errors(scores: pd.DataFrame) -> pd.Series:
+    """For each row, how far rounding may have moved a score, in whatever unit it has."""
+    single = any(str(dtype).lower().startswith("float32") for dtype in scores.dtypes)
+    sizes = scores.astype(float).abs().replace(np.inf, np.nan).max(axis=1).fillna(0)
+    return (5e-7 if single else 1e-12) * sizes.clip(lower=sizes.median())
+
+
+def _tied(values: Floats, errors: Floats | float) -> Floats:
+    """`values`, of which those that differ by no more than their `errors` are made equal."""
+    order = np.argsort(values)
+    rising = values[order]
+    errors = np.broadcast_to(errors, len(values))[order]
+    starts = np.append(True, ~(rising[1:] <= rising[:-1] + np.maximum(errors[1:], errors[:-1])))
+    return rising[starts][np.cumsum(starts) - 1][np.argsort(order)]
+
+
+def with_ties(scores: pd.DataFrame) -> pd.DataFrame:
+    """Scores in one row that differ only by rounding become equal."""
+    if scores.empty:
+        return scores
+    rows = list(map(_tied, scores.astype(float).to_numpy(), _rounding_errors(scores)))
+    return pd.DataFrame(np.array(rows), scores.index, scores.columns)
+
+
+def _differences(pair: pd.DataFrame) -> pd.Series:
+    """The first column less the second. What only rounding sets apart in size, or from 0, ties."""
+    pair = pair.dropna()
+    gaps = pair.iloc[:, 0].astype(float) - pair.iloc[:, 1].astype(float)
+    errors = np.append(0, _rounding_errors(pair))
+    return (np.sign(gaps) * _tied(np.append(0, gaps.abs()), errors)[1:]).dropna() + 0.0
 
 
 class RankTest(NamedTuple):
@@ -43,7 +76,7 @@ def rank_test(scores: pd.DataFrame, alpha: float = 0.05, higher_is_better: bool 
     if scores.columns.has_duplicates:
         raise ValueError("Two methods have the same name: give each column its own.")
     between("alpha", alpha)
-    ranks = scores.sort_index(axis=1).astype(float).rank(axis=1, ascending=not higher_is_better)
+    ranks = with_ties(scores.sort_index(axis=1)).rank(axis=1, ascending=not higher_is_better)
     (n_blocks, n_methods), means = ranks.shape, ranks.mean()
     alike = means.nunique() == 1  # if all scores tie, Friedman's statistic is 0 / 0
     statistic, p_value = (0.0, 1.0) if alike else stats.friedmanchisquare(*ranks.to_numpy().T)
@@ -80,7 +113,7 @@ def paired_tests(
         raise ValueError("A paired test needs two methods or more: add one.")
     lines = []
     for method, other in pairs:
-        gaps = (scores[method] - scores[other]).dropna()
+        gaps = _differences(scores[[method, other]])
         gains = gaps if higher_is_better else -gaps
         margin = gaps.sem() * stats.t.ppf(0.975, len(gaps) - 1)
         lines.append(

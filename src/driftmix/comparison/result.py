@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from driftmix.comparison.ranking import RankTest, paired_tests, rank_test
+from driftmix.comparison.ranking import RankTest, paired_tests, rank_test, with_ties
 from driftmix.core.parameters import one_of
 
 if TYPE_CHECKING:
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 KEYS = ["data", "method", "run"]
 LOWER_IS_BETTER = ("log_loss", "calibration_error", "cpu_seconds")
-DIGITS = 12  # means that differ only beyond these are ties, summed in another order
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +43,7 @@ class Comparison:
     def means(self, measure: str = "accuracy") -> pd.DataFrame:
         """The mean over the runs, data × method."""
         one_of("measure", measure, list(self.scores.columns.drop(KEYS)))
-        return self.scores.pivot_table(measure, "data", "method", sort=False)
+        return with_ties(self.scores.pivot_table(measure, "data", "method", sort=False))
 
     def summary(self) -> pd.DataFrame:
         """Every measure's mean over the runs, and beside it its standard deviation."""
@@ -59,12 +58,12 @@ class Comparison:
 
     def paired_tests(self, measure: str = "accuracy", against: str | None = None) -> pd.DataFrame:
         """Wilcoxon's test over the data sets, with Holm's correction; see `paired_tests`."""
-        means = self.means(measure).round(DIGITS)
+        means = self.means(measure)
         return paired_tests(means, against, measure not in LOWER_IS_BETTER)
 
     def rank_test(self, measure: str = "accuracy", alpha: float = 0.05) -> RankTest:
         """Friedman's and Nemenyi's tests, over the data sets on which every method ran."""
-        means = self.means(measure).round(DIGITS).dropna()
+        means = self.means(measure).dropna()
         return rank_test(means, alpha, measure not in LOWER_IS_BETTER)
 
     def plot_scores(self, ax: "Axes", measure: str = "accuracy") -> "Axes":

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftmix.comparison.protocol import Protocol, Tables
+from driftmix.comparison.protocol import Protocol, Tables, filling_gaps
 from driftmix.comparison.result import Comparison
 from driftmix.comparison.runs import Runner
-from driftmix.core.composites import takes_gaps
 from driftmix.core.parameters import seeded
 from driftmix.core.validation import as_pandas, has_gaps
 from driftmix.streams.base import StreamClassifier
@@ -32,9 +31,16 @@ class _TestThenTrain(Protocol):
 
     def run_once(self, model: Any, data: Any, run: int, seed: int) -> Tables:
         stream = data(run) if callable(data) else data
-        model, X, y = seeded(as_stream_classifier(model), seed), as_pandas(stream[0]), stream[1]
-        if has_gaps(X) and not takes_gaps(model):
-            X = _filled(X)
+        model = seeded(as_stream_classifier(model), seed)
+        X = as_pandas(stream[0])
+        if not has_gaps(X):
+            return self._score(model, X, stream, run)
+        return filling_gaps(
+            model, lambda fill: self._score(model, _filled(X) if fill else X, stream, run)
+        )
+
+    def _score(self, model: Any, X: Any, stream: Any, run: int) -> Tables:
+        y = stream[1]
         if run == 0 and isinstance(model, StreamClassifier):  # loading kernels is not timed
             prequential(model, X[:10], np.asarray(y)[:10], warmup=0)
         started = time.process_time()

@@ -15,12 +15,12 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
-from driftmix.comparison.protocol import Protocol, Tables
+from driftmix.comparison.groups import fit_with_groups
+from driftmix.comparison.protocol import Protocol, Tables, filling_gaps
 from driftmix.comparison.result import Comparison
 from driftmix.comparison.runs import Runner
 from driftmix.core.arrays import Ints
 from driftmix.core.classifier import Classifier
-from driftmix.core.composites import takes_gaps
 from driftmix.core.measures import Predictions
 from driftmix.core.parameters import seeded
 from driftmix.core.validation import as_pandas, check_labels, check_row_order, has_gaps
@@ -55,8 +55,23 @@ def make_folds(
             yield Split._make([*parts, more, test])
 
 
+def _fitted(model: Any, split: Split) -> Any:
+    given = {n: value for n, value in split.fit_params.items() if has_fit_parameter(model, n)}
+    # A grid search meets this warning at the corners of its grid.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        if (groups := split.fit_params.get("groups")) is None or "groups" in given:
+            return model.fit(split.X_train, split.y_train, **given)
+        return fit_with_groups(model, split.X_train, split.y_train, groups, **given)
+
+
+def _has_gaps(split: Split) -> bool:
+    return has_gaps(split.X_train) or has_gaps(split.X_test)
+
+
 def _without_gaps(split: Split) -> Split:
     """A gap takes its variable's median in the training rows."""
+    if not _has_gaps(split):
+        return split
     imputer = SimpleImputer(strategy="median", keep_empty_features=True)
     imputer.set_output(transform="pandas" if hasattr(split.X_train, "iloc") else "default")
     try:
@@ -101,14 +116,19 @@ class _CrossValidation(Protocol):
         return splits
 
     def run_once(self, model: Any, data: Any, run: int, seed: int) -> Tables:
-        splits, models, started = self._splits(data, run, seed), [], time.process_time()
-        for fold, split in enumerate(splits):
-            if (has_gaps(split.X_train) or has_gaps(split.X_test)) and not takes_gaps(model):
-                splits[fold] = split = _without_gaps(split)
-            more = {n: v for n, v in split.fit_params.items() if has_fit_parameter(model, n)}
-            # A grid search meets this warning at the corners of its grid.
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                models.append(seeded(model, seed).fit(split.X_train, split.y_train, **more))
+        splits = self._splits(data, run, seed)
+        if not any(map(_has_gaps, splits)):
+            return self._score(model, splits, seed)
+        return filling_gaps(
+            model,
+            lambda fill: self._score(
+                model, list(map(_without_gaps, splits)) if fill else splits, seed
+            ),
+        )
+
+    def _score(self, model: Any, splits: list[Split], seed: int) -> Tables:
+        started = time.process_time()
+        models = [_fitted(seeded(model, seed), split) for split in splits]
         result = _pooled(splits, models)
         line = result.measures() | {"cpu_seconds": time.process_time() - started}
 
@@ -155,8 +175,8 @@ def compare_tables(
     ----------
     methods : dict of scikit-learn classifiers by name
     tables : dict of `(X, y)` or `(X, y, groups)` by name
-        The folds keep each group whole. For a simulation or folds of your own, give a function
-        from the run's number to a list of `Split`.
+        The folds keep each group whole, and so do the methods' own. For a simulation or folds of
+        your own, give a function from the run's number to a list of `Split`.
     runs : int
         Repeats, each with another seed for the folds and for every `random_state` that is None.
     n_folds : int

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from driftmix import paired_tests
+from driftmix.comparison.ranking import with_ties
 from driftmix_study.pipeline.results import read_results
 from driftmix_study.selection.names import (
     CONFIRMATION_TABLES,
@@ -63,7 +64,7 @@ class RealResults:
         self.development = list(self.tables.index.drop(self.confirmation))
         self.folds, self.damaged = read_runs("folds"), read_runs("damaged")
         self.ours = self.folds[self.folds["method"] == HEADLONG]
-        self.accuracy = self.folds.pivot_table("accuracy", "data", "method", sort=False).round(12)
+        self.accuracy = with_ties(self.folds.pivot_table("accuracy", "data", "method", sort=False))
         self.peers = list(self.accuracy.columns.drop([HEADLONG, SELECTED_ONLY]))
 
     def group_means(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from driftmix.comparison.ranking import with_ties
 from driftmix_study.pipeline.project import root
 from driftmix_study.pipeline.results import read_results
 from driftmix_study.streams.driftmixture.cases import (
@@ -107,7 +108,7 @@ class DriftMixtureResults:
     def _table(self, lines: pd.DataFrame, measure: str) -> pd.DataFrame:
         table = lines.groupby(["stream", "method"])[measure].mean().unstack()
         columns = [name for name in dict.fromkeys([*self.methods, *table]) if name in table]
-        return table.loc[lines["stream"].unique(), columns]
+        return with_ties(table.loc[lines["stream"].unique(), columns])
 
     def means(self, *groups: str, measure: str = "accuracy") -> pd.DataFrame:
         """Stream × method, with `methods` first and then their variations."""

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from driftmix import rank_test
+from driftmix.comparison.ranking import with_ties
 from driftmix_study.pipeline.verdicts import NOT_APPLICABLE, Finding, judge, judge_all, untested
 from driftmix_study.streams.methods import PAPER_METHODS, VARIANTS
 from driftmix_study.streams.replication.results import REAL, STREAMS, SYNTHETIC, Results
@@ -30,7 +31,8 @@ def needing(streams: list[str], rule: Rule) -> Rule:
 
 def _leads(accuracy: pd.Series, method: str) -> bool:
     """Whether the method is above each of the paper's other two. A tie is no lead."""
-    return bool((accuracy[PAPER_METHODS].drop(method) < accuracy[method]).all())
+    tied = with_ties(accuracy[PAPER_METHODS].to_frame().T).iloc[0]
+    return bool((tied.drop(method) < tied[method]).all())
 
 
 def _listed(values: pd.Series, spec: str = ".3f") -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 from scipy import stats
 
+from driftmix.comparison.ranking import with_ties
 from driftmix_study.pipeline.project import read_yaml
 from driftmix_study.pipeline.results import read_results
 
@@ -35,7 +36,7 @@ def stored_as_described(name: str) -> pd.DataFrame:
 
 def by_stream(runs: pd.DataFrame, columns: str, measure: str = "accuracy") -> pd.DataFrame:
     """Means over the runs, with a row per stream."""
-    return runs.pivot_table(measure, "stream", columns, sort=False)
+    return with_ties(runs.pivot_table(measure, "stream", columns, sort=False))
 
 
 def over_time(blocks: pd.DataFrame) -> pd.Series:
