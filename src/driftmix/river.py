@@ -11,7 +11,7 @@ from river.base import Classifier
 from sklearn.utils import get_tags
 
 from driftmix.core.column_types import coded, coded_row
-from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.locks import lock_of
 from driftmix.core.validation import (
     LARGEST_VALUE,
     check_rows,
@@ -81,9 +81,12 @@ class RiverAdapter(Classifier):
         rows, codes = (
             (self._rows, self._codes) if n_rows == 2 else (self._rows[:1], self._codes[:1])
         )
-        with Uninterrupted(learning=True):
-            self._model._learn_one(rows, codes, proba)
-            self._waiting = False
+        with lock_of(self._model):
+            seen = self._model.n_rows_seen_
+            try:
+                self._model._learn_row(rows, codes, proba)
+            finally:
+                self._waiting = self._model.n_rows_seen_ == seen
         return proba.tolist()[-1]
 
     def _cells(self, x: dict[Any, Any], keys: list[Any]) -> list[Any]:

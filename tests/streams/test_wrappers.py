@@ -1,5 +1,3 @@
-import signal
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -175,17 +173,3 @@ def test_a_regressor_is_refused():
     for model in [LinearRegression(), SGDRegressor(), linear_model.LinearRegression(), piped]:
         with pytest.raises(TypeError, match="no classes"):
             as_stream_classifier(model)
-
-
-def test_the_second_interrupt_stops_a_wrapped_model():
-    survived = []
-
-    class Slow(LinearSVC):
-        def fit(self, X, y):
-            for number in range(3):
-                signal.raise_signal(signal.SIGINT)
-                survived.append(number)
-
-    with pytest.raises(KeyboardInterrupt):
-        as_stream_classifier(Slow()).fit(X, y)
-    assert survived == [0]

@@ -14,6 +14,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, update_wrapper
+from threading import current_thread, main_thread
 from traceback import walk_stack
 from typing import Any, TypeVar, cast
 from uuid import uuid4
@@ -22,7 +23,7 @@ import numba
 from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags
-from numba.core.types import unliteral
+from numba.core.types import ExternalFunctionPointer, unliteral
 from numba.extending import is_jitted
 
 from driftmix.core.sources import edited_since_import, source_digest
@@ -42,7 +43,10 @@ class _Notice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not str(started.data["dispatcher"].py_func.__module__).startswith("driftmix."):
             return
-        callers = [type(frame.f_locals.get("self")) for frame, _ in walk_stack(None)]
+        frames = list(walk_stack(None))
+        if current_thread().name == "driftmix":  # which works for the main thread
+            frames += walk_stack(sys._current_frames()[main_thread().ident or 0])
+        callers = [type(frame.f_locals.get("self")) for frame, _ in frames]
         models = [c for c in callers if c.__module__.startswith("driftmix.") and hasattr(c, "fit")]
         name = models[-1].__name__ if models else "its kernels"
         if name not in self.told and (models or not self.told):
@@ -152,6 +156,11 @@ def kernel(function: Function) -> Function:
     return _compiled(function, fastmath=False, _nrt=True)
 
 
+def long_kernel(function: Function) -> Function:
+    """A kernel that lets other threads run, so that one of them can tell it to stop."""
+    return _compiled(function, fastmath=False, _nrt=True, nogil=True)
+
+
 def vector_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, which vectorises them.
 
@@ -191,8 +200,13 @@ def inner(function: Function) -> Function:
     return _part(function, fastmath=False, _nrt=True)
 
 
+def _address(compiled: Any) -> int:
+    return compiled.address
+
+
 def _typed(compiled: Any) -> Any:
-    compiled._numba_type_ = numba.typeof(compiled)  # or every call would work it out again
+    """Have it passed as a pointer: numba loses a Ctrl-C that comes while it unpacks a function."""
+    compiled._numba_type_ = ExternalFunctionPointer(numba.typeof(compiled).signature, _address)
     return compiled
 
 

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.atomic import replacing
 from driftmix.core.column_types import ONLY_NUMBERS, ColumnTypes
+from driftmix.core.locks import lock_of
 from driftmix.core.validation import first_types, sorted_classes
 from driftmix.saving.monitor import describe_monitor, restore_monitor
 from driftmix.saving.selection import SELECTION_MODELS, headlong_from_version_1
@@ -56,22 +57,23 @@ def save(model: Any, path: str | PathLike[str], *, max_megabytes: float = MAX_ME
         members[name := f"{len(members)}.npy"] = buffer.getvalue()
         return name
 
-    content = {
-        "format": FORMAT,
-        "version": VERSION,
-        "estimator": codec.kind.__name__,
-        "parameters": model.get_params(deep=False),
-        "classes": getattr(model, "classes_", None),
-        "n_features": model.n_features_in_,
-        "feature_names": getattr(model, "feature_names_in_", None),
-        "column_names": getattr(model, "_column_names", None),
-        "levels": list(getattr(model, "_levels", {}).items()),
-        "coding": getattr(model, "_coding", None),
-        "column_types": _describe_types(getattr(model, "_types", ONLY_NUMBERS)),
-        "transform_output": getattr(model, "_sklearn_output_config", {}).get("transform"),
-        "fitted": codec.describe(model),
-    }
-    text = json.dumps(encode(content, store))
+    with lock_of(model):
+        content = {
+            "format": FORMAT,
+            "version": VERSION,
+            "estimator": codec.kind.__name__,
+            "parameters": model.get_params(deep=False),
+            "classes": getattr(model, "classes_", None),
+            "n_features": model.n_features_in_,
+            "feature_names": getattr(model, "feature_names_in_", None),
+            "column_names": getattr(model, "_column_names", None),
+            "levels": list(getattr(model, "_levels", {}).items()),
+            "coding": getattr(model, "_coding", None),
+            "column_types": _describe_types(getattr(model, "_types", ONLY_NUMBERS)),
+            "transform_output": getattr(model, "_sklearn_output_config", {}).get("transform"),
+            "fitted": codec.describe(model),
+        }
+        text = json.dumps(encode(content, store))
     with replacing(Path(path).expanduser()) as temporary:
         with ZipFile(temporary, "w") as archive:
             for name, data in {"model.json": text.encode(), **members}.items():

@@ -7,7 +7,7 @@ import numpy as np
 
 import driftmix.selection.kernels.densities as densities
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.interrupts import interrupts, sheltered
 from driftmix.selection.kernels.covariances import FITTED, Structure
 from driftmix.selection.kernels.densities import Parameters
 from driftmix.selection.kernels.ecm import Control, Sample, ecm
@@ -64,16 +64,13 @@ def fit_model(sample: Sample, subset: Ints, name: str, starts: Sequence[Control]
     labelled = sample.bounds[-1] - (len(sample.bounds) - 1) * sample.n_unlabelled
     if name[2] != "I" and labelled + sample.start.sum() <= len(subset):  # spare the p × p matrices
         return NO_FIT
-    with Uninterrupted() as block:
-        stop = block.stop_flag()
-        fits = (Fit(*ecm(sample, subset, structure, control, stop)) for control in starts)
-        return max(fits, key=lambda fit: fit.log_likelihood)
+    fits = (Fit(*ecm(sample, subset, structure, control, interrupts())) for control in starts)
+    return sheltered(lambda: max(fits, key=lambda fit: fit.log_likelihood))
 
 
 def evaluate(model: Parameters, columns: Floats, subset: Ints) -> tuple[Floats, Floats, Ints]:
     """log π_g f_g(x) and P(bad | x, g), each class × row, and each row's most probable class."""
-    with Uninterrupted():
-        return densities.evaluate(model, columns, subset)
+    return sheltered(densities.evaluate, model, columns, subset)
 
 
 def contamination(model: Parameters, X: Floats, subset: Ints, codes: Ints | None = None) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from driftmix.core.arrays import Ints
-from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.interrupts import interrupts, sheltered
 from driftmix.core.parameters import one_of
 from driftmix.core.validation import check_labels, check_rows, remember_columns
 from driftmix.selection.columns import TrainingTable, check_same_columns
@@ -81,9 +81,9 @@ class HoldoutAccuracy:
         key = tuple(variables)
         if key not in self.scores:
             fitting = self._sample, self._subset(key), STRUCTURES[self._covariance], SEARCH
-            with Uninterrupted() as block:
-                score = held_out_accuracy(*fitting, block.stop_flag(), self._columns, self._truth)
-            self.scores[key] = score
+            self.scores[key] = sheltered(
+                lambda: held_out_accuracy(*fitting, interrupts(), self._columns, self._truth)
+            )
         return self.scores[key]
 
     def gain(self, selected: Sequence[int], candidate: int) -> float:

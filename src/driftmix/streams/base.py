@@ -1,8 +1,7 @@
 """The scikit-learn face of a stream kernel: validation, labels and events."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from copy import deepcopy
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
-from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.interrupts import sheltered
+from driftmix.core.locks import CopiedWhole, locked
 from driftmix.core.validation import (
     check_labels,
     check_rows,
@@ -22,6 +22,7 @@ from driftmix.core.validation import (
     sorted_classes,
 )
 from driftmix.streams.events import EVENT, MAX_EVENTS, Events
+from driftmix.streams.journal import Journal
 from driftmix.streams.kernels.rows import UNLABELLED
 
 NO_LABEL = np.array([UNLABELLED])
@@ -35,12 +36,14 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-class StreamClassifier(Classifier, ABC):
+class StreamClassifier(Classifier, CopiedWhole, ABC):
     """A classifier that learns one row at a time, in order.
 
     Kernels know the classes by codes in order of first appearance, so neither the labels' names
     nor the chunking can change what is learned. A subclass provides `_start` and `_run`.
-    Rows are learned in blocks, and an interrupt takes effect between two of them.
+    Rows are learned in blocks, and an interrupt takes effect between two of them. Single rows
+    run in the caller's thread, so a kernel that they reach may return only numbers.
+    Every public method or property that reads the state is `locked`.
 
     Attributes
     ----------
@@ -52,6 +55,7 @@ class StreamClassifier(Classifier, ABC):
     title = ""  # its name in tables and figures, if that is not the class's
     _declared: bool
     _event_type = EVENT
+    _journal: Journal | None = None
 
     @abstractmethod
     def _start(self, n_features: int) -> Any:
@@ -61,19 +65,23 @@ class StreamClassifier(Classifier, ABC):
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         """Test, then train, on `self._state`, as `kernels.rows` describes."""
 
+    predict = locked(Classifier.predict)
+    predict_proba = locked(Classifier.predict_proba)
+
+    @locked
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Forget everything, then learn the rows in order."""
         self._learn(X, y, classes=None, restart=True)
         return self
 
+    @locked
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn more rows. Once `classes` is declared, any other label is an error."""
         fitted = getattr(self, "n_rows_seen_", 0) > 0
         code = self._familiar(y, classes) if fitted else None
         if code is not None and len(rows := check_rows(self, X, as_fitted=True)) == 1:
-            with Uninterrupted(learning=True):
-                remember_types(self, X)
-                self._learn_one(rows, np.array([code]), np.zeros((1, len(self._codes))))
+            remember_types(self, X)
+            self._learn_row(rows, np.array([code]), np.zeros((1, len(self._codes))))
         else:
             self._learn(X, y, classes, restart=not fitted)
         return self
@@ -81,10 +89,13 @@ class StreamClassifier(Classifier, ABC):
     def _block_size(self) -> int:
         return 2**15 // (self.n_features_in_ + len(self.classes_))
 
+    def _whole(self, work: Callable[..., Any], *arguments: Any, learning: bool = False) -> Any:
+        """`work(*arguments)`, which an interrupt never leaves half done."""
+        return sheltered(work, *arguments, learning=learning)
+
     def _ask(self, X: Floats, by_code: Floats) -> None:
         """Write one row's probabilities by code, or leave 0 if the kernel cannot tell."""
-        with Uninterrupted():
-            self._run(X, NO_LABEL, by_code)
+        self._run(X, NO_LABEL, by_code)
 
     def _proba(self, rows: Floats) -> Floats:
         if len(rows) == 1:  # each call of NumPy costs a good part of the work on one row
@@ -95,6 +106,7 @@ class StreamClassifier(Classifier, ABC):
         return self._answer(rows, NO_LABEL.repeat(len(rows)))[0]
 
     @property
+    @locked
     def events_(self) -> pd.DataFrame:
         check_is_fitted(self)
         return pd.DataFrame(self._latest_events())
@@ -114,20 +126,33 @@ class StreamClassifier(Classifier, ABC):
         labels = check_labels(y, len(rows), X)
         known, declared = (labels[:0], False) if restart else (self.classes_, self._declared)
         final = _extend_classes(known, declared, labels, classes)
-        declared, done = declared or classes is not None, 0
-        while done < len(rows):
-            with Uninterrupted(learning=done > 0 or not restart):
-                if restart and not done:
-                    self._restart(X, rows.shape[1])
-                elif not done:
-                    remember_types(self, X)
-                self.classes_, self._declared = final, declared
-                block = slice(done, done + max(self._block_size(), 1))
-                if not declared and len(final) > len(known):  # only the classes met so far
-                    self.classes_ = known = _extend_classes(known, False, labels[block], None)
-                answer = self._test_then_train(rows[block], self._encode(labels[block]))
-            done = block.stop
-            yield answer
+        declared = declared or classes is not None
+
+        def learn_from(first: int) -> tuple[int, tuple[Floats, Events]]:
+            met = self.classes_ if first else known
+            self._journal = None
+            self._declared = declared
+            self.classes_ = final
+            block = slice(first, first + max(self._block_size(), 1))
+            if not declared and len(final) > len(met):  # only the classes met so far
+                self.classes_ = _extend_classes(met, False, labels[block], None)
+            return block.stop, self._test_then_train(rows[block], self._encode(labels[block]))
+
+        done = 0
+        before = vars(self).copy()
+        try:
+            if restart:
+                self.n_rows_seen_ = 0
+                self._restart(X, rows.shape[1])
+            else:
+                remember_types(self, X)
+            while done < len(rows):
+                done, answer = self._whole(learn_from, done, learning=self.n_rows_seen_ > 0)
+                yield answer
+        except BaseException:
+            if not getattr(self, "n_rows_seen_", 0):  # a new start that learned nothing is undone
+                self.__dict__ = before
+            raise
 
     def _familiar(self, y: Any, classes: Any) -> int | None:
         """The code of a lone label, if neither it nor `classes` is new: it needs no more checks."""
@@ -139,6 +164,11 @@ class StreamClassifier(Classifier, ABC):
         y = y.to_numpy() if type(y) is pd.Series else y
         lone = len(y) == 1 if type(y) is list else type(y) is np.ndarray and y.shape == (1,)
         return self._codes.get(y[0]) if lone and isinstance(y[0], _LABEL_TYPES) else None
+
+    def _learn_row(self, X: Floats, codes: Ints, by_code: Floats) -> None:
+        """`_learn_one`, which an interrupt never leaves half done."""
+        self._journal = self._journal or Journal()
+        self._journal.learn(self, X, codes, by_code)
 
     def _learn_one(self, X: Floats, codes: Ints, by_code: Floats) -> None:
         """Learn the first row with the least overhead, and predict any unlabelled ones after it."""
@@ -178,8 +208,7 @@ class StreamClassifier(Classifier, ABC):
 
     def _answer(self, X: Floats, codes: Ints) -> tuple[Floats, Events]:
         by_code = np.zeros((len(X), len(self._codes)))
-        with Uninterrupted():
-            events = self._run(X, codes, by_code)
+        events = self._whole(self._run, X, codes, by_code)
 
         (blank,) = (np.einsum("ij->i", by_code) == 0).nonzero()
         if len(blank):  # the kernel could not tell: answer with the class counts at that row
@@ -202,10 +231,6 @@ class StreamClassifier(Classifier, ABC):
         self._events += [events] if len(events) else []
         if len(self._events) > 200 or len(events) > 100:  # joining costs too much for one row
             self._events = [np.concatenate(self._events)[-MAX_EVENTS:].copy()]
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # joblib hands over large arrays read-only, and kernels write to theirs.
-        super().__setstate__(deepcopy(state))
 
 
 def _extend_classes(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Floats
+from driftmix.core.locks import locked
 from driftmix.streams.kernels.mixture import Mixture, in_use
 from driftmix.streams.standardised import StandardisedClassifier
 
@@ -30,20 +31,24 @@ class GaussianStreamClassifier(StandardisedClassifier):
         return in_use(self._state.mixture)
 
     @property
+    @locked
     def weights_(self) -> Floats:
         masses = self._in_use().masses
         return masses / masses.sum()
 
     @property
+    @locked
     def means_(self) -> Floats:
         return self._in_use().means * self._state.units.sizes + self._state.units.origins
 
     @property
+    @locked
     def covariances_(self) -> Floats:
         factors = self._in_use().factors * self._state.units.sizes[:, None]
         return factors @ np.swapaxes(factors, 1, 2)
 
     @property
+    @locked
     def gaussian_classes_(self) -> NDArray[Any]:
         codes = self._in_use().labels
         return self.classes_[self._columns[codes]]

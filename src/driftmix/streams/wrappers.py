@@ -4,8 +4,9 @@ import itertools
 import math
 import warnings
 from collections import UserList, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.utils import Tags
 
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.composites import takes_gaps
+from driftmix.core.interrupts import interrupts
 from driftmix.core.parameters import count, seeded
 from driftmix.core.validation import fitted_names
 from driftmix.streams.base import StreamClassifier, draw_seed
@@ -69,7 +71,13 @@ def _river_proba(model: Any, x: dict[Any, Any]) -> dict[Any, float]:
         return {model.predict_one(x): 1.0}
 
 
-class FromRiver(StreamClassifier):
+class _Wrapper(StreamClassifier):
+    def _learn_row(self, X: Floats, codes: Ints, by_code: Floats) -> None:
+        """Keeps no journal, since another library's model may be slow to copy."""
+        self._whole(self._learn_one, X, codes, by_code, learning=True)
+
+
+class FromRiver(_Wrapper):
     """A River classifier. `random_state` seeds each part of it that has no seed.
 
     It gets the stream's labels, unless it knows only False and True: then the class that sorts
@@ -115,7 +123,10 @@ class FromRiver(StreamClassifier):
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
         state, labels = self._state, self._river_labels(X)
         model, held = state["model"], state["held"]
+        n_interrupts = interrupts()
         for x, code, out in zip(self._dicts(X), codes.tolist(), proba, strict=True):
+            if n_interrupts[0] > 1:
+                raise KeyboardInterrupt
             if not state["waiting"]:
                 answer = _river_proba(model, x)
                 out[:] = [answer.get(label, 0) for label in labels]
@@ -128,7 +139,7 @@ class FromRiver(StreamClassifier):
         return NO_EVENTS
 
 
-class Refitted(StreamClassifier):
+class Refitted(_Wrapper):
     """A batch classifier, fitted to the latest `window_size` rows after every `interval` rows.
 
     It is also fitted after 10, 20, 40... rows, up to the first interval. A window that it cannot
@@ -156,6 +167,16 @@ class Refitted(StreamClassifier):
         window: deque[Any] = deque(maxlen=count("window_size", self.window_size))
         template = seeded(self.model, draw_seed(self.random_state))
         return {"template": template, "fitted": None, "window": window, "seen": 0, "due": due}
+
+    def _whole(self, work: Callable[..., Any], *arguments: Any, learning: bool = False) -> Any:
+        """A fit may be long, and reads its thread's settings: so it runs here, and is undone."""
+        before = vars(self) | {n: copy(vars(self)[n]) for n in ["_codes", "_counts", "_events"]}
+        before["_state"] = self._state | {"window": self._state["window"].copy()}
+        try:
+            return work(*arguments)
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def _table(self, X: Floats) -> Any:
         names = getattr(self, "feature_names_in_", None)

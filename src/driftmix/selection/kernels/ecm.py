@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.core.compiling import inner, kernel, row_kernel
-from driftmix.core.interrupts import handle_signals
+from driftmix.core.arrays import Floats, Ints
+from driftmix.core.compiling import inner, long_kernel, row_kernel
 from driftmix.selection.kernels.complement import complement_distances, find_complement
 from driftmix.selection.kernels.covariances import (
     EQUAL,
@@ -100,9 +99,9 @@ def _e_step_unlabelled(
     return total
 
 
-@kernel
+@long_kernel
 def ecm(
-    sample: Sample, subset: Ints, structure: Structure, control: Control, stop: Bools
+    sample: Sample, subset: Ints, structure: Structure, control: Control, stop: Ints
 ) -> tuple[Parameters, Floats, int]:
     """Fit the variables in `subset`.
 
@@ -188,7 +187,6 @@ def ecm(
         path[step] = own.sum()
         if n_unlabelled:
             path[step] += _e_step_unlabelled(model, sample, distance, z, bad)
-        handle_signals()
         gain = path[step] - path[step - 1] if step > 0 else np.inf
         hopeless = path[step] + gain * (control.max_iter - step) < control.needed
         if stop[0] or hopeless or not gain >= control.tol:
@@ -203,13 +201,13 @@ def ecm(
     return model, path[: step + 1], FITTED
 
 
-@kernel
+@long_kernel
 def held_out_accuracy(
     sample: Sample,
     subset: Ints,
     structure: Structure,
     control: Control,
-    stop: Bools,
+    stop: Ints,
     columns: Floats,
     truth: Ints,
 ) -> float:

@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.interrupts import sheltered
+from driftmix.core.locks import locked
 from driftmix.core.parameters import count, one_of, positive
 from driftmix.core.validation import named
 from driftmix.streams.base import NO_LABEL, StreamClassifier, draw_seed
@@ -197,11 +198,10 @@ class DriftMixture(StreamClassifier):
         self.n_rows_seen_ += 1
 
     def _catch_up(self) -> None:
-        with Uninterrupted(learning=True):
-            self._keep(self._as_events(self._reporter.virtual(self._state)))
+        self._keep(self._as_events(self._reporter.virtual(self._state)))
 
     def _latest_events(self) -> Events:
-        self._catch_up()
+        sheltered(self._catch_up, learning=True)
         return super()._latest_events()
 
     def _encode(self, labels: NDArray[Any]) -> Ints:
@@ -216,19 +216,21 @@ class DriftMixture(StreamClassifier):
         totals = proba.cumsum(axis=1)[:, -1:]  # in order, so that a class yet to come adds nothing
         np.divide(proba, totals, out=proba, where=totals > 0)
 
+    @locked
     def contamination_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of being contaminated: of scattering far more than recent rows."""
         rows = self._rows(X)
-        with Uninterrupted():
-            return contamination_of_rows(self._state.scaling, rows)
+        return sheltered(contamination_of_rows, self._state.scaling, rows)
 
     @property
+    @locked
     def relevance_(self) -> Floats:
         check_is_fitted(self)
         evidence = self._state.evidence
         return np.array([relevance(value, evidence.max()) for value in evidence])
 
     @property
+    @locked
     def expert_weights_(self) -> dict[str, float]:
         check_is_fitted(self)
         return dict(zip(EXPERTS, self._state.stack.weights.tolist(), strict=False))
@@ -249,14 +251,17 @@ class DriftMixture(StreamClassifier):
         return [filled[nearest == k] for k in np.unique(nearest)]
 
     @property
+    @locked
     def weights_(self) -> Floats:
         sizes = np.array([len(rows) for rows in self._members()])
         return sizes / sizes.sum()
 
     @property
+    @locked
     def means_(self) -> Floats:
         return np.array([rows.mean(axis=0) for rows in self._members()])
 
     @property
+    @locked
     def covariances_(self) -> Floats:
         return np.array([np.atleast_2d(np.cov(rows.T, bias=True)) for rows in self._members()])

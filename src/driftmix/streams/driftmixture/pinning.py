@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from driftmix.core.arrays import Ints
 from driftmix.core.compiling import row_kernel
-from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.interrupts import sheltered
 from driftmix.streams.driftmixture.scratch import Scratch, scratch_for
 from driftmix.streams.driftmixture.state import EXPERTS, Options, State, start
 
@@ -32,8 +32,7 @@ class Pinned:
         self.scratch: Scratch = earlier.scratch if earlier and fits else scratch_for(state)
         self.block: Any = self.state, self.scratch
         if _COMPILED:
-            with Uninterrupted():
-                _pin(block := np.zeros(WORDS, np.int64), self.block)
+            sheltered(_pin, block := np.zeros(WORDS, np.int64), self.block)
             self.block = block
 
 

@@ -1,23 +1,22 @@
 """DriftMonitor: says when, where and how a stream's variables change."""
 
-from copy import deepcopy
 from typing import Any, Self
 
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from driftmix.core.arrays import blocks
-from driftmix.core.interrupts import Uninterrupted
+from driftmix.core.arrays import Floats, blocks
+from driftmix.core.interrupts import sheltered
+from driftmix.core.locks import CopiedWhole, locked
 from driftmix.core.parameters import between
 from driftmix.core.validation import check_rows, named, remember_columns
 from driftmix.streams.events import MAX_EVENTS
 from driftmix.streams.monitor.watch import FALSE_ALARM_RATE, Change, Watch
 
 
-class DriftMonitor(BaseEstimator):
+class DriftMonitor(CopiedWhole):
     """Watches the variables of a stream, without labels, and reports each change once.
 
     It learns how much each variable moves by itself over 30 to 1,500 rows, so autocorrelation,
@@ -52,39 +51,47 @@ class DriftMonitor(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    @locked
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Forget everything, then watch the rows in order. `y` is ignored."""
         rows = check_rows(self, X, as_fitted=False)
-        self._rate = between("false_alarm_rate", self.false_alarm_rate, 1e-12, 0.01)
-        remember_columns(self, X)
-        self._watch, self._changes = Watch(rows.shape[1], self._rate), list[Change]()
+        rate = between("false_alarm_rate", self.false_alarm_rate, 1e-12, 0.01)
+        sheltered(self._restart, X, rows.shape[1], rate)
         return self._feed(rows)
 
+    @locked
     def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Watch more rows."""
         if not hasattr(self, "_watch"):
             return self.fit(X)
         return self._feed(check_rows(self, X, as_fitted=True))
 
-    def _feed(self, rows: Any) -> Self:
-        for block in blocks(len(rows), 2**18 // rows.shape[1] + 1):
-            with Uninterrupted(learning=True):
-                self._changes += self._watch.feed(rows[block])
-                del self._changes[:-MAX_EVENTS]
+    def _restart(self, X: ArrayLike, n_features: int, rate: float) -> None:
+        self._watch = Watch(n_features, rate)
+        self._rate = rate
+        self._changes = list[Change]()
+        remember_columns(self, X)
+
+    def _feed(self, rows: Floats) -> Self:
+        if not self._watch.hold(rows):
+            for block in blocks(len(rows), 2**18 // rows.shape[1] + 1):
+                sheltered(self._feed_block, rows[block], learning=True)
         return self
 
+    def _feed_block(self, rows: Floats) -> None:
+        self._changes += self._watch.feed(rows)
+        del self._changes[:-MAX_EVENTS]
+
     @property
+    @locked
     def n_rows_seen_(self) -> int:
         check_is_fitted(self)
         return self._watch.n_rows
 
     @property
+    @locked
     def events_(self) -> pd.DataFrame:
         check_is_fitted(self)
         lines = [c._replace(variables=named(self, c.variables)) for c in self._changes]
         table = pd.DataFrame(lines, columns=Change._fields)
         return table.astype({"row": int, "start": int, "size": float})
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # joblib hands over large arrays read-only, and kernels write to theirs.
-        super().__setstate__(deepcopy(state))

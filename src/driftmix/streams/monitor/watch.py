@@ -68,12 +68,18 @@ class Watch:
         self.n_rows, self.unfinished = 0, np.zeros((BLOCK, d))
         self.seasons = np.full((FIRST_SEASONS, d), np.nan)  # for the blocks up to the next fit
 
+    def hold(self, rows: Floats) -> bool:
+        """Keep the rows if they fill no block. An interrupt leaves all of them kept, or none."""
+        held = self.n_rows % BLOCK
+        if held + len(rows) >= BLOCK:
+            return False
+        self.unfinished[held : held + len(rows)] = rows
+        self.n_rows += len(rows)
+        return True
+
     def feed(self, rows: Floats) -> list[Change]:
         now, held = divmod(self.n_rows, BLOCK)
         self.n_rows += len(rows)
-        if held + len(rows) < BLOCK:
-            self.unfinished[held : held + len(rows)] = rows
-            return []
         rows, changes = np.concatenate([self.unfinished[:held], rows]), []
         while len(rows) >= BLOCK:
             settled = self.state.signals.since.copy()
