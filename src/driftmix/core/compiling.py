@@ -200,14 +200,16 @@ def inner(function: Function) -> Function:
     return _part(function, fastmath=False, _nrt=True)
 
 
-def _address(compiled: Any) -> int:
-    return compiled.address
+class _Pointer:
+    """A compiled function as an argument. numba loses a Ctrl-C while it unpacks the `cfunc`."""
+
+    def __init__(self, cfunc: Any) -> None:
+        self.cfunc = cfunc
+        self._numba_type_ = ExternalFunctionPointer(numba.typeof(cfunc).signature, _address)
 
 
-def _typed(compiled: Any) -> Any:
-    """Have it passed as a pointer: numba loses a Ctrl-C that comes while it unpacks a function."""
-    compiled._numba_type_ = ExternalFunctionPointer(numba.typeof(compiled).signature, _address)
-    return compiled
+def _address(pointer: _Pointer) -> int:
+    return pointer.cfunc.address
 
 
 @cache
@@ -221,7 +223,7 @@ def callback(function: Callable[[Any, Any], int], signature: str) -> Any:
     if function.__module__.startswith("driftmix.") and not edited_since_import(function.__module__):
         function.__qualname__ += f"_{source_digest(function.__module__)}"
         with suppress(RuntimeError):  # no folder is writable
-            return _typed(numba.cfunc(signature, cache=True, error_model="numpy")(function))
+            return _Pointer(numba.cfunc(signature, cache=True, error_model="numpy")(function))
     checked = numba.njit(boundscheck=True)(function)  # uncached: nothing tells when it goes stale
 
     def guarded(first: Any, second: Any) -> int:
@@ -230,4 +232,4 @@ def callback(function: Callable[[Any, Any], int], signature: str) -> Any:
         except Exception:
             return -1
 
-    return _typed(numba.cfunc(signature)(guarded))
+    return _Pointer(numba.cfunc(signature)(guarded))
