@@ -41,6 +41,6 @@ class Journal:
             raise
 
     def _replay(self, model: Any, copy: dict[str, Any], n_classes: int) -> None:
-        model.__dict__ = copy | model.get_params(deep=False)
+        model.__dict__ = copy | model.get_params(deep=False) | {"_types": model._types}
         for X, code in self.rows:
             model._learn_one(X[:1], np.array([code]), np.zeros((1, n_classes)))
