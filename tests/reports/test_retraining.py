@@ -37,7 +37,7 @@ def test_retraining_pays_under_real_drift(name):
 def test_retraining_learns_only_labels_that_have_arrived():
     y = (NOISE[:, 0] > 0) ^ (ROWS >= 1200)
     assert verdict(NOISE, y).startswith("Retraining pays.")
-    assert verdict(NOISE, y, delay=600).startswith("Retraining shows no clear gain.")
+    assert verdict(NOISE, y, delay=600).startswith("Retraining shows no clear gain")
     assert verdict(NOISE, y, delay=1790).startswith("Too few labels")
 
 

@@ -91,14 +91,15 @@ def retraining_verdict(X: pd.DataFrame, y: pd.Series, delays: Ints) -> str:
         )
         lead = Lead.of(retrained == truth, frozen == truth)
         skill = Lead.of(beyond_chance(retrained, truth), beyond_chance(frozen, truth))
-        outcomes.append((lead.sign == skill.sign == 1, lead, quotas.sum()))
+        pays = lead.sign == skill.sign == 1 and skill.own > 0
+        outcomes.append((pays, lead, quotas.sum()))
     pays, lead, size = max(outcomes)
 
     new = classes[codes[:n_early].max() + 1 :].tolist()
     if pays:
         answer = "Retraining pays."
     elif lead.sign > 0:
-        answer = "Retraining shows no clear gain beyond naming a common class more often."
+        answer = "Retraining shows no clear gain beyond what guessing would bring."
     elif new:
         answer = "Retraining shows no clear gain on the early classes."
     else:
@@ -107,8 +108,8 @@ def retraining_verdict(X: pd.DataFrame, y: pd.Series, delays: Ints) -> str:
         answer += f" Only a retrained model can name {', '.join(map(repr, new))}, which came later."
     return (
         f"{answer} One DriftMixture was frozen after {n_early:,} labelled rows, and another was "
-        f"retrained {len(stretches)} times on {size:,} recent ones. On later rows the frozen one scored "
-        f"{lead.words('the other')}. Both learned their rows shuffled, with the same shares "
+        f"retrained {len(stretches)} times on {size:,} recent ones. On later rows the frozen one "
+        f"scored {lead.words('the other')}. Both learned their rows shuffled, with the same shares "
         "of the classes, so neither gains from the latest labels. Each ± is a 95% interval that "
         "allows for errors that come in runs."
     )
