@@ -14,6 +14,7 @@ from benchmarks.workloads import MODELS
 from driftmix import make_stream
 from driftmix.core.arrays import blocks
 from driftmix.river import RiverAdapter
+from driftmix.streams.evaluation import unset_delays
 
 CHUNK = 100
 PEERS = {
@@ -30,7 +31,8 @@ def through_river(template: Any, rows: list[Any]) -> None:
 
 
 def through_scikit_learn(template: Any, parts: list[Any]) -> None:
-    model = clone(template).partial_fit(*parts[0])
+    prompt = dict.fromkeys(unset_delays(template), 0)
+    model = clone(template).set_params(**prompt).partial_fit(*parts[0])
     for X, y in parts[1:]:
         model.predict(X)
         model.partial_fit(X, y)

@@ -25,12 +25,34 @@ from driftmix.streams.kernels.rows import UNLABELLED
 EARLY_ROWS = 1000
 
 
+class _Pace:
+    """Follows the calls, to tell whether each row's label comes before the next row does."""
+
+    def __init__(self) -> None:
+        self.asked: dict[Any, Any] | None = None  # the row predicted last, until a label comes
+        self.unanswered = 0
+        self.answered = False  # whether the latest label was that of a predicted row
+
+    def ask(self, x: dict[Any, Any]) -> bool:
+        """Whether `x` directly follows the latest label."""
+        if x != self.asked:
+            self.asked = dict(x)
+            self.unanswered += 1
+        return self.answered and self.unanswered == 1
+
+    def tell(self, x: dict[Any, Any]) -> None:
+        self.answered = self.unanswered > 0
+        self.unanswered = 0 if x == self.asked else max(self.unanswered - 1, 0)
+        self.asked = None
+
+
 class RiverAdapter(Classifier):
     """Runs a copy of `model`, which goes on from where it is if it has been fitted.
 
     The variables are the fitted model's, or else `features`, or the sorted keys of the first row.
     A key that a row lacks is a missing value, which the papers' methods refuse. The other models
     also take up keys that first appear within `EARLY_ROWS` rows, by learning those rows again.
+    A `DriftMixture` whose `delay` is unset gets 0 for as long as each label comes promptly.
     """
 
     def __init__(self, model: StreamClassifier, features: Sequence[Hashable] | None = None) -> None:
@@ -51,6 +73,7 @@ class RiverAdapter(Classifier):
         # A row to learn waits here for the next row to predict, so that one call does both.
         self._rows, self._codes = np.empty((2, 0)), np.array([UNLABELLED, UNLABELLED])
         self._waiting = False
+        self._pace = _Pace()
 
     @property
     def _multiclass(self) -> bool:
@@ -120,6 +143,7 @@ class RiverAdapter(Classifier):
 
     def learn_one(self, x: dict[Any, Any], y: Any) -> None:
         model, early = self.model_, self._early
+        self._pace.tell(x)
         fresh = not hasattr(model, "classes_")
         if fresh or (early is not None and x.keys() - self._keys):
             self._start([*(early or []), (x, y)])
@@ -146,20 +170,27 @@ class RiverAdapter(Classifier):
         self._keys, self._rows = keys, np.empty((2, len(keys)))
 
     def _by_code(self, x: dict[Any, Any]) -> list[float]:
+        model = self._model
+        if not hasattr(model, "classes_"):
+            self._pace.ask(x)
+            return []
         self._place(1, x)
-        if self._waiting and any(proba := self._learn_waiting(2)):
-            return proba
-        return self._model._proba(self._rows[1:])[0, self._model._columns].tolist()
+        model._next_in_line = self._pace.ask(x)
+        try:
+            if self._waiting and any(proba := self._learn_waiting(2)):
+                return proba
+            return model._proba(self._rows[1:])[0, model._columns].tolist()
+        finally:
+            model._next_in_line = False
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
-        if not hasattr(self._model, "classes_"):
-            return {}
-        return dict(zip(self._model._codes, self._by_code(x), strict=True))
+        proba = self._by_code(x)
+        return dict(zip(self._model._codes, proba, strict=True)) if proba else {}
 
     def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:
-        if not hasattr(self._model, "classes_"):
+        if not (proba := self._by_code(x)):
             return None
-        top, labels = max(proba := self._by_code(x)), list(self._model._codes)
+        top, labels = max(proba), list(self._model._codes)
         if proba.count(top) == 1:
             return labels[proba.index(top)]
         # Ties go as in `predict`.

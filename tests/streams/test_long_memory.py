@@ -106,7 +106,7 @@ def test_the_index_votes_with_the_newest_rows_of_each_leaf():
     homes = np.array([[leaf(tree, x) for x in X[kept]] for tree in range(index.TREES)])
     for x in X[:20]:
         index.find_leaves(trees, x, 2500, (work := index.empty_work(trees, 2)).leaves)
-        index.vote(trees, state.history, 2500, weights, work, shares := np.empty(2))
+        index.vote(trees, state.history, 2500, weights, 3000.0, work, shares := np.empty(2))
         votes = np.zeros(2)
         for tree, own in enumerate(homes):
             rows = kept[own == leaf(tree, x)][:16]
@@ -148,7 +148,10 @@ def test_late_labels_give_the_same_forecasts_through_the_users_own_calls():
     y = rng.integers(12, size=150).repeat(10)
     X = 2 * rng.normal(size=(12, 4))[y] + rng.normal(size=(150, 4)).repeat(10, axis=0) / 2
     X += rng.normal(size=X.shape) / 10
-    result, model = prequential(MODEL, X, y, warmup=1000, delay=50), DriftMixture(random_state=0)
+    result, model = (
+        prequential(MODEL, X, y, warmup=1000, delay=50),
+        DriftMixture(delay=50, random_state=0),
+    )
     model.fit(X[:950], y[:950])
     for row in range(1000, 1100):
         assert model.predict(X[[row]]) == result.predictions[row]

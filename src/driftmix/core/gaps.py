@@ -1,7 +1,9 @@
 """Codes for "no value", such as -999 or 9.9e37: one exact value far from all the others."""
 
 import re
+import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -91,3 +93,19 @@ def _customary(value: float, edge: float, spread: float) -> bool:
         return size > 1e9 * (abs(edge) + spread)
     digits = f"{size:.0f}" if size.is_integer() else f"{size:.6g}".replace(".", "")
     return (value <= -9 or value >= 96) and CUSTOMARY.fullmatch(digits) is not None
+
+
+def codes_by_name(names: list[Any] | None, no_values: list[Floats]) -> dict[Any, list[float]]:
+    """The codes for "no value" of the columns that have some, by name or else by position."""
+    columns = zip(names or range(len(no_values)), no_values, strict=True)
+    return {name: codes.tolist() for name, codes in columns if len(codes)}
+
+
+def warn_of_codes(found: dict[Any, list[float]]) -> None:
+    """Say that a model has taken these codes, by column, for gaps."""
+    name, codes = next(iter(found.items()))
+    warnings.warn(
+        f'Codes for "no value" were found in {len(found)} of the columns, and are taken as gaps, '
+        f"such as {codes} in column {name!r}. no_value_codes_ lists them all.",
+        stacklevel=3,
+    )

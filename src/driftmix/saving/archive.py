@@ -24,7 +24,7 @@ from driftmix.saving.values import Stored, decode, encode, indices, qualified_na
 from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.monitor.estimator import DriftMonitor
 
-FORMAT, VERSION = "driftmix model", 2
+FORMAT, VERSION = "driftmix model", 3
 MAX_MEGABYTES = 250
 JSON_GROWTH = 30  # parsed text takes up to this many times its size
 
@@ -152,6 +152,12 @@ def _restore_coding(model: Any, stored: Stored | None) -> None:
     model._coding = {name: stored[name] for name in parts if name in stored}
 
 
+def _from_version_2(content: Stored) -> None:
+    """Its DriftMixture takes every row for the very next one."""
+    if content["estimator"] == "DriftMixture":
+        content["parameters"]["delay"] = content["fitted"]["parameters_in_force"]["delay"] = 0
+
+
 def _describe_types(types: ColumnTypes) -> Stored:
     return {name: sorted(columns) for name, columns in types._asdict().items()}
 
@@ -186,6 +192,8 @@ def _read(archive: ZipFile, max_megabytes: float) -> Any:
     content = decode(stored, unpacker.array)
     if stored["version"] == 1:
         _from_version_1(content)
+    if stored["version"] <= 2:
+        _from_version_2(content)
     codec, fitted = CODECS[content["estimator"]], content["fitted"]
     classes, d = content["classes"], indices(content["n_features"], low=1)
     monitors = codec.kind in (DriftMonitor, DriftMixture)

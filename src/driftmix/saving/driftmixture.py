@@ -1,21 +1,32 @@
 """The quantities of a DriftMixture."""
 
+from copy import deepcopy
+
 import numpy as np
 
 from driftmix.core.validation import LARGEST_VALUE
-from driftmix.saving.long_memory import describe_long_memory, restore_long_memory, start_long_memory
+from driftmix.saving.long_memory import (
+    describe_long_memory,
+    describe_reporter,
+    restore_long_memory,
+    restore_reporter,
+    start_long_memory,
+)
 from driftmix.saving.values import (
     Stored,
+    describe_codes,
     fill,
     fill_fields,
     indices,
     numbers,
     pick,
     require,
+    restore_codes,
 )
 from driftmix.streams.driftmixture.components import place_rows
 from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.driftmixture.refitting import TREE_OVERHEAD
+from driftmix.streams.driftmixture.rehearsal import NEVER
 from driftmix.streams.driftmixture.reporting import Reporter
 from driftmix.streams.driftmixture.scaling import scale_value
 from driftmix.streams.driftmixture.state import POSITIONS, State, with_classes
@@ -61,8 +72,7 @@ def _restore_tree(forest: Forest, tree: int, stored: Stored, n_features: int) ->
     require(size == 2 * len(splits) + 1 and (left > splits).all(), "a whole tree")
 
 
-def describe_driftmixture(model: DriftMixture) -> Stored:
-    state: State = model._state
+def _describe_state(state: State) -> Stored:
     now = state.progress[0]
     memory, n = state.memory, now["stored"]
     return {
@@ -79,12 +89,23 @@ def describe_driftmixture(model: DriftMixture) -> Stored:
         "evidence": state.evidence,
         "evidence_before_alarm": state.old_evidence * (now["until_verdict"] > 0),
         "stack": state.stack._asdict(),
-        "long_memory": describe_long_memory(state, model._reporter),
+        "pool": state.pool._asdict(),
+        "long_memory": describe_long_memory(state),
     }
 
 
-def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) -> State:
-    state, n, d = with_classes(model._state, n_classes), len(stored["labels"]), model.n_features_in_
+def describe_driftmixture(model: DriftMixture) -> Stored:
+    stored = _describe_state(model._state)
+    stored["long_memory"] |= describe_reporter(model._reporter)
+    rehearsal = {"due": model._rehearsal.due, "understudy": None}
+    if (understudy := model._rehearsal.understudy) is not None:
+        counts = {name: understudy.progress[0][name] for name in ["learned", "classes"]}
+        rehearsal["understudy"] = _describe_state(understudy) | counts
+    return stored | {"rehearsal": rehearsal} | describe_codes(model)
+
+
+def _restore_short_memory(state: State, stored: Stored, learned: int, n_classes: int) -> State:
+    n, d = len(stored["labels"]), len(state.evidence)
     for part, views in _describe_parts(state).items():
         for name, view in views.items():
             fill(view, stored[part][name], **{"low": -np.inf} if name == "odds" else {})
@@ -93,11 +114,11 @@ def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) ->
         _restore_tree(state.forest, tree, own, d)
 
     raw, scaled, _, labels, trust, errors = state.memory
-    require(min(model.n_rows_seen_, len(labels) // 2) <= n <= model.n_rows_seen_, "the latest rows")
+    require(min(learned, len(labels) // 2) <= n <= learned, "the latest rows")
     fill(raw[:, :n].T, stored["rows"], low=-LARGEST_VALUE, high=LARGEST_VALUE, gaps=True)
     fill(labels[:n], stored["labels"], low=0, high=n_classes - 1)
     fill(trust[:n], stored["trust"], low=0, high=1)
-    fill(errors[:n], stored["cumulative_errors"], low=0, high=model.n_rows_seen_)
+    fill(errors[:n], stored["cumulative_errors"], low=0, high=learned)
     numbers(np.diff(errors[:n]), n - 1, low=0, high=1)
     scale, (centres, scales, _) = np.vectorize(scale_value, [float]), state.scaling
     with np.errstate(invalid="ignore"):  # missing values
@@ -106,7 +127,7 @@ def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) ->
     place_rows(state.components, state.memory, 0, n)
 
     now = state.progress[0]
-    now["stored"], now["learned"], now["classes"] = n, model.n_rows_seen_, n_classes
+    now["stored"], now["learned"], now["classes"] = n, learned, n_classes
     for name in _STARTS:
         now[name] = indices(stored["starts"][name], below=n + 1)
     for name in _SCHEDULE:  # a refit may be overdue
@@ -116,9 +137,41 @@ def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) ->
     state.noise[0] = numbers(stored["label_noise"], low=0, high=1)
     fill(state.evidence, stored["evidence"], low=0)
     fill(state.old_evidence, stored["evidence_before_alarm"])
-    state = state._replace(options=state.options._replace(seed=indices(stored["seed"])))
-    model._reporter = Reporter(d)
-    if stored["long_memory"] is None:
-        return start_long_memory(state, model._reporter, stored["stack"])
+    return state._replace(options=state.options._replace(seed=indices(stored["seed"])))
+
+
+def _restore_state(fresh: State, stored: Stored, learned: int, n_classes: int) -> State:
+    state = _restore_short_memory(fresh, stored, learned, n_classes)
     fill_fields(state.stack, stored["stack"])
-    return restore_long_memory(state, model._reporter, stored["long_memory"])
+    if "pool" in stored:
+        fill_fields(state.pool, stored["pool"], "corrections", low=-100, high=100)
+        fill_fields(state.pool, stored["pool"], "information hedge novelty", low=0)
+    return restore_long_memory(state, stored["long_memory"])
+
+
+def _restore_rehearsal(model: DriftMixture, fresh: State, stored: Stored, n_classes: int) -> None:
+    rehearsal, remembered = model._rehearsal, model._state.progress[0]["remembered"]
+    rehearsal.due = indices(stored["due"], low=remembered + 1, below=NEVER + 1)
+    if (own := stored["understudy"]) is not None:
+        room = indices(len(own["lasting"]["means"]), below=n_classes + 1)
+        learned = indices(own["learned"], below=model.n_rows_seen_ + 1)
+        classes = indices(own["classes"], low=1, below=room + 1)
+        rehearsal.understudy = _restore_state(with_classes(fresh, room), own, learned, classes)
+    model._schedule()
+
+
+def restore_driftmixture(model: DriftMixture, stored: Stored, n_classes: int) -> State:
+    fresh, learned = model._state, model.n_rows_seen_
+    state = with_classes(deepcopy(fresh), n_classes)
+    model._reporter = Reporter(model.n_features_in_)
+    if stored["long_memory"] is None:
+        state = _restore_short_memory(state, stored, learned, n_classes)
+        model._state = start_long_memory(state, model._reporter, stored["stack"])
+    else:
+        model._state = _restore_state(state, stored, learned, n_classes)
+        restore_reporter(model._reporter, model._state, stored["long_memory"])
+    restore_codes(model, stored)
+    model._start_rehearsals(model._parameters_in_force["delay"])
+    if "rehearsal" in stored:
+        _restore_rehearsal(model, fresh, stored["rehearsal"], n_classes)
+    return model._state

@@ -9,8 +9,8 @@ from driftmix.streams.driftmixture.history import EPISODE
 from driftmix.streams.driftmixture.index import LEAF, Index
 from driftmix.streams.driftmixture.loop import look_up, remember_for_long
 from driftmix.streams.driftmixture.mixture import Mixture, empty_mixture
-from driftmix.streams.driftmixture.pinning import Pinned
 from driftmix.streams.driftmixture.reporting import Reporter
+from driftmix.streams.driftmixture.scratch import scratch_for
 from driftmix.streams.driftmixture.state import FIRST_FIT, State, with_new_mixture, with_room
 from driftmix.streams.monitor.blocks import BLOCK
 
@@ -33,7 +33,7 @@ def _describe_index(index: Index, n: int) -> Stored:
     return parts | {"sizes": index.sizes, "older": index.older[:n].T}
 
 
-def describe_long_memory(state: State, reporter: Reporter) -> Stored:
+def describe_long_memory(state: State) -> Stored:
     """Rows and episodes are in the order of their places in the ring."""
     now, history = state.progress[0], state.history
     rows = slice(now["remembered"])
@@ -46,9 +46,11 @@ def describe_long_memory(state: State, reporter: Reporter) -> Stored:
         "index": _describe_index(state.search, now["remembered"]),
         "old_share": state.old_share,
         "surprises": state.surprises._asdict(),
-        "monitor": describe_watch(reporter.watch),
-        **pick(reporter, "concepts last_virtual"),
     }
+
+
+def describe_reporter(reporter: Reporter) -> Stored:
+    return {"monitor": describe_watch(reporter.watch), **pick(reporter, "concepts last_virtual")}
 
 
 def _restore_index(index: Index, stored: Stored, n: int, d: int) -> None:
@@ -66,7 +68,7 @@ def _restore_index(index: Index, stored: Stored, n: int, d: int) -> None:
     require((whole | (nodes >= sizes)).all() and ending, "whole trees and lists that end")
 
 
-def restore_long_memory(state: State, reporter: Reporter, stored: Stored) -> State:
+def restore_long_memory(state: State, stored: Stored) -> State:
     now, d = state.progress[0], len(state.evidence)
     for name in _SCHEDULE:
         now[name] = indices(stored["schedule"][name])
@@ -89,13 +91,17 @@ def restore_long_memory(state: State, reporter: Reporter, stored: Stored) -> Sta
         fill(view, stored["mixture"][name], **limits)
     fill(state.old_share, stored["old_share"], low=0, high=1)
     fill_fields(state.surprises, stored["surprises"], low=0, high=now["learned"] + 1e3)
+    return state._replace(mixture=mixture)
 
+
+def restore_reporter(reporter: Reporter, state: State, stored: Stored) -> None:
+    now = state.progress[0]
+    n = now["remembered"]
     restore_watch(reporter.watch, stored["monitor"])
     in_step = reporter.watch.first_row + n == now["learned"]
     require(in_step and 0 <= n - reporter.watch.n_rows < BLOCK, "every whole block watched")
     starts = indices(stored["concepts"], max(len(stored["concepts"]), 1), below=now["learned"] + 1)
     reporter.concepts, reporter.last_virtual = starts.tolist(), indices(stored["last_virtual"])
-    return state._replace(mixture=mixture)
 
 
 def start_long_memory(state: State, reporter: Reporter, stack: Stored) -> State:
@@ -107,10 +113,11 @@ def start_long_memory(state: State, reporter: Reporter, stack: Stored) -> State:
     fill(state.stack.hedge, stack["hedge"], low=0, high=1)
     rows, labels = state.memory.raw[:, :n].T.copy(), state.memory.labels[:n]
     state.stack.counts[:] = np.bincount(labels, minlength=now["classes"])
-    pinned = Pinned(state := with_room(state, n))
+    state = with_room(state, n)
+    scratch = scratch_for(state)
     for x, label in zip(rows, labels, strict=True):
-        look_up(pinned.block, x)
-        remember_for_long(pinned.block, x, label)
+        look_up(state, scratch, x)
+        remember_for_long(state, scratch, x, label)
     state.stack.ages[0] = np.log(n)
     reporter.watch.first_row = int(now["learned"]) - n
     reporter.watch.feed(rows)

@@ -5,7 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from driftmix.saving.values import SMALLEST, Stored, indices, numbers, pick, require
+from driftmix.saving.values import (
+    SMALLEST,
+    Stored,
+    describe_codes,
+    indices,
+    numbers,
+    pick,
+    require,
+    restore_codes,
+)
 from driftmix.selection.clustering import ContaminatedMixture
 from driftmix.selection.contaminated import ContaminatedDA
 from driftmix.selection.contaminated_base import ContaminatedModel
@@ -127,17 +136,6 @@ def _gaps(stored: Stored | None, k: int, d: int) -> GapModel:
     return GapModel(indices(stored["columns"], m, below=d), *scores)
 
 
-def _describe_codes(model: HeadlongDA | SelectedModel) -> Stored:
-    return {"no_value_codes": [codes.tolist() for codes in model._no_values]}
-
-
-def _restore_codes(model: HeadlongDA | SelectedModel, stored: Stored) -> None:
-    """Before version 3, no column had a code for "no value"."""
-    by_column = stored.get("no_value_codes", [[]] * model.n_features_in_)
-    require(len(by_column) == model.n_features_in_, "codes for each column")
-    model._no_values = [numbers(codes, len(codes)) for codes in by_column]
-
-
 def _describe_alone(alone: Alone) -> Stored:
     return {
         "mender": _fields(alone.mender),
@@ -167,7 +165,7 @@ def _describe_headlong(model: HeadlongDA) -> Stored:
     return {
         "column_names": model._column_names,
         "predicts_from_all": model._blended,
-        **_describe_codes(model),
+        **describe_codes(model),
         **{name: _fields(part) for name, part in parts.items()},
         "search": pick(fitted.search, "selected path"),
         "alone": _describe_alone(fitted.alone),
@@ -214,7 +212,7 @@ def _restore_headlong(model: HeadlongDA, stored: Stored) -> None:
         **_quantities(choices, bad=(n,), wrong=(n,), frequency=(d,), offsets=(k,)),
         **_quantities(choices, weights=(NORMAL + bool(alone.kernel) + len(kernels),)),
     )
-    _restore_codes(model, stored)
+    restore_codes(model, stored)
     model._adopt(fitted, model.classes_, stored["column_names"], bool(stored["predicts_from_all"]))
 
 
@@ -222,13 +220,13 @@ def _describe_selected(model: SelectedModel) -> Stored:
     return {
         "column_names": model.columns_,
         "alone": _describe_alone(model._alone),
-        **_describe_codes(model),
+        **describe_codes(model),
     }
 
 
 def _restore_selected(model: SelectedModel, stored: Stored) -> None:
     model.columns_ = stored["column_names"]
-    _restore_codes(model, stored)
+    restore_codes(model, stored)
     model._alone = _alone(stored["alone"], len(model.classes_), model.n_features_in_)
 
 

@@ -128,3 +128,14 @@ def fill_fields(part: Any, stored: Stored, names: str = "", **limits: Any) -> No
 def require(condition: Any, expected: str) -> None:
     if not condition:
         raise ValueError(f"expected {expected}")
+
+
+def describe_codes(model: Any) -> Stored:
+    return {"no_value_codes": [codes.tolist() for codes in model._no_values]}
+
+
+def restore_codes(model: Any, stored: Stored) -> None:
+    """Before version 3, no column had a code for "no value"."""
+    by_column = stored.get("no_value_codes", [[]] * model.n_features_in_)
+    require(len(by_column) == model.n_features_in_, "codes for each column")
+    model._no_values = [numbers(codes, len(codes)) for codes in by_column]

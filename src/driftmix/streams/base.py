@@ -56,6 +56,7 @@ class StreamClassifier(Classifier, CopiedWhole, ABC):
     _declared: bool
     _event_type = EVENT
     _journal: Journal | None = None
+    _next_in_line = False  # set by a caller who knows that a row directly follows the latest label
 
     @abstractmethod
     def _start(self, n_features: int) -> Any:
@@ -72,6 +73,7 @@ class StreamClassifier(Classifier, CopiedWhole, ABC):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Forget everything, then learn the rows in order."""
         self._learn(X, y, classes=None, restart=True)
+        self._announce()
         return self
 
     @locked
@@ -84,7 +86,11 @@ class StreamClassifier(Classifier, CopiedWhole, ABC):
             self._learn_row(rows, np.array([code]), np.zeros((1, len(self._codes))))
         else:
             self._learn(X, y, classes, restart=not fitted)
+        self._announce()
         return self
+
+    def _announce(self) -> None:
+        """Warn of anything that the rows just learned have shown."""
 
     def _block_size(self) -> int:
         return 2**15 // (self.n_features_in_ + len(self.classes_))

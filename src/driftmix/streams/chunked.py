@@ -12,6 +12,7 @@ from sklearn.base import clone
 from driftmix.core.parameters import count
 from driftmix.core.validation import check_labels
 from driftmix.streams.base import StreamClassifier
+from driftmix.streams.evaluation import unset_delays
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ def prequential_chunks(
     if not isinstance(model, StreamClassifier):
         raise TypeError(f"prequential_chunks takes a stream model of driftmix, not {model!r}.")
     model, first, pairs, lines = clone(model), 0, Counter[tuple](), []
+    if getattr(model, "delay", 0):
+        raise ValueError("prequential_chunks learns each label at once: leave delay unset.")
+    unset = unset_delays(model)
+    model.set_params(**dict.fromkeys(unset, 0))
     skipped = max(count("warmup", warmup, minimum=0), 1)  # nothing can predict row 0
     for X, y in chunks:
         labels = check_labels(y, X=X)
@@ -56,5 +61,5 @@ def prequential_chunks(
         accuracy=float(np.trace(confusion) / pairs.total()),
         confusion=confusion.rename_axis(index="true", columns="predicted"),
         chunks=pd.DataFrame(lines, columns=["row", "scored", "accuracy", "events"]),
-        model=model,
+        model=model.set_params(**dict.fromkeys(unset)),
     )

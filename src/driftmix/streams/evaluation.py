@@ -81,6 +81,7 @@ def prequential(
     warmup : rows at the start that are predicted and learned, but not scored.
     delay : a row's label is learned only after this many further rows have been predicted.
         It is one number, or one for each row. Labels that arrive together are learned in row order.
+        A `DriftMixture` whose own `delay` is unset is told the median, for this run only.
     label_share : the chance that a row's label ever arrives. Every row is still scored.
     label_seed : seeds which labels arrive. The model has its own `random_state`.
     """
@@ -96,14 +97,28 @@ def prequential(
     lessons = _lessons(n_rows, delay, between("label_share", label_share), label_seed)
 
     model, classes = clone(model), sorted_classes(pd.unique(labels))
+    unset = unset_delays(model)
+    labels_behind = round(np.median(np.minimum(delay, np.float64(n_rows))) * label_share)
+    model.set_params(**dict.fromkeys(unset, labels_behind))
     evaluate = _compiled if isinstance(model, StreamClassifier) else _row_by_row
     predictions, probabilities, events = evaluate(model, X, labels, classes, lessons)
+    model.set_params(**dict.fromkeys(unset))
     if probabilities is not None:
         probabilities[np.einsum("ij->i", probabilities) == 0] = 1 / len(classes)
     latest = np.append(-1, lessons.rows)[lessons.before]
     return PrequentialResult(
         labels, predictions, probabilities, classes, warmup, events, model, latest
     )
+
+
+def unset_delays(model: Any) -> list[str]:
+    """The parameters, the model's own or its parts', that should be told how late labels are."""
+    parts = {"": model} | {f"{name}__": part for name, part in model.get_params().items()}
+    return [
+        f"{prefix}delay"
+        for prefix, part in parts.items()
+        if getattr(part, "_takes_delay", False) and part.delay is None
+    ]
 
 
 class Lessons(NamedTuple):
@@ -138,7 +153,8 @@ def _compiled(
     # The kernel's steps: the row of each, and which of them predict a row and which learn one.
     order = asked = np.arange(len(rows))
     taught = lessons.rows
-    if not np.array_equal(lessons.rows, lessons.after):  # each row passes again with its label
+    if getattr(model, "delay", 0) or not np.array_equal(lessons.rows, lessons.after):
+        # Each row passes again with its label.
         order = np.insert(order, lessons.after + 1, lessons.rows)
         asked, taught = asked + lessons.before, lessons.after + 1 + np.arange(len(taught))
     codes = np.full(len(order), UNLABELLED)
@@ -156,6 +172,7 @@ def _compiled(
         events["start"] = lessons.rows[events["start"]]
     if order is not asked:
         proba, events["row"] = proba[asked], np.searchsorted(asked, events["row"], "right") - 1
+    model._announce()
     return classes[proba.argmax(axis=1)], proba, events
 
 

@@ -1,6 +1,5 @@
 """HeadlongDA: variable selection and classification from the training rows alone."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -13,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
-from driftmix.core.gaps import no_value_codes, without_codes
+from driftmix.core.gaps import codes_by_name, no_value_codes, warn_of_codes, without_codes
 from driftmix.core.parameters import count, one_of, positive
 from driftmix.core.validation import (
     as_pandas,
@@ -33,7 +32,7 @@ from driftmix.selection.headlong.blend import ALONE, MEMBERS
 from driftmix.selection.headlong.cells import mend_with
 from driftmix.selection.headlong.kernel_ridge import MOST
 from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
-from driftmix.selection.headlong.selected import SelectedModel, codes_by_name
+from driftmix.selection.headlong.selected import SelectedModel
 from driftmix.selection.headlong.splits import group_codes, make_splits
 
 WORTH_CHECKING = 0.2  # the probability of a wrong label from which a row is pointed out
@@ -162,12 +161,7 @@ class HeadlongDA(SelectorMixin, Classifier):
         self._no_values = no_values
         self._adopt(fitted, classes, column_names(X), use_all)
         if found := self.no_value_codes_:
-            warnings.warn(
-                f'Codes for "no value" were found in {len(found)} of the columns, and are taken '
-                f"as gaps, such as {next(iter(found.values()))} in column {next(iter(found))!r}. "
-                "no_value_codes_ lists them all.",
-                stacklevel=2,
-            )
+            warn_of_codes(found)
         return self
 
     def _adopt(self, fitted: Fitted, classes: Any, names: list[Any] | None, use_all: bool) -> None:

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
-from driftmix.core.gaps import without_codes
+from driftmix.core.gaps import codes_by_name, without_codes
 from driftmix.core.validation import as_pandas, check_levels
 from driftmix.selection.fitting import (
     SEARCH,
@@ -94,12 +94,6 @@ class Alone:
 
     def contamination(self, X: Floats) -> Floats:
         return contamination(self.model, self.scaled(X), np.arange(X.shape[1]))
-
-
-def codes_by_name(names: list[Any] | None, no_values: list[Floats]) -> dict[Any, list[float]]:
-    """The codes for "no value" of the columns that have some, by name or else by position."""
-    columns = zip(names or range(len(no_values)), no_values, strict=True)
-    return {name: codes.tolist() for name, codes in columns if len(codes)}
 
 
 def _pick(X: pd.DataFrame, names: list[Any]) -> pd.DataFrame:

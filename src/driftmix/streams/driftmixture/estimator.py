@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,37 +10,40 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Floats, Ints
+from driftmix.core.gaps import codes_by_name, warn_of_codes, without_codes
 from driftmix.core.interrupts import sheltered
-from driftmix.core.locks import locked
-from driftmix.core.parameters import count, one_of, positive
-from driftmix.core.validation import named
+from driftmix.core.locks import lock_of, locked
+from driftmix.core.parameters import count, not_negative, one_of, positive
+from driftmix.core.validation import fitted_names, named
 from driftmix.streams.base import NO_LABEL, StreamClassifier, draw_seed
 from driftmix.streams.driftmixture.history import full_capacity
+from driftmix.streams.driftmixture.learner import Learner
 from driftmix.streams.driftmixture.loop import (
     CLASS_CHANGED,
-    MIXTURE_DUE,
     RULE_CHANGED,
     contamination_of_rows,
-    run,
 )
-from driftmix.streams.driftmixture.pinning import Pinned
+from driftmix.streams.driftmixture.no_values import forget_codes, next_look
+from driftmix.streams.driftmixture.pool import new_pool
 from driftmix.streams.driftmixture.refitting import recent_start, relevance
+from driftmix.streams.driftmixture.rehearsal import Rehearsal, lateness
 from driftmix.streams.driftmixture.reporting import Report, Reporter
 from driftmix.streams.driftmixture.state import (
     EXPERTS,
     Options,
     State,
     start,
-    with_classes,
-    with_new_mixture,
 )
 from driftmix.streams.events import Events
 from driftmix.streams.kernels.rows import UNLABELLED
 
 SWITCHES = ("restarts", "relevance", "contamination", "episodes")
 BACKLOG = 256  # rows that were learned one at a time may wait for the monitor, up to this many
-# Kept beside the models, since a copy of one must not point into the original.
-_PINNED: WeakKeyDictionary[Any, Pinned] = WeakKeyDictionary()
+UNGRADED = np.zeros(0, np.int64)
+
+
+def _checked_delay(delay: Any) -> int | None:
+    return None if delay is None else count("delay", delay, minimum=0)
 
 
 class DriftMixture(StreamClassifier):
@@ -55,6 +57,10 @@ class DriftMixture(StreamClassifier):
 
     Parameters
     ----------
+    delay : int or None
+        The number of rows by which labels are late: 0 if each row's label is learned before the
+        next row is predicted. None makes forecasts that hold however old the latest label is.
+        `prequential` fills it in. Unlike the other parameters, `set_params` applies it at once.
     class_weight : None, "balanced" or dict
         Multiplies each class's probability, so that a rare class is predicted more readily.
         "balanced" divides by the class's share of the latest thousand rows or so.
@@ -81,6 +87,7 @@ class DriftMixture(StreamClassifier):
         A "virtual" one is the monitor's. For a "real" one, `variables` are those of the old and
         the new rule, `what` is "rule", "earlier rule" or "rare class", and `size` is the rise in
         the error rate.
+    no_value_codes_ : dict of the codes for "no value", such as -999, by column. They count as gaps.
     relevance_ : (n_features,), each variable's current relevance, with 1 for the most relevant.
     expert_weights_ : each expert's exponent for a familiar row, by name.
     weights_, means_, covariances_ : the probit models' Gaussians, as the latest rows fill them.
@@ -93,10 +100,13 @@ class DriftMixture(StreamClassifier):
         }
     )
     _takes_text = True
+    _takes_delay = True
+    _announced = False
 
     def __init__(
         self,
         *,
+        delay: int | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         history_size: int = 16_384,
         memory_size: int = 2000,
@@ -106,6 +116,7 @@ class DriftMixture(StreamClassifier):
         without: Sequence[str] = (),
         random_state: Any = None,
     ) -> None:
+        self.delay = delay
         self.class_weight = class_weight
         self.history_size = history_size
         self.memory_size = memory_size
@@ -123,12 +134,13 @@ class DriftMixture(StreamClassifier):
     def _start(self, n_features: int) -> State:
         names = [self.without] if isinstance(self.without, str) else self.without
         without = [one_of("without", name, EXPERTS + SWITCHES) for name in names]
+        _checked_delay(self.delay)
         experts = [name for name in EXPERTS if name not in without]
         if not experts:
             raise ValueError(f"without leaves no expert: keep one of {EXPERTS}.")
         if isinstance(self.class_weight, Mapping):
             for label, weight in self.class_weight.items():
-                positive(f"class_weight[{label!r}]", weight)
+                not_negative(f"class_weight[{label!r}]", weight)
         else:
             one_of("class_weight", self.class_weight, [None, "balanced"])
         options = Options(
@@ -153,25 +165,69 @@ class DriftMixture(StreamClassifier):
         super()._restart(X, n_features)
         self._parameters_in_force["class_weight"] = copy(self.class_weight)
         self._reporter = Reporter(n_features)
+        self._no_values = [np.zeros(0)] * n_features
+        self._announced = False
+        self._start_rehearsals(_checked_delay(self.delay))
 
-    def _adopt(self, state: State, earlier: Pinned | None = None) -> Pinned:
-        self._state = state
-        _PINNED[self] = pinned = Pinned(state, earlier)
-        return pinned
+    @property
+    def _state(self) -> State:
+        return self._learner.state
+
+    @_state.setter
+    def _state(self, state: State) -> None:
+        self._learner = Learner(state)
+
+    def set_params(self, **params: Any) -> Self:
+        delay = _checked_delay(params.get("delay"))
+        with lock_of(self):
+            super().set_params(**params)
+            if "delay" in params and hasattr(self, "_rehearsal") and delay != self._rehearsal.delay:
+                self._journal = None
+                self._state = self._state._replace(pool=new_pool())  # it was for another delay
+                self._start_rehearsals(delay)
+        return self
+
+    def _start_rehearsals(self, delay: int | None) -> None:
+        self._parameters_in_force["delay"] = delay
+        self._rehearsal = Rehearsal(delay, int(self._state.progress[0]["remembered"]))
+        self._schedule()
+
+    def _schedule(self) -> None:
+        self._next_look = next_look(int(self._state.progress[0]["remembered"]))
+        self._stop = min(self._next_look, self._rehearsal.due)
+        self._has_codes = any(map(len, self._no_values))
+
+    def _do_chores(self, remembered: int) -> None:
+        if remembered == self._next_look:
+            self._no_values = forget_codes(self._state, self._no_values, self._types.text)
+        if remembered == self._rehearsal.due:
+            self._rehearsal.perform(self._state)
+        self._schedule()
+
+    def _announce(self) -> None:
+        if self._has_codes and not self._announced:
+            self._announced = True
+            warn_of_codes(self.no_value_codes_)
 
     def _advance(self, X: Floats, codes: Ints, proba: Floats, backlog: float) -> Report:
         """Test and train. The monitor catches up once it is more than `backlog` rows behind."""
-        done, found, pinned, reporter = 0, [], _PINNED.get(self), self._reporter
-        if not pinned or pinned.state is not self._state or pinned.n_classes < proba.shape[1]:
-            pinned = self._adopt(with_classes(self._state, proba.shape[1]))
+        done, found = 0, []
+        learner, reporter = self._learner, self._reporter
+        delay = self._rehearsal.delay
+        late = lateness(0 if delay is None and self._next_in_line else delay)
         while done < len(X):
-            done, due, remembered = run(pinned.block, X, codes, proba, done)
-            if due or remembered - reporter.watch.n_rows > backlog:
+            rows = without_codes(X, self._no_values) if self._has_codes else X
+            done, due, remembered = learner.run(
+                rows, codes, UNGRADED, proba, done, self._stop, late
+            )
+            chores = remembered == self._stop
+            if due or chores or remembered - reporter.watch.n_rows > backlog:
                 found += reporter.virtual(self._state)
                 found += reporter.real(self._state) if due & RULE_CHANGED else []
                 found += reporter.rare(self._state, codes[done - 1]) if due & CLASS_CHANGED else []
-                if due & MIXTURE_DUE:
-                    pinned = self._adopt(with_new_mixture(self._state), pinned)
+                learner.refit(due)
+            if chores:
+                self._do_chores(remembered)
         if (weights := self._parameters_in_force["class_weight"]) and weights != "balanced":
             self._weigh(weights, proba)
         return found
@@ -189,7 +245,7 @@ class DriftMixture(StreamClassifier):
         return events
 
     def _ask(self, X: Floats, by_code: Floats) -> None:
-        self._advance(X, NO_LABEL, by_code, np.inf)  # a pinned state needs no shelter from Ctrl-C
+        self._advance(X, NO_LABEL, by_code, np.inf)
 
     def _learn_one(self, X: Floats, codes: Ints, by_code: Floats) -> None:
         if found := self._advance(X, codes, by_code, BACKLOG):
@@ -212,15 +268,21 @@ class DriftMixture(StreamClassifier):
         return super()._encode(labels)
 
     def _weigh(self, weights: Mapping[Any, float], proba: Floats) -> None:
-        proba *= [weights.get(label, 1.0) for label in self._codes]
+        # A weight of 0 leaves a trace, which decides if no other class is known.
+        proba *= [weights.get(label, 1.0) or 1e-200 for label in self._codes]
         totals = proba.cumsum(axis=1)[:, -1:]  # in order, so that a class yet to come adds nothing
         np.divide(proba, totals, out=proba, where=totals > 0)
 
     @locked
     def contamination_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of being contaminated: of scattering far more than recent rows."""
-        rows = self._rows(X)
+        rows = without_codes(self._rows(X), self._no_values)
         return sheltered(contamination_of_rows, self._state.scaling, rows)
+
+    @property
+    def no_value_codes_(self) -> dict[Any, list[float]]:
+        check_is_fitted(self)
+        return codes_by_name(fitted_names(self), self._no_values)
 
     @property
     @locked

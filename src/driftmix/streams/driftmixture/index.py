@@ -94,7 +94,15 @@ def find_leaves(index: Index, x: Floats, n: int, leaves: Ints) -> float:
 
 
 @row_kernel
-def vote(index: Index, history: History, n: int, weights: Singles, work: Work, out: Floats) -> None:
+def vote(
+    index: Index,
+    history: History,
+    n: int,
+    weights: Singles,
+    freshness: float,
+    work: Work,
+    out: Floats,
+) -> None:
     """Write the class shares among the leaves' rows, weighted by their episodes and their age."""
     leaves, listed, votes, rows = work[:4]
     mask, oldest = len(history.labels) - 1, forgotten(history, n)
@@ -106,7 +114,7 @@ def vote(index: Index, history: History, n: int, weights: Singles, work: Work, o
         newest = 0
         for tree in range(len(leaves)):
             row, place = rows[tree], np.uint64((rows[tree] - 1) & mask)
-            weight = weights[place // np.uint64(EPISODE)] * (1 + FRESHNESS / (n - row + 2) ** 2)
+            weight = weights[place // np.uint64(EPISODE)] * (1 + freshness / (n - row + 2) ** 2)
             votes[tree, np.uint64(history.labels[place])] += weight * (row > oldest)
             listed[tree] += row > oldest
             rows[tree] = index.older[place, tree] * (row > oldest)

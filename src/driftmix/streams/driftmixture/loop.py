@@ -1,6 +1,7 @@
 """DriftMixture's main loop."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from driftmix.core.compiling import kernel, row_kernel
 from driftmix.core.lanes import WIDTH, ZERO, load, spread, store
 from driftmix.streams.driftmixture.changes import BLOCK, error_rise
 from driftmix.streams.driftmixture.components import expand, place_rows
+from driftmix.streams.driftmixture.forecasting import forecast_late
 from driftmix.streams.driftmixture.history import EPISODE, forgotten, reweigh
 from driftmix.streams.driftmixture.memory import forget_oldest
 from driftmix.streams.driftmixture.neighbours import blend_votes, vote
-from driftmix.streams.driftmixture.pinning import unpin
+from driftmix.streams.driftmixture.pool import NOVELTY_RATE
 from driftmix.streams.driftmixture.probit import probit_step
 from driftmix.streams.driftmixture.refitting import (
     FLEETING_DRIFT,
@@ -29,10 +31,12 @@ from driftmix.streams.driftmixture.refitting import (
     verdict,
 )
 from driftmix.streams.driftmixture.scaling import Scaling, contamination, scale_value
+from driftmix.streams.driftmixture.scratch import Scratch
 from driftmix.streams.driftmixture.stack import (
     FAMILIAR,
     SHARE_FADING,
     UNFAMILIAR,
+    balance,
     calibrate,
     count_class,
     note_age,
@@ -47,6 +51,7 @@ from driftmix.streams.driftmixture.state import (
     MIXTURE,
     NEIGHBOURS,
     TREES,
+    State,
 )
 from driftmix.streams.driftmixture.surprises import RARE, note_label
 from driftmix.streams.driftmixture.trees import forest_vote
@@ -59,6 +64,15 @@ TREE_BUDGET, INDEX_BUDGET, REPLAY_BUDGET = 12, 3, 6
 UNSETTLED = 3  # the latest episodes, which may already hold a rare class's new rule
 FADING = 0.999  # of the evidence of relevance, per row
 QUIET_ROWS, ERROR_HISTORY = 20, 1000
+
+
+class Task(NamedTuple):
+    X: Floats
+    y: Ints
+    graded: Ints  # empty, or the true labels, by which the pool learns from unlabelled rows
+    proba: Floats
+    stop: int  # the size of the long memory at which the caller has work to do
+    delay: float  # that of the unlabelled rows' forecasts; infinite if it is unknown
 
 
 @row_kernel
@@ -81,9 +95,8 @@ def contamination_of_rows(scaling: Scaling, X: Floats) -> Floats:
 
 
 @row_kernel
-def look_up(block: Ints, x: Floats) -> None:
+def look_up(state: State, scratch: Scratch, x: Floats) -> None:
     """Scale the row, and write the vote of its neighbours in the long memory."""
-    state, scratch = unpin(block)
     now, history, weights = state.progress[0], state.history, scratch.episode_weights
     found = scratch.found[0]
     n, old = now["remembered"], scratch.old_votes[: now["classes"]]
@@ -95,7 +108,7 @@ def look_up(block: Ints, x: Floats) -> None:
     for episode, weight in enumerate(history.weights):
         weights[episode] = weight + evenness * (1 - weight)
     if now["classes"]:
-        index.vote(state.search, history, n, weights, scratch.search, old)
+        index.vote(state.search, history, n, weights, index.FRESHNESS, scratch.search, old)
 
 
 @row_kernel
@@ -111,9 +124,8 @@ def _is_new(asked: Floats, x: Floats, label: int) -> bool:
 
 
 @row_kernel
-def _prepare(block: Ints, x: Floats) -> None:
+def _prepare(state: State, scratch: Scratch, x: Floats) -> None:
     """Write the probit models' inputs, and the votes of the experts that need no label."""
-    state, scratch = unpin(block)
     now, components, inputs = state.progress[0], state.components, scratch.inputs
     for a, j in enumerate(components.variables):
         inputs[1 + a] = components.weights[a] * np.float32(scratch.z[j])
@@ -128,9 +140,8 @@ def _prepare(block: Ints, x: Floats) -> None:
 
 
 @row_kernel
-def _teach_mixture(block: Ints, label: int) -> bool:
+def _teach_mixture(state: State, scratch: Scratch, label: int) -> bool:
     """Reweigh the episodes, and learn the row. Return whether its class has changed its rule."""
-    state, scratch = unpin(block)
     now, weights, counts = state.progress[0], state.history.weights, state.stack.counts
     masses, agreeing = scratch.mixture.masses, scratch.mixture.masses[label]
     nearby = scratch.nearby
@@ -159,14 +170,13 @@ def _teach_mixture(block: Ints, label: int) -> bool:
 
 @row_kernel
 def _test_then_train(
-    block: Ints, x: Floats, new: bool, label: int, out: Floats
+    state: State, scratch: Scratch, x: Floats, new: bool, label: int, out: Floats
 ) -> tuple[int, bool]:
     """Write the class probabilities, and teach the experts.
 
     Return the answer of the lasting model and the trees, whose errors are the ones to watch, since
     the others would hide a change by adapting to it. Also return whether a rare class has changed.
     """
-    state, scratch = unpin(block)
     inputs, work, opinions = scratch.inputs, scratch.direction, scratch.opinions
     n_classes, noise, used = state.progress[0]["classes"], state.noise[0], state.stack.present
     # A new class is learned by a refit, not by the experts as they stand.
@@ -175,7 +185,7 @@ def _test_then_train(
     if label != UNLABELLED:
         note_age(state.stack.ages, scratch.found[0]["age"])
     if new:
-        _prepare(block, x)
+        _prepare(state, scratch, x)
     for expert in NEIGHBOURS, TREES, MIXTURE:
         for c in range(n_classes):
             opinions[expert, c] = scratch.votes[expert, c]
@@ -190,10 +200,12 @@ def _test_then_train(
         probit_step(state.fleeting, inputs, n_classes, known, level, FLEETING_DRIFT, work, own)
     for tree in range(len(scratch.nodes) if label != UNLABELLED else 0):
         state.forest.counts[tree, scratch.nodes[tree], label] += 1
-    changed = known != UNLABELLED and _teach_mixture(block, known)
+    changed = known != UNLABELLED and _teach_mixture(state, scratch, known)
+    for expert in LASTING, FLEETING, TREES:  # the stack overwrites the opinions
+        for c in range(n_classes):
+            scratch.pool.members[expert, c] = opinions[expert, c] * used[expert]
     stack_step(state.stack, opinions, strange, known, scratch.gradient, out[:n_classes])
     calibrate(state.stack, known, out[:n_classes])
-    count_class(state.stack, known, state.options.balanced, out[:n_classes])
     best, top = 0, -np.inf
     for c in range(n_classes):
         if opinions[TREES, c] + opinions[LASTING, c] > top:
@@ -202,8 +214,7 @@ def _test_then_train(
 
 
 @row_kernel
-def _remember(block: Ints, x: Floats, label: int, wrong: bool) -> None:
-    state, scratch = unpin(block)
+def _remember(state: State, scratch: Scratch, x: Floats, label: int, wrong: bool) -> None:
     z, trust = scratch.z, scratch.found[0]["trust"]
     now, (raw, scaled, _, labels, trusts, errors) = state.progress[0], state.memory
     if now["stored"] == len(labels):
@@ -228,9 +239,8 @@ def _remember(block: Ints, x: Floats, label: int, wrong: bool) -> None:
 
 
 @row_kernel
-def remember_for_long(block: Ints, x: Floats, label: int) -> None:
+def remember_for_long(state: State, scratch: Scratch, x: Floats, label: int) -> None:
     """Add the row, which has been looked up, to the history and to its index."""
-    state, scratch = unpin(block)
     now, history, counts = state.progress[0], state.history, state.mixture.counts
     capacity = len(history.labels)
     place, n = now["remembered"] % capacity, now["remembered"] + 1
@@ -253,53 +263,69 @@ def remember_for_long(block: Ints, x: Floats, label: int) -> None:
 
 
 @row_kernel
-def _react(block: Ints, wrong: bool, new_class: bool) -> bool:
+def _react(state: State, scratch: Scratch, wrong: bool, new_class: bool) -> bool:
     """Test for change, and refit what is due. Return whether the rule was found to have changed."""
-    state = unpin(block)[0]
     now, changed = state.progress[0], False
     if now["until_verdict"] > 0:
         now["until_verdict"] -= 1
         if now["until_verdict"] == 0:
-            changed = verdict(block)
+            changed = verdict(state, scratch)
     if wrong and now["since_alarm"] > QUIET_ROWS:
         last = now["stored"] - 1
         rise, lag = error_rise(state.memory.errors, max(now["concept"], last - ERROR_HISTORY), last)
         if rise > state.options.alarm_level and not changed:
-            raise_alarm(block, lag)
+            raise_alarm(state, lag)
     if now["learned"] % BLOCK == 0:
-        inputs_moved(block, SHIFT_LEVEL)
+        inputs_moved(state, scratch, SHIFT_LEVEL)
     now["replay_debt"] = max(now["replay_debt"] - REPLAY_BUDGET, 0)
     if (now["until_fit"] <= 0 and now["replay_debt"] < 2 * len(state.memory.labels)) or new_class:
-        refit(block)
+        refit(state, scratch)
     now["tree_credit"] += TREE_BUDGET
     if now["tree_credit"] >= now["stored"] - now["concept"] + TREE_OVERHEAD:
-        regrow(block)
+        regrow(state, scratch)
     return changed
 
 
 @row_kernel
-def run(block: Ints, X: Floats, y: Ints, proba: Floats, first: int) -> tuple[int, int, int]:
+def _finish(state: State, scratch: Scratch, task: Task, t: int) -> None:
+    """Turn the stack's forecast for row `t` into the answer, and count the row's label."""
+    out, counts = task.proba[t, : state.progress[0]["classes"]], state.stack.counts
+    if task.delay and task.y[t] == UNLABELLED:
+        truth = task.graded[t] if len(task.graded) else UNLABELLED
+        forecast_late(state, scratch, task.delay, truth, out)
+        if state.options.balanced:
+            balance(out, scratch.pool.usual, 0.0)
+    elif state.options.balanced:
+        balance(out, counts, 1.0)
+    if 0 <= task.y[t] < len(out):
+        count_class(counts[: len(out)], task.y[t])
+
+
+@row_kernel
+def run(state: State, scratch: Scratch, task: Task, first: int) -> tuple[int, int, int]:
     """From row `first`, test and then train, until there is something for the caller to do.
 
-    `block` is that of a `Pinned` state. Return the next row, as bits what is to be done, and how
-    many rows have entered the long memory.
+    Return the next row, as bits what is to be done, and how many rows have entered the long memory.
     """
-    now, asked = unpin(block)[0].progress[0], unpin(block)[1].asked
-    for t in range(first, len(X)):
-        x, label, best, rare = X[t], y[t], y[t], False
-        new = _is_new(asked, x, label)
+    now = state.progress[0]
+    for t in range(first, len(task.X)):
+        x, label = task.X[t], task.y[t]
+        best, rare = label, False
+        new = _is_new(scratch.asked, x, label)
         if new:
-            look_up(block, x)
+            look_up(state, scratch, x)
         if now["learned"] >= FIRST_FIT:
-            best, rare = _test_then_train(block, x, new, label, proba[t])
+            best, rare = _test_then_train(state, scratch, x, new, label, task.proba[t])
+            _finish(state, scratch, task, t)
         if label == UNLABELLED:
             continue
         wrong, new_class = best != label, label >= now["classes"]
-        _remember(block, x, label, wrong)
-        remember_for_long(block, x, label)
+        state.pool.novelty[0] += NOVELTY_RATE * (new_class - state.pool.novelty[0])
+        _remember(state, scratch, x, label, wrong)
+        remember_for_long(state, scratch, x, label)
         if now["learned"] >= FIRST_FIT:
-            due = RULE_CHANGED * _react(block, wrong, new_class) + CLASS_CHANGED * rare
+            due = RULE_CHANGED * _react(state, scratch, wrong, new_class) + CLASS_CHANGED * rare
             due += MIXTURE_DUE * (new_class or now["until_mixture"] <= 0)
-            if due:
+            if due or now["remembered"] == task.stop:
                 return t + 1, due, now["remembered"]
-    return len(X), 0, now["remembered"]
+    return len(task.X), 0, now["remembered"]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from driftmix.core.arrays import Floats, Ints
+from driftmix.core.arrays import Floats
 from driftmix.core.compiling import inner, row_kernel
 from driftmix.streams.driftmixture.changes import BLOCK, input_shifts, label_conflict
 from driftmix.streams.driftmixture.components import (
@@ -13,7 +13,6 @@ from driftmix.streams.driftmixture.components import (
     fit_components,
     place_rows,
 )
-from driftmix.streams.driftmixture.pinning import unpin
 from driftmix.streams.driftmixture.probit import probit_step, reset
 from driftmix.streams.driftmixture.scaling import (
     contamination,
@@ -21,9 +20,11 @@ from driftmix.streams.driftmixture.scaling import (
     fit_scales,
     scale_value,
 )
+from driftmix.streams.driftmixture.scratch import Scratch
 from driftmix.streams.driftmixture.state import (
     FLEETING,
     LASTING,
+    State,
 )
 from driftmix.streams.driftmixture.trees import grow
 from driftmix.streams.kernels.hashing import mix
@@ -76,9 +77,8 @@ def recent_start(now: Any) -> int:
 
 
 @row_kernel
-def _replay(block: Ints, first: int) -> None:
+def _replay(state: State, scratch: Scratch, first: int) -> None:
     """Teach the two probit models the remembered rows."""
-    state, scratch = unpin(block)
     _, _, placed, labels, trust, _ = state.memory
     n, n_classes = state.progress[0]["stored"], state.progress[0]["classes"]
     used, noise = state.stack.present, state.noise[0]
@@ -98,9 +98,8 @@ def _replay(block: Ints, first: int) -> None:
 
 
 @row_kernel
-def refit(block: Ints) -> None:
+def refit(state: State, scratch: Scratch) -> None:
     """Fit p(x) to the rows since it last changed, then replay the current concept's labels."""
-    state, scratch = unpin(block)
     now, scaling, components = state.progress[0], state.scaling, state.components
     raw, scaled, _, labels, trust, errors = state.memory
     n = now["stored"]
@@ -128,15 +127,14 @@ def refit(block: Ints) -> None:
     state.noise[0] = min(max(0.6 * (errors[n - 1] - errors[0] + 1) / (n + 5), 0.005), 0.08)
     reset(state.lasting, components.weights, *LASTING_PRIOR)
     reset(state.fleeting, components.weights, *FLEETING_PRIOR)
-    _replay(block, replayed)
+    _replay(state, scratch, replayed)
     # Refits thin out as a concept ages, so their cost per row stays bounded.
     now["until_fit"] = min(max(3 * (n - now["concept"]) // 2, 16), len(labels))
 
 
 @row_kernel
-def regrow(block: Ints) -> None:
+def regrow(state: State, scratch: Scratch) -> None:
     """Replace the oldest trees by ones grown on the current concept, as far as the credit goes."""
-    state, scratch = unpin(block)
     now, forest = state.progress[0], state.forest
     first, last = now["concept"], now["stored"]
     while now["tree_credit"] >= last - first + TREE_OVERHEAD:
@@ -163,9 +161,8 @@ def regrow(block: Ints) -> None:
 
 
 @row_kernel
-def raise_alarm(block: Ints, lag: int) -> None:
+def raise_alarm(state: State, lag: int) -> None:
     """The errors rose `lag` rows ago: start a new concept there, and decide later what changed."""
-    state = unpin(block)[0]
     now = state.progress[0]
     now["since_alarm"] = 0
     if now["until_verdict"] == 0:
@@ -182,9 +179,8 @@ def raise_alarm(block: Ints, lag: int) -> None:
 
 
 @row_kernel
-def inputs_moved(block: Ints, level: float) -> bool:
+def inputs_moved(state: State, scratch: Scratch, level: float) -> bool:
     """Test p(x) against the rows since it last changed. If it has moved, follow it."""
-    state, scratch = unpin(block)
     now, moved = state.progress[0], scratch.by_variable
     first = max(now["inputs"], now["stored"] - REFERENCE)
     if now["stored"] - first < 3 * BLOCK:
@@ -213,16 +209,15 @@ def _turn_to_new_rule(evidence: Floats, old: Floats) -> None:
 
 
 @row_kernel
-def verdict(block: Ints) -> bool:
+def verdict(state: State, scratch: Scratch) -> bool:
     """Whether the rule changed at the last alarm.
 
     Errors also rise when rows arrive on new ground. So if p(x) has moved, the change counts as
     real only if the labels conflict on the old ground.
     """
-    state = unpin(block)[0]
     now, memory, change = state.progress[0], state.memory, state.progress[0]["suspected_change"]
     if now["inputs"] <= change - 2 * BLOCK:
-        inputs_moved(block, SUSPECTED_SHIFT_LEVEL)
+        inputs_moved(state, scratch, SUSPECTED_SHIFT_LEVEL)
     if now["inputs"] > max(change - REFERENCE, 0):
         first, last = max(change - REFERENCE, 0), now["stored"]
         z = label_conflict(memory, first, change, last)

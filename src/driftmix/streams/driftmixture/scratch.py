@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 import driftmix.streams.driftmixture.index as index
 import driftmix.streams.driftmixture.mixture as mixture
+import driftmix.streams.driftmixture.pool as pool
 from driftmix.core.arrays import Floats, Ints, Singles
 from driftmix.core.lanes import padded, singles
 from driftmix.streams.driftmixture.neighbours import WINDOW
@@ -34,6 +35,7 @@ class Scratch(NamedTuple):
     nodes: Ints
     search: index.Work
     mixture: mixture.Work
+    pool: pool.Work
 
 
 def scratch_for(state: State) -> Scratch:
@@ -58,4 +60,5 @@ def scratch_for(state: State) -> Scratch:
         nodes=np.zeros(len(state.forest.left), np.int64),
         search=index.empty_work(state.search, n_classes),
         mixture=mixture.empty_work(n_classes, n_episodes),
+        pool=pool.empty_work(n_classes),
     )

@@ -1,8 +1,7 @@
 """Combining the experts: P(class) ∝ Π P_e(class)^w_e, with weights that a Kalman filter tracks.
 
 There is one set of weights for familiar rows, which resemble the latest labelled ones, and one for
-unfamiliar rows. Under late labels most rows that are asked about are unfamiliar, so the model knows
-what to trust then although nobody tells it the delay.
+unfamiliar rows.
 """
 
 import math
@@ -12,6 +11,7 @@ import numpy as np
 
 from driftmix.core.arrays import Floats
 from driftmix.core.compiling import row_kernel
+from driftmix.streams.driftmixture.pool import normalise
 
 FLOOR = 0.05  # no expert can veto: a class gets at least this times √(its share / the classes)
 PRIOR_VARIANCE, DRIFT = 0.05, 4e-4  # of a weight; the drift is for each error that is expected
@@ -151,13 +151,14 @@ def calibrate(stack: Stack, label: int, out: Floats) -> None:
 
 
 @row_kernel
-def count_class(stack: Stack, label: int, balanced: bool, out: Floats) -> None:
-    """If `balanced`, divide the probabilities by the classes' shares. Then count `label`."""
-    total = 0.0
-    for c in range(len(out) if balanced else 0):
-        out[c] /= stack.counts[c] + 1
-        total += out[c]
+def balance(out: Floats, counts: Floats, prior: float) -> None:
+    """Divide the probabilities by the classes' counts, each with `prior` added."""
     for c in range(len(out)):
-        out[c] /= total if balanced else 1.0
-        if label >= 0:
-            stack.counts[c] = SHARE_FADING * stack.counts[c] + (c == label)
+        out[c] /= counts[c] + prior
+    normalise(out)
+
+
+@row_kernel
+def count_class(counts: Floats, label: int) -> None:
+    for c in range(len(counts)):
+        counts[c] = SHARE_FADING * counts[c] + (c == label)

@@ -12,6 +12,7 @@ from driftmix.core.lanes import padded
 from driftmix.streams.driftmixture.components import Components, empty_components
 from driftmix.streams.driftmixture.memory import Memory, empty_memory
 from driftmix.streams.driftmixture.mixture import Mixture, empty_mixture, fit_mixture
+from driftmix.streams.driftmixture.pool import Pool, new_pool
 from driftmix.streams.driftmixture.probit import Probit, empty_probit
 from driftmix.streams.driftmixture.scaling import Scaling, empty_scaling
 from driftmix.streams.driftmixture.stack import Stack, new_stack
@@ -72,6 +73,7 @@ class State(NamedTuple):
     mixture: Mixture
     search: index.Index
     stack: Stack
+    pool: Pool
     surprises: Surprises
     noise: Floats  # one value: the share of labels that are taken to be wrong
     old_share: Floats  # one value: the long memory's share in the neighbours' vote
@@ -102,6 +104,7 @@ def start(
             np.isin(EXPERTS, experts).astype(float),
             np.array([FALLBACK.get(name, 0.0) for name in EXPERTS]),
         ),
+        pool=new_pool(),
         surprises=no_surprises(0),
         noise=np.full(1, 0.05),
         old_share=np.full(1, 0.5),
