@@ -149,7 +149,7 @@ def test_a_truncated_damaged_or_newer_file_gets_a_clear_error(path):
         with pytest.raises(ValueError, match="truncated or damaged"):
             load(path)
     for change, message in [
-        (lambda content: content.update(version=3), "version 3, which is newer.*Upgrade"),
+        (lambda content: content.update(version=4), "version 4, which is newer.*Upgrade"),
         (lambda content: content.update(estimator="os.system"), "os.system"),
         (lambda content: content["fitted"]["model"]["starts"].update(concept=10**6), "range"),
     ]:

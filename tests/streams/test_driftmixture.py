@@ -324,8 +324,8 @@ def test_calibration_is_a_power_that_follows_the_gradient(seed):
 def test_what_was_asked_before_never_changes_what_is_learned():
     rng = np.random.default_rng(0)
     X, y = 1.0 * rng.integers(2, size=(700, 2)), rng.integers(3, size=700)  # rows often repeat
-    whole = prequential(DriftMixture(random_state=0), X, y)
-    model = DriftMixture(random_state=0).fit(X[:20], y[:20])
+    whole = prequential(DriftMixture(delay=0, random_state=0), X, y)
+    model = DriftMixture(delay=0, random_state=0).fit(X[:20], y[:20])
     for row in range(20, len(y)):
         assert_array_equal(model.predict_proba(X[[row]])[0], whole.probabilities[row])
         if row % 3 == 0:

@@ -100,7 +100,9 @@ def test_the_river_adapter_leans_on_the_latest_label_only_while_labels_are_promp
     for x, label in zip(rows[:2000], y.tolist(), strict=False):
         right.append(adapter.predict_one(x) == label)
         adapter.learn_one(x, label)
-    assert np.mean(right) > 0.94
+    assert np.mean(right) == pytest.approx(
+        prequential(MODEL, X[:2000], y[:2000], 0).accuracy, abs=1e-3
+    )
     assert np.mean([adapter.predict_one(x) for x in rows[2000:]] == y[2000:]) > 0.79
 
 

@@ -97,7 +97,7 @@ def _describe_state(state: State) -> Stored:
 def describe_driftmixture(model: DriftMixture) -> Stored:
     stored = _describe_state(model._state)
     stored["long_memory"] |= describe_reporter(model._reporter)
-    rehearsal = {"due": model._rehearsal.due, "understudy": None}
+    rehearsal: Stored = {"due": model._rehearsal.due, "understudy": None}
     if (understudy := model._rehearsal.understudy) is not None:
         counts = {name: understudy.progress[0][name] for name in ["learned", "classes"]}
         rehearsal["understudy"] = _describe_state(understudy) | counts

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.gaps import codes_by_name, warn_of_codes, without_codes
 from driftmix.core.interrupts import sheltered
-from driftmix.core.locks import lock_of, locked
+from driftmix.core.locks import locked
 from driftmix.core.parameters import count, not_negative, one_of, positive
 from driftmix.core.validation import fitted_names, named
 from driftmix.streams.base import NO_LABEL, StreamClassifier, draw_seed
@@ -177,15 +177,15 @@ class DriftMixture(StreamClassifier):
     def _state(self, state: State) -> None:
         self._learner = Learner(state)
 
+    @locked
     def set_params(self, **params: Any) -> Self:
-        delay = _checked_delay(params.get("delay"))
-        with lock_of(self):
-            super().set_params(**params)
-            if "delay" in params and hasattr(self, "_rehearsal") and delay != self._rehearsal.delay:
+        if "delay" in params and hasattr(self, "_rehearsal"):
+            delay = _checked_delay(params["delay"])
+            if delay != self._rehearsal.delay:
                 self._journal = None
                 self._state = self._state._replace(pool=new_pool())  # it was for another delay
                 self._start_rehearsals(delay)
-        return self
+        return super().set_params(**params)
 
     def _start_rehearsals(self, delay: int | None) -> None:
         self._parameters_in_force["delay"] = delay
@@ -280,6 +280,7 @@ class DriftMixture(StreamClassifier):
         return sheltered(contamination_of_rows, self._state.scaling, rows)
 
     @property
+    @locked
     def no_value_codes_(self) -> dict[Any, list[float]]:
         check_is_fitted(self)
         return codes_by_name(fitted_names(self), self._no_values)
