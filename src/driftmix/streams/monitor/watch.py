@@ -39,6 +39,13 @@ class Change(NamedTuple):
     size: float
 
 
+class Unwatched(NamedTuple):
+    variable: Any
+    first_row: int
+    last_row: int
+    reason: str
+
+
 class _Stretch(NamedTuple):
     """Each variable's statistics over some blocks."""
 
@@ -67,6 +74,11 @@ class Watch:
         self.first_row = 0  # the stream's number for the first row that is fed
         self.n_rows, self.unfinished = 0, np.zeros((BLOCK, d))
         self.seasons = np.full((FIRST_SEASONS, d), np.nan)  # for the blocks up to the next fit
+        self.lapses = list[Unwatched]()
+
+    def unwatched(self) -> list[Unwatched]:
+        """The latest stretches in which a large step in a variable would have gone unreported."""
+        return list(self.lapses)
 
     def hold(self, rows: Floats) -> bool:
         """Keep the rows if they fill no block. An interrupt leaves all of them kept, or none."""
