@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import nbformat
 import papermill
 import pytest
 
-from driftmix.core.sources import imported_by, modules_behind
+import driftmix
+from driftmix.core.sources import FOLDERS, PRESENTING, files_behind
 from driftmix_study.pipeline.project import read_params, read_yaml
 from driftmix_study.pipeline.stage import execute, notebooks_of
 from tests.conftest import CHECKOUT
@@ -19,7 +21,6 @@ SUBJECTS = {"streams": ("stream_", "driftmixture_"), "selection": ("selection_",
 NOTEBOOKS = sorted(CHECKOUT.glob("notebooks/**/[!.]*.ipynb"))
 NOTEBOOKS = [path for path in NOTEBOOKS if path.parent.name != ".ipynb_checkpoints"]
 MODULES = [*CHECKOUT.glob("src/**/*.py"), *CHECKOUT.glob("analysis/driftmix_study/**/*.py")]
-DRAWING = ("driftmix.drawing.", "driftmix.streams.plots")
 
 
 @pytest.fixture(autouse=True)
@@ -34,12 +35,32 @@ def code_of(path):
     return re.sub(r"^%.*", "", "\n".join(cells), flags=re.M)
 
 
-def files_behind(stage):
+def imported_by(code):
+    """Our modules that the code imports at its top. A public name stands for its module."""
+    modules = set()
+    for statement in ast.parse(code).body:
+        if isinstance(statement, ast.Import):
+            modules |= {alias.name for alias in statement.names}
+        elif isinstance(statement, ast.ImportFrom) and statement.module == "driftmix":
+            modules |= {getattr(driftmix, alias.name).__module__ for alias in statement.names}
+        elif isinstance(statement, ast.ImportFrom):
+            modules.add(statement.module)
+    return {module for module in modules if module.startswith("driftmix")}
+
+
+@cache
+def files_imported_by(*modules):
+    """These modules' files and all that they import, directly or through each other."""
+    files = {Path(find_spec(module).origin) for module in modules}
+    return files.union(*(files_imported_by(m) for f in files for m in imported_by(code_of(f))))
+
+
+def files_of(stage):
     modules = imported_by("\n".join(map(code_of, notebooks_of(stage))))
     if "stream_methods" in STAGES[stage].get("params", []):  # these are looked up by name
         classes = ", ".join(entry["class"] for entry in read_params("stream_methods").values())
         modules |= imported_by(f"from driftmix import {classes}")
-    return {Path(find_spec(module).origin) for module in modules_behind(*modules)}
+    return files_imported_by(*modules)
 
 
 def uncovered(files, stage):
@@ -51,7 +72,7 @@ def uncovered(files, stage):
 def test_a_stage_depends_on_all_the_code_that_it_uses(name):
     assert notebooks_of(name) and all(path.exists() for path in notebooks_of(name))
     assert not uncovered([*notebooks_of(name), CHECKOUT / "requirements.txt"], name)
-    assert STAGES[name].get("always_changed") or not uncovered(files_behind(name), name)
+    assert STAGES[name].get("always_changed") or not uncovered(files_of(name), name)
 
 
 @pytest.mark.parametrize(("own", "other"), [list(SUBJECTS), list(SUBJECTS)[::-1]])
@@ -85,27 +106,35 @@ def test_other_peoples_files_stay_out_of_what_dvc_pushes():
     )
 
 
-def is_hidden(statement, at_top):
-    """Whether this imports code of ours in a form that `driftmix.core.sources` would miss."""
-    if isinstance(statement, ast.Import):
-        ours = [alias for alias in statement.names if alias.name.startswith("driftmix")]
-        return bool(ours) and (not at_top or len(statement.names) > 1)
-    if not isinstance(statement, ast.ImportFrom) or statement.level:
-        return isinstance(statement, ast.ImportFrom)
-    if not (module := statement.module).startswith("driftmix"):
-        return False
-    if not at_top:
-        return not module.startswith(DRAWING)
-    is_package = find_spec(module).submodule_search_locations
-    return bool(is_package) and any(find_spec(f"{module}.{a.name}") for a in statement.names)
+def test_a_cache_hashes_all_that_a_kernel_or_a_run_imports():
+    for path in MODULES:
+        module = ".".join(path.relative_to(CHECKOUT).with_suffix("").parts[1:])
+        if module.startswith(tuple(FOLDERS)) and path.stem not in {*PRESENTING, "__init__"}:
+            unhashed = files_imported_by(module) - set(files_behind(module))
+            # The study's runs get their settings and data as arguments, and they draw nothing.
+            aside = {"pipeline", "drawing"} if module.startswith("driftmix_study") else set()
+            assert not [file for file in unhashed if file.parent.name not in aside], module
 
 
-def test_caches_can_see_every_import():
-    for path in [*MODULES, *(path for name in STAGES for path in notebooks_of(name))]:
-        if path.name not in ("__main__.py", "cli.py"):  # nothing imports them
-            tree = ast.parse(code_of(path))
-            hidden = [node for node in ast.walk(tree) if is_hidden(node, node in tree.body)]
-            assert not list(map(ast.unparse, hidden)), path
+@pytest.mark.parametrize(
+    ("module", "unrelated"),
+    [
+        ("driftmix.streams.kernels.gmmvrd", {"selection", "reports", "tables", "driftmix_study"}),
+        ("driftmix.selection.kernels.ecm", {"streams", "reports", "tables", "driftmix_study"}),
+        ("driftmix_study.streams.replication.protocol", {"selection", "reports", "claims.py"}),
+        ("driftmix_study.selection.headlong.experiments", {"streams", "reports", "results.py"}),
+    ],
+)
+def test_a_cache_outlives_edits_to_unrelated_code(module, unrelated):
+    hashed = {part for file in files_behind(module) for part in file.relative_to(CHECKOUT).parts}
+    assert "core" in hashed and not hashed & unrelated
+
+
+def test_a_stage_comes_after_those_that_it_needs():
+    later = set()
+    for name, stage in reversed(STAGES.items()):
+        assert not later & set(stage["deps"]), name
+        later |= {out if isinstance(out, str) else next(iter(out)) for out in stage["outs"]}
 
 
 def test_notebooks_are_stored_without_outputs():

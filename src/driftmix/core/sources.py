@@ -1,85 +1,68 @@
-"""The source files that a piece of code depends on, so that caches go stale with them."""
+"""The folders of code behind a module, so that caches go stale with them."""
 
 import hashlib
-import re
-import sys
-import sysconfig
 import time
 from functools import cache
 from importlib.util import find_spec
-from inspect import getmodule
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 
-# Our packages import by full module names, and inside a function only what draws; a test checks it.
-_IMPORT = re.compile(r"^(?:from|import) (driftmix[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
-_LIBRARIES = [sysconfig.get_path(name) for name in ["stdlib", "purelib", "platlib"]]
+# The folders that each one computes with, itself included; a test holds this against the imports.
+# Any other module counts with its whole package.
+_STREAM_RUNS = ["driftmix.core", "driftmix.streams", "driftmix.comparison"]
+_SELECTION_RUNS = ["driftmix.core", "driftmix.selection", "driftmix.comparison"]
+FOLDERS = {
+    "driftmix.core": ["driftmix.core"],
+    "driftmix.streams": ["driftmix.core", "driftmix.streams"],
+    "driftmix.selection": ["driftmix.core", "driftmix.selection"],
+    "driftmix.comparison.streams": _STREAM_RUNS,
+    "driftmix.comparison": ["driftmix.core", "driftmix.comparison"],
+    "driftmix_study.streams": [*_STREAM_RUNS, "driftmix_study.streams"],
+    "driftmix_study.selection": [*_SELECTION_RUNS, "driftmix_study.selection"],
+    "driftmix_study": ["driftmix", "driftmix_study"],
+}
+PRESENTING = {"claims", "layouts", "plots", "results"}  # modules that no kernel or run uses
 _STARTED: float = globals().get("_STARTED", time.time())  # a reload must not move it
 
 
-def _file_of(module: str) -> Path | None:
-    if module in sys.modules:
-        file = getattr(sys.modules[module], "__file__", None)
-    else:
-        file = getattr(find_spec(module), "origin", None)
-    return Path(file) if file and Path(file).is_file() else None
-
-
-def imported_by(source: str) -> set[str]:
-    """Our modules that `source` imports. A public name stands for the module that defines it."""
-    modules = set()
-    for module, names in _IMPORT.findall(source):
-        public = re.findall(r"\w+", names) if module == "driftmix" else []
-        homes = [_public_modules().get(name, module) for name in public]
-        modules.update(homes or [module])
-    return modules
+@cache
+def _files_in(folder: str) -> list[Path]:
+    package, *inner = folder.split(".")
+    if (spec := find_spec(package)) is None:
+        return []
+    places = spec.submodule_search_locations
+    if not places:
+        return [Path(spec.origin)] if spec.origin and spec.has_location else []
+    files = [file for place in places for file in Path(place, *inner).rglob("[!.]*.py")]
+    return sorted(file for file in files if ".ipynb_checkpoints" not in file.parts)
 
 
 @cache
-def _public_modules() -> dict[str, str]:
-    stub = (PACKAGE / "__init__.pyi").read_text(encoding="utf-8")
-    lines = re.findall(r"^from (\.\S+) import (\([^)]*|.*)", stub, re.MULTILINE)
-    return {n: f"driftmix{module}" for module, names in lines for n in re.findall(r"\w+", names)}
+def files_behind(module: str) -> list[Path]:
+    """The source files whose code `module` may run."""
+    listed = (folders for name, folders in FOLDERS.items() if f"{module}.".startswith(f"{name}."))
+    folders = next(listed, [module.partition(".")[0]])
+    files = [file for folder in folders for file in _files_in(folder)]
+    if len(folders) == 1 or module.rpartition(".")[2] in PRESENTING:
+        return files
+    return [file for file in files if file.stem not in PRESENTING]
 
 
 @cache
-def _imports(module: str) -> set[str]:
-    """The modules that `module` uses. A library's are left out: its version stands for them."""
-    if (file := _file_of(module)) is None:
-        return set()
-    if module == "driftmix":
-        return set(_public_modules().values())
-    if module.startswith(("driftmix.", "driftmix_study.")):
-        return imported_by(file.read_text(encoding="utf-8"))
-    if any(map(file.is_relative_to, _LIBRARIES)):
-        return set()
-    return {used.__name__ for used in map(getmodule, vars(sys.modules[module]).values()) if used}
-
-
-def modules_behind(*modules: str) -> list[str]:
-    """These modules and all that they use, directly or through each other."""
-    found, pending = set(), list(modules)
-    while pending:
-        if (module := pending.pop()) not in found:
-            found.add(module)
-            pending += _imports(module)
-    return sorted(found)
+def _file_digest(file: Path) -> bytes:
+    return hashlib.sha256(file.read_bytes()).digest()
 
 
 @cache
 def source_digest(module: str) -> str:
     """A hash of the code behind `module`."""
-    digest = hashlib.sha256()
-    for name in modules_behind(module):
-        release = getattr(sys.modules.get(name.split(".")[0]), "__version__", "")
-        digest.update(
-            str(release).encode() + (file.read_bytes() if (file := _file_of(name)) else b"")
-        )
-    return digest.hexdigest()[:16]
+    return hashlib.sha256(b"".join(map(_file_digest, files_behind(module)))).hexdigest()[:16]
 
 
 def edited_since_import(module: str) -> bool:
     """If so, this process may run old code, new code or a mix, and no hash describes that."""
-    files = filter(None, map(_file_of, modules_behind(module)))
-    return any(_STARTED < file.stat().st_mtime <= time.time() for file in files)
+    try:
+        return any(_STARTED < file.stat().st_mtime <= time.time() for file in files_behind(module))
+    except FileNotFoundError:
+        return True
