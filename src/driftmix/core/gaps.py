@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ MANY_VALUES = (
 )
 FAR = 2.0  # how far a customary code lies from the bulk, in spreads of the bulk
 VERY_FAR = 3.0  # the same for any other value, and for a code that occurs once
+FIRST_LOOK, LOOK_ROWS = 64, 1024  # a stream's rows; looks thin out until they are this far apart
 
 # The digits of 999, -99.9, 998, -8888 and -999.25, and of integers' limits, scaled or not.
 CUSTOMARY = re.compile(
@@ -35,6 +36,21 @@ def no_value_codes(column: Floats) -> Floats:
     low = _codes_at_end(values, counts)
     high = _codes_at_end(values[::-1], counts[::-1])
     return np.union1d(low, high)
+
+
+def next_look(n_rows: int) -> int:
+    """The number of rows, above `n_rows`, at which a stream is next searched for codes."""
+    return min(max(1 << n_rows.bit_length(), FIRST_LOOK), (n_rows // LOOK_ROWS + 1) * LOOK_ROWS)
+
+
+def with_new_codes(codes: list[Floats], rows: Floats, text: Collection[int] = ()) -> list[Floats]:
+    """Each column's `codes`, and those that recur in a stream's latest `rows`."""
+    codes = list(codes)
+    extremes = np.fmin.reduce(rows), np.fmax.reduce(rows)
+    recurs = [((rows == end).sum(axis=0) > 1) & (end != 0) & (end != 1) for end in extremes]
+    for j in set(np.flatnonzero(np.any(recurs, axis=0)).tolist()).difference(text):
+        codes[j] = np.union1d(codes[j], no_value_codes(rows[:, j]))
+    return codes
 
 
 def without_codes(X: Floats, codes: Sequence[Floats]) -> Floats:

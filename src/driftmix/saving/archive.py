@@ -196,8 +196,8 @@ def _read(archive: ZipFile, max_megabytes: float) -> Any:
         _from_version_2(content)
     codec, fitted = CODECS[content["estimator"]], content["fitted"]
     classes, d = content["classes"], indices(content["n_features"], low=1)
-    monitors = codec.kind in (DriftMonitor, DriftMixture)
-    unpacker.reserve((30_000 if monitors else 200) * d + 200 * np.size(classes))
+    per_variable = {DriftMonitor: 170_000, DriftMixture: 30_000}.get(codec.kind, 200)
+    unpacker.reserve(per_variable * d + 200 * np.size(classes))
     if codec.kind in STREAM_MODELS:
         unpacker.reserve(
             8 * state_size(fitted["parameters_in_force"], d, len(fitted["class_order"]))

@@ -3,8 +3,20 @@
 import numpy as np
 
 from driftmix.core.validation import LARGEST_VALUE
-from driftmix.saving.values import Stored, fill, fill_fields, indices, numbers, pick, require
+from driftmix.saving.alarm import describe_alarm, restore_alarm
+from driftmix.saving.values import (
+    Stored,
+    describe_codes,
+    fill,
+    fill_fields,
+    indices,
+    numbers,
+    pick,
+    require,
+    restore_codes,
+)
 from driftmix.streams.events import MAX_EVENTS
+from driftmix.streams.monitor.alerts import Alarm
 from driftmix.streams.monitor.blocks import BLOCK, HISTORY
 from driftmix.streams.monitor.estimator import DriftMonitor
 from driftmix.streams.monitor.loop import NONE
@@ -40,14 +52,26 @@ def restore_watch(watch: Watch, stored: Stored) -> None:
 
 
 def describe_monitor(model: DriftMonitor) -> Stored:
+    model._catch_up()
     changes = [tuple(change) for change in model._changes]
-    return {"false_alarm_rate": model._rate, "events": changes, **describe_watch(model._watch)}
+    return {
+        "false_alarm_rate": model._rate,
+        "events": changes,
+        "alarm": describe_alarm(model._alarm),
+        **describe_codes(model),
+        **describe_watch(model._watch),
+    }
 
 
 def restore_monitor(model: DriftMonitor, stored: Stored) -> None:
     d, model._rate = model.n_features_in_, numbers(stored["false_alarm_rate"], low=1e-12, high=0.01)
     model._watch, model._changes = Watch(d, model._rate), []
     restore_watch(model._watch, stored)
+    restore_codes(model, stored)
+    model._waiting = []
+    model._alarm = Alarm(d, model._watch.n_rows)
+    if "alarm" in stored:  # from version 3 on
+        restore_alarm(model._alarm, stored["alarm"])
     for row, start, variables, what, size in stored["events"][:MAX_EVENTS]:
         variables = tuple(indices(variables, len(variables), below=d).tolist())
         model._changes.append(

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.gaps import codes_by_name, warn_of_codes, without_codes
+from driftmix.core.gaps import codes_by_name, next_look, warn_of_codes, without_codes
 from driftmix.core.interrupts import sheltered
 from driftmix.core.locks import locked
 from driftmix.core.parameters import count, not_negative, one_of, positive
@@ -23,7 +23,7 @@ from driftmix.streams.driftmixture.loop import (
     RULE_CHANGED,
     contamination_of_rows,
 )
-from driftmix.streams.driftmixture.no_values import forget_codes, next_look
+from driftmix.streams.driftmixture.no_values import forget_codes
 from driftmix.streams.driftmixture.pool import new_pool
 from driftmix.streams.driftmixture.refitting import recent_start, relevance
 from driftmix.streams.driftmixture.rehearsal import Rehearsal, lateness

@@ -2,18 +2,30 @@
 
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Floats, blocks
+from driftmix.core.gaps import (
+    LOOK_ROWS,
+    codes_by_name,
+    next_look,
+    warn_of_codes,
+    with_new_codes,
+    without_codes,
+)
 from driftmix.core.interrupts import sheltered
 from driftmix.core.locks import CopiedWhole, locked
 from driftmix.core.parameters import between
-from driftmix.core.validation import check_rows, named, remember_columns
+from driftmix.core.validation import check_rows, fitted_names, named, remember_columns
 from driftmix.streams.events import MAX_EVENTS
+from driftmix.streams.monitor.alerts import Alarm, Alert
 from driftmix.streams.monitor.watch import FALSE_ALARM_RATE, Change, Watch
+
+BACKLOG = 512  # rows
 
 
 class DriftMonitor(CopiedWhole):
@@ -40,6 +52,11 @@ class DriftMonitor(CopiedWhole):
         row, which is that in its standard deviation if its dependence stays as it was. For
         "missing" and for "categories" (a 0/1 variable) it is the change in the share, and for
         "correlation" the change in the correlation with the second variable.
+    alerts_ : table of the latest 10,000 incidents, each at the `row` of its first sign.
+        `variables` are those that gave a sign, earliest first. `what` is "level", "jump", "spread",
+        "season", "stuck" or "missing". `size` is how far the first one broke its records, with the
+        sign, in multiples of the least that raises an alert.
+    no_value_codes_ : dict of the codes for "no value", such as -999, by column. They count as gaps.
     n_rows_seen_ : int
     """
 
@@ -70,28 +87,64 @@ class DriftMonitor(CopiedWhole):
         self._watch = Watch(n_features, rate)
         self._rate = rate
         self._changes = list[Change]()
+        self._alarm = Alarm(n_features)
+        self._no_values = [np.zeros(0)] * n_features
+        self._waiting = list[Floats]()  # a few rows would cost far more than their share
         remember_columns(self, X)
 
     def _feed(self, rows: Floats) -> Self:
-        if not self._watch.hold(rows):
-            for block in blocks(len(rows), 2**18 // rows.shape[1] + 1):
-                sheltered(self._feed_block, rows[block], learning=True)
+        for block in blocks(len(rows), 2**18 // rows.shape[1] + 1):
+            self._waiting.append(rows[block].copy())
+            if len(rows) * len(self._waiting) >= BACKLOG:
+                self._catch_up()
         return self
 
-    def _feed_block(self, rows: Floats) -> None:
-        self._changes += self._watch.feed(rows)
+    def _catch_up(self) -> None:
+        """Watch the rows that are waiting. Whatever reads the state calls this first."""
+        check_is_fitted(self)
+        if self._waiting:
+            had_codes = any(map(len, self._no_values))
+            sheltered(self._watch_waiting, learning=True)
+            if not had_codes and (found := self.no_value_codes_):
+                warn_of_codes(found)
+
+    def _watch_waiting(self) -> None:
+        rows, alarm = np.concatenate(self._waiting), self._alarm
+        self._waiting = []
+        while len(rows):
+            look = next_look(alarm.n_rows)
+            part, rows = np.split(rows, [look - alarm.n_rows])
+            part = without_codes(part, self._no_values)
+            self._changes += self._watch.feed(part)
+            alarm.feed(part)
+            if alarm.n_rows == look:
+                self._no_values = with_new_codes(self._no_values, alarm.latest(LOOK_ROWS))
+                alarm.seek_periods()
         del self._changes[:-MAX_EVENTS]
 
     @property
     @locked
     def n_rows_seen_(self) -> int:
         check_is_fitted(self)
-        return self._watch.n_rows
+        return self._watch.n_rows + sum(map(len, self._waiting))
+
+    @property
+    @locked
+    def no_value_codes_(self) -> dict[Any, list[float]]:
+        self._catch_up()
+        return codes_by_name(fitted_names(self), self._no_values)
+
+    @property
+    @locked
+    def alerts_(self) -> pd.DataFrame:
+        self._catch_up()
+        lines = [a._replace(variables=named(self, a.variables)) for a in self._alarm.alerts]
+        return pd.DataFrame(lines, columns=Alert._fields).astype({"row": int, "size": float})
 
     @property
     @locked
     def events_(self) -> pd.DataFrame:
-        check_is_fitted(self)
+        self._catch_up()
         lines = [c._replace(variables=named(self, c.variables)) for c in self._changes]
         table = pd.DataFrame(lines, columns=Change._fields)
         return table.astype({"row": int, "start": int, "size": float})
