@@ -70,8 +70,8 @@ def retraining_verdict(X: pd.DataFrame, y: pd.Series, delays: Ints) -> str:
 
     def predict(learned: Ints, rows: Ints) -> Ints:
         shuffled = rng.permutation(learned)  # so that no model's latest label says anything
-        model = DriftMixture(random_state=0).fit(X.iloc[shuffled], codes[shuffled])
-        return model.predict(X.iloc[rows])
+        model = DriftMixture(delay=0, random_state=0)  # which is then harmless, and quicker
+        return model.fit(X.iloc[shuffled], codes[shuffled]).predict(X.iloc[rows])
 
     rest = np.arange(first_scored, len(y))
     stretches = [rows[:MOST_SCORED] for rows in np.array_split(rest, min(N_REFITS, len(rest)))]
