@@ -75,6 +75,22 @@ def test_late_labels_give_honest_probabilities(delay, accuracy):
     assert result.accuracy > accuracy and result.calibration_error < 0.03
 
 
+def test_labels_that_stall_give_honest_probabilities_and_a_few_lost_ones_count_as_prompt():
+    X, y = runs(5000, 100)
+    rows = np.arange(len(y))
+
+    def late_forecasts(never, delay=None):
+        model = DriftMixture(delay=delay, random_state=0)
+        return prequential(model, X, y, delay=5000 * never).probabilities[3000:]
+
+    stalled = late_forecasts(rows >= 3000)
+    right = np.mean(stalled.argmax(axis=1) == y[3000:])
+    assert right > 0.8
+    assert stalled.max(axis=1).mean() - right < 0.04
+    lost = rows % 50 == 49
+    assert_array_equal(late_forecasts(lost), late_forecasts(lost, delay=0))
+
+
 def test_an_unset_delay_is_filled_in_wherever_it_is():
     X, y = runs(600, 50)
     told = prequential(DriftMixture(delay=7, random_state=0), X, y, delay=7)

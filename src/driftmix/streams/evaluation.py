@@ -81,7 +81,7 @@ def prequential(
     warmup : rows at the start that are predicted and learned, but not scored.
     delay : a row's label is learned only after this many further rows have been predicted.
         It is one number, or one for each row. Labels that arrive together are learned in row order.
-        A `DriftMixture` whose own `delay` is unset is told the median, for this run only.
+        A `DriftMixture` whose own `delay` is unset is told a typical one, for this run only.
     label_share : the chance that a row's label ever arrives. Every row is still scored.
     label_seed : seeds which labels arrive. The model has its own `random_state`.
     """
@@ -98,7 +98,7 @@ def prequential(
 
     model, classes = clone(model), sorted_classes(pd.unique(labels))
     unset = unset_delays(model)
-    labels_behind = round(np.median(np.minimum(delay, np.float64(n_rows))) * label_share)
+    labels_behind = round(_typical_delay(n_rows, delay) * label_share)
     model.set_params(**dict.fromkeys(unset, labels_behind))
     evaluate = _compiled if isinstance(model, StreamClassifier) else _row_by_row
     predictions, probabilities, events = evaluate(model, X, labels, classes, lessons)
@@ -142,6 +142,14 @@ def _lessons(n_rows: int, delay: Any, label_share: float, label_seed: int) -> Le
     rows = np.argsort(after, kind="stable")[: np.count_nonzero(after < n_rows)]
     arriving = np.bincount(after[rows], minlength=n_rows)
     return Lessons(rows, after[rows], arriving.cumsum() - arriving)
+
+
+def _typical_delay(n_rows: int, delay: Any) -> float:
+    """The median delay or, where labels stall for stretches, the newest label's mean age."""
+    lessons = _lessons(n_rows, delay, label_share=1, label_seed=0)
+    newest = np.maximum.accumulate(np.append(-1, lessons.rows))[lessons.before]
+    ages = np.arange(n_rows) - 1 - newest
+    return float(max(np.median(np.minimum(delay, np.float64(n_rows))), ages.mean()))
 
 
 def _compiled(
