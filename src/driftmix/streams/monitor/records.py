@@ -23,7 +23,7 @@ class Records(NamedTuple):
     """Each array begins with variable × signal."""
 
     counts: Ints  # of the values learned
-    extremes: Floats  # side × segment, as a ring
+    extremes: Floats  # side × segment, newest first: that is the unfinished one
     limits: Floats  # side
     usual: Floats  # side: the median extreme of the recent segments
 
@@ -38,34 +38,64 @@ def no_records(*shape: int) -> Records:
 
 
 @row_kernel
-def lasting_extreme(extremes: Floats, n_segments: int) -> float:
-    """The largest extreme if it is recent, and otherwise the largest that is not next to it."""
-    first = max(n_segments - KEPT, 0)
-    top = first
-    for segment in range(first, n_segments):
-        if extremes[segment % KEPT] > extremes[top % KEPT]:
-            top = segment
-    if n_segments - top <= RECENT:
-        return extremes[top % KEPT]
-    runner_up = -np.inf
-    for segment in range(first, n_segments):
-        if abs(segment - top) > 1:
-            runner_up = max(runner_up, extremes[segment % KEPT])
-    return runner_up
+def _largest(values: Floats, start: float) -> float:
+    for value in values:
+        start = value if value > start else start
+    return start
 
 
 @row_kernel
-def _recent_median(extremes: Floats, n_segments: int) -> float:
-    first = max(n_segments - 2 * RECENT, 0)
+def lasting_extreme(extremes: Floats) -> float:
+    """The largest extreme if it is recent, and otherwise the largest that is not next to it."""
+    largest = _largest(extremes, -np.inf)
+    age = 0
+    while age < len(extremes) - 1 and extremes[age] != largest:
+        age += 1
+    if age < RECENT:
+        return largest
+    return _largest(extremes[age + 2 :], _largest(extremes[: age - 1], -np.inf))
+
+
+@row_kernel
+def _median(values: Floats) -> float:
     median = np.inf
-    for segment in range(first, n_segments):
-        value = extremes[segment % KEPT]
+    for value in values:
         not_above = 0
-        for other in range(first, n_segments):
-            not_above += extremes[other % KEPT] <= value
-        if 2 * not_above >= n_segments - first:
-            median = min(median, value)
+        for other in values:
+            not_above += other <= value
+        median = value if (2 * not_above >= len(values)) & (value < median) else median
     return median
+
+
+@row_kernel
+def _learn(records: Records, j: int, signal: int, values: Floats) -> None:
+    """Take in values that do not reach beyond the unfinished segment."""
+    extremes, limits = records.extremes[j, signal], records.limits[j, signal]
+    top, bottom, n = extremes[HIGH, 0], extremes[LOW, 0], 0
+    for value in values:
+        top = value if value > top else top
+        bottom = -value if -value > bottom else bottom
+        n += not math.isnan(value)
+    extremes[HIGH, 0], extremes[LOW, 0] = top, bottom
+    records.counts[j, signal] += n
+    n_segments, unfinished = divmod(records.counts[j, signal], SEGMENT)
+    for side in range(2):
+        own = extremes[side]
+        limits[side] = max(limits[side], own[0])
+        if n and not unfinished:
+            limits[side] = lasting_extreme(own)
+            records.usual[j, signal, side] = _median(own[: min(n_segments, 2 * RECENT + 1)])
+            for age in range(KEPT - 1, 0, -1):
+                own[age] = own[age - 1]
+            own[0] = -np.inf
+
+
+@row_kernel
+def _within(values: Floats, limits: Floats) -> bool:
+    outside = 0
+    for t in range(len(values)):
+        outside += (values[t] > limits[HIGH]) | (-values[t] > limits[LOW])
+    return outside == 0
 
 
 @row_kernel
@@ -78,41 +108,35 @@ def scan(
     tested: Floats,
     learned: Floats,
     out: Floats,
-) -> None:
-    """Learn each value of `learned`, then write how far that of `tested` breaks the limits.
+) -> bool:
+    """Write how far each value of `tested` breaks the limits, then learn that of `learned`.
 
     That is the signed excess over the range plus `slack`, times a weight that grows with the number
     of independent values behind the range: one in `scale`. NaN is neither learned nor tested.
+    Return whether any limit was broken.
     """
-    extremes, limits = records.extremes[j, signal], records.limits[j, signal]
-    usual = records.usual[j, signal]
-    count = records.counts[j, signal]
-    high, low = limits[HIGH], limits[LOW]
-    place = count // SEGMENT % KEPT
-    top, bottom = extremes[HIGH, place], extremes[LOW, place]
+    limits, usual = records.limits[j, signal], records.usual[j, signal]
     for t in range(len(tested)):
-        if not math.isnan(learned[t]):
-            if count % SEGMENT == 0:
-                top = bottom = -np.inf
-            top, bottom = max(top, learned[t]), max(bottom, -learned[t])
-            high, low = max(high, top), max(low, bottom)
-            count += 1
-            if count % SEGMENT == 0:
-                extremes[HIGH, place], extremes[LOW, place] = top, bottom
-                high = lasting_extreme(extremes[HIGH], count // SEGMENT)
-                low = lasting_extreme(extremes[LOW], count // SEGMENT)
-                for side in HIGH, LOW:
-                    usual[side] = _recent_median(extremes[side], count // SEGMENT)
-                place = count // SEGMENT % KEPT
         out[t] = 0.0
-        if tested[t] > high and count:
-            out[t] = _score(tested[t], high, min(usual[LOW], low) + slack, count, scale)
-        elif -tested[t] > low and count:
-            out[t] = -_score(-tested[t], low, min(usual[HIGH], high) + slack, count, scale)
-    if count % SEGMENT:
-        extremes[HIGH, place], extremes[LOW, place] = top, bottom
-    limits[HIGH], limits[LOW] = high, low
-    records.counts[j, signal] = count
+    broken = False
+    t = 0
+    while t < len(tested):
+        count = records.counts[j, signal]
+        end = min(t + SEGMENT - count % SEGMENT, len(tested))
+        if not _within(tested[t:end], limits):
+            end = t + 1
+            while _within(tested[end - 1 : end], limits):
+                end += 1
+            _learn(records, j, signal, learned[t : end - 1])
+            t, count = end - 1, records.counts[j, signal]
+            for side, sign in (HIGH, 1.0), (LOW, -1.0):
+                if count and sign * tested[t] > limits[side]:
+                    other_side = min(usual[1 - side], limits[1 - side]) + slack
+                    out[t] = sign * _score(sign * tested[t], limits[side], other_side, count, scale)
+                    broken = True
+        _learn(records, j, signal, learned[t:end])
+        t = end
+    return broken
 
 
 @row_kernel

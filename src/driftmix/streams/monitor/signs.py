@@ -23,7 +23,7 @@ RAW, TAMED, RESIDUAL = range(3)  # the last is the tamed value less what the sea
 LEVELS, STEPS, RESIDUALS = range(3)
 LASTING, ENDED = range(2)  # a run's length is tested while it lasts, and learned when it ends
 N_SCALES, LONGEST = 5, 81  # the powers of three
-LAG = 4  # a signal is learned this many values after it has none in common with the one tested
+LAG = 3  # a signal is learned this many values after it has none in common with the one tested
 RECALLED = 6 * LONGEST + LAG  # the values that the signals reach back
 CYCLE_ROWS = 12_288  # kept for the seasons
 QUIET = 16  # values without a broken record, after which the next one is a new sign
@@ -73,8 +73,8 @@ def _tamed(now: Any, value: float) -> float:
         return now["last"]
     if step > 0:  # a running median, which starts from the least of the first steps
         now["steps"] += 1
-        factor = 1 + max(2 / now["steps"], 0.01)
-        now["step"] *= factor if step > now["step"] else 1 / factor
+        rate = max(1 / (now["steps"] + 1), 0.01)
+        now["step"] *= 1 + math.copysign(rate, step - now["step"])
         if now["steps"] == 1 or (now["steps"] <= 4 and step < now["step"]):
             now["step"] = step
     now["wild"] = 0
@@ -136,9 +136,9 @@ def _average(means: Floats, end: int) -> None:
         finer, own = means[power - 1], means[power]
         for t in range(2 * scale):
             own[t] = np.nan
-        newest, middle, oldest = finer[2 * scale : end], finer[scale:end], finer[:end]
+        newest, middle, written = finer[2 * scale : end], finer[scale:end], own[2 * scale :]
         for t in range(len(newest)):
-            own[2 * scale + t] = (newest[t] + middle[t] + oldest[t]) * (1 / 3)
+            written[t] = (newest[t] + middle[t] + finer[t]) * (1 / 3)
 
 
 @row_kernel
@@ -147,6 +147,7 @@ def _smooth(series: Floats, end: int, means: Floats) -> None:
     values, residuals = series[TAMED], series[RESIDUAL]
     for t in range(end):
         means[LEVELS, 0, t] = values[t]
+    for t in range(end):
         means[RESIDUALS, 0, t] = residuals[t]
     means[STEPS, 0, 0] = np.nan
     for t in range(end - 1):
@@ -178,9 +179,10 @@ def _score_values(records: Records, j: int, work: Work, n: int) -> None:
             _jumps(values, scale, work.jumps[:end])
             values = work.jumps
         learned = values[RECALLED - scale - LAG :]
-        scan(records, j, signal, scale, 0.0, values[RECALLED:end], learned, work.scores)
+        if not scan(records, j, signal, scale, 0.0, values[RECALLED:end], learned, work.scores):
+            continue
         for k in range(n):
-            if work.scores[k] and abs(work.scores[k]) > abs(work.best[work.rows[k]]):
+            if abs(work.scores[k]) > abs(work.best[work.rows[k]]):
                 work.best[work.rows[k]] = work.scores[k]
                 work.kinds[work.rows[k]] = kind
 
