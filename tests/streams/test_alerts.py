@@ -41,7 +41,7 @@ def test_a_score_is_the_weighted_excess_over_the_records(seed):
     found, records = np.empty(2500), no_records(1, 1)
     for part in slice(0, 777), slice(777, None):
         scan(records, 0, 0, 3, 0.5, values[part], values[part], found[part])
-    for t in {*np.flatnonzero(found), *np.argsort(-np.abs(values))[:20]} - {0, 1, 2}:
+    for t in {*np.flatnonzero(found), *np.argsort(-np.abs(values))[:20]} - set(range(50)):
         past, sign = values[:t][~np.isnan(values[:t])], np.sign(values[t])
         sign = np.sign(found[t]) or sign
         limit, other = plain_side(sign * past)[0], min(plain_side(-sign * past))
@@ -120,7 +120,7 @@ def test_a_slow_sensor_is_watched_by_the_values_that_it_has():
     X = noise(24_000)
     X[20_000:, 0] += 5
     X[np.arange(len(X)) % 10 > 0, 0] = np.nan
-    found = alerts(X, 15_000)
+    found = alerts(X[:, :1], 15_000)
     assert len(found) == 1 and 20_000 <= found["row"].iloc[0] <= 20_050
 
 

@@ -9,7 +9,7 @@ from driftmix.core.arrays import Floats, Ints, blocks
 from driftmix.streams.events import MAX_EVENTS
 from driftmix.streams.monitor.signs import CYCLE_ROWS, KINDS, QUIET, find_signs, no_signs
 
-MARGIN, MARGIN_GROWTH = 1.6, 0.1  # of a score, and the power of the variables' number in it
+MARGIN, MARGIN_GROWTH = 1.6, 0.05  # of a score, and the power of the variables' number in it
 ALIKE = 0.3  # the autocorrelation that a period must reach, and must have risen by
 SEARCH_ROWS = 32_768  # periods are sought ever more rarely, until the searches are this far apart
 

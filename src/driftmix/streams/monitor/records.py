@@ -130,7 +130,7 @@ def scan(
             _learn(records, j, signal, learned[t : end - 1])
             t, count = end - 1, records.counts[j, signal]
             for side, sign in (HIGH, 1.0), (LOW, -1.0):
-                if count and sign * tested[t] > limits[side]:
+                if count >= NOVICE and sign * tested[t] > limits[side]:
                     other_side = min(usual[1 - side], limits[1 - side]) + slack
                     out[t] = sign * _score(sign * tested[t], limits[side], other_side, count, scale)
                     broken = True

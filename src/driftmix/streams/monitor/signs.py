@@ -19,6 +19,7 @@ SIGNALS = (
     *((SPREAD, power) for power in (2, 3, 4)),
     *((SEASON, power) for power in (2, 3)),
 )
+ALL_SIGNALS = (*SIGNALS, (STUCK, 0), (MISSING, 0))
 RAW, TAMED, RESIDUAL = range(3)  # the last is the tamed value less what the season expects
 LEVELS, STEPS, RESIDUALS = range(3)
 LASTING, ENDED = range(2)  # a run's length is tested while it lasts, and learned when it ends
@@ -27,11 +28,14 @@ LAG = 3  # a signal is learned this many values after it has none in common with
 RECALLED = 6 * LONGEST + LAG  # the values that the signals reach back
 CYCLE_ROWS = 12_288  # kept for the seasons
 QUIET = 16  # values without a broken record, after which the next one is a new sign
-WILD = 50.0  # median steps from the last value
+WILD = 100.0  # median steps from the last value
 RUN_SLACK, RUN_WEIGHT = 8.0, 0.35  # runs vary by chance far more than means do
 PROGRESS = np.dtype(
     [(name, float) for name in ["last", "step"]]
-    + [(name, np.int64) for name in ["steps", "wild", "equal", "absent", "calm", "period"]]
+    + [
+        (name, np.int64)
+        for name in ["steps", "wild", "equal", "absent", "calm", "sudden", "period"]
+    ]
     + [("overdue", np.int64, 2)]
 )
 
@@ -53,15 +57,15 @@ class Work(NamedTuple):
     rows: Ints  # of the new values
     scores: Floats
     best: Floats  # each row's strongest score
-    kinds: Ints
+    signals: Ints  # that gave it
 
 
 def no_signs(d: int) -> Signs:
     progress = np.zeros(d, PROGRESS)
     progress["last"] = np.nan
-    progress["calm"] = QUIET
+    progress["calm"] = RECALLED
     recalled = np.full((d, 3, RECALLED), np.nan)
-    return Signs(progress, np.zeros((d, CYCLE_ROWS)), recalled, no_records(d, len(SIGNALS) + 2))
+    return Signs(progress, np.zeros((d, CYCLE_ROWS)), recalled, no_records(d, len(ALL_SIGNALS)))
 
 
 @row_kernel
@@ -184,7 +188,7 @@ def _score_values(records: Records, j: int, work: Work, n: int) -> None:
         for k in range(n):
             if abs(work.scores[k]) > abs(work.best[work.rows[k]]):
                 work.best[work.rows[k]] = work.scores[k]
-                work.kinds[work.rows[k]] = kind
+                work.signals[work.rows[k]] = signal
 
 
 @row_kernel
@@ -201,7 +205,7 @@ def _score_runs(signs: Signs, j: int, margin: float, work: Work) -> None:
                 now["overdue"][k] += 1
                 if now["overdue"][k] <= LONGEST:
                     work.best[t] = RUN_WEIGHT * work.scores[t]
-                    work.kinds[t] = STUCK + k
+                    work.signals[t] = len(SIGNALS) + k
 
 
 @row_kernel
@@ -236,9 +240,12 @@ def find_signs(
         now = signs.progress[j]
         for t in range(n_rows):
             if abs(work.best[t]) > margin:
-                if now["calm"] >= QUIET:
+                kind, power = ALL_SIGNALS[work.signals[t]]
+                # A spike lingers in the long signals, whose breaking is then only its echo.
+                if now["calm"] >= max(QUIET, now["sudden"] * 3**power):
+                    now["sudden"] = power <= 1
                     sizes[t, j] = work.best[t] / margin
-                    kinds[t, j] = work.kinds[t]
+                    kinds[t, j] = kind
                 now["calm"] = 0
             elif not math.isnan(X[t, j]):
                 now["calm"] += 1
