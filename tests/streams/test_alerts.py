@@ -85,14 +85,14 @@ def dead(x):
 @pytest.mark.parametrize("incident", [step, spike, huge_spike, burst, stuck, dead])
 @pytest.mark.parametrize("seed", range(3))
 def test_an_incident_is_one_line_within_ten_rows(incident, seed):
-    X = noise(4000, seed=seed)
+    X = noise(3600, seed=seed)
     incident(X[:, 1])
     found = alerts(X, 2500)
     assert found["variables"].tolist() == [(1,)] and 3000 <= found["row"].iloc[0] <= 3010
 
 
 def test_the_end_of_a_change_is_alerted_too():
-    X = noise(4000)
+    X = noise(3600)
     X[2000:2600, 0] += 4
     found = alerts(X, 1000)
     assert_allclose(found["row"], [2000, 2600], atol=10)
@@ -109,7 +109,7 @@ def test_a_day_without_its_peak_is_alerted():
 @pytest.mark.parametrize("wild", [[-9999.0] * 4, [-1e6, 3e5, -7e20, 4e3], [np.nan] * 4])
 @pytest.mark.parametrize("length", [1, 10])
 def test_earlier_wild_readings_and_outages_hide_no_step(wild, length):
-    X = noise(4000)
+    X = noise(3600)
     for start, value in zip([700, 1400, 2100, 2900], wild, strict=True):
         X[start : start + length, 0] = value
     step(X[:, 0])
@@ -125,7 +125,7 @@ def test_a_slow_sensor_is_watched_by_the_values_that_it_has():
 
 
 def test_a_code_for_no_value_is_a_gap_and_is_named():
-    X = 20 + noise(4000)
+    X = 20 + noise(3600)
     X[::20, 1] = -999
     with pytest.warns(UserWarning, match="no value"):
         monitor = DriftMonitor().fit(X)

@@ -242,7 +242,7 @@ def find_signs(
             if abs(work.best[t]) > margin:
                 kind, power = ALL_SIGNALS[work.signals[t]]
                 # A spike lingers in the long signals, whose breaking is then only its echo.
-                if now["calm"] >= max(QUIET, now["sudden"] * 3**power):
+                if now["calm"] >= max(QUIET, now["sudden"] * 5 * 3**power):
                     now["sudden"] = power <= 1
                     sizes[t, j] = work.best[t] / margin
                     kinds[t, j] = kind
