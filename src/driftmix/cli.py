@@ -21,7 +21,7 @@ REPORTS = {
 TIME = {"time": "the column that orders the rows (default: the one with dates or times)"}
 ROLES = {
     "stream": TIME,
-    "monitor": TIME,
+    "monitor": TIME | {"group": "the column that names devices, which are watched apart"},
     "select": {
         "group": "the column that marks replicates (default: an identifier that repeats)",
         "id": "the column that names the rows",
@@ -77,6 +77,8 @@ def _parser() -> argparse.ArgumentParser:
         add("--out", metavar="DIR", help=f"the folder for the results (default: NAME_{name})")
         add("--overwrite", action="store_true", help="replace earlier results in that folder")
         if name != "select":
+            earlier = "an earlier file, or its report's model.driftmix, to go on from"
+            add("--after", metavar="EARLIER", help=earlier)
             rate = "the false events to expect for each row (default: %(default)s)"
             add("--false-alarm-rate", metavar="RATE", type=float, default=1e-5, help=rate)
         if name == "stream":

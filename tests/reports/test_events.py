@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from driftmix.reports.event_sections import add_events
-from driftmix.reports.events import magnitude, monitor_events
+from driftmix.reports.event_sections import add_findings
+from driftmix.reports.events import Findings, described, magnitude, source_columns
 from driftmix.reports.report import Report
+from driftmix.reports.routine import Routine
 from driftmix.reports.stream import label_delays, mean_and_margin
 from driftmix.tables.reading import read_with_notes
 
@@ -15,9 +16,9 @@ def read(tmp_path, labelled="none", **columns):
     return read_with_notes(tmp_path / "t.csv", labelled=labelled)
 
 
-def reported(table, events):
+def reported(table, found=None):
     report = Report("", None, None, False)
-    return add_events(report, table, events), report
+    return add_findings(report, table, found or Routine(1e-5).watch(table)), report
 
 
 def test_a_new_category_in_unlabelled_rows_is_one_change_of_its_column(tmp_path):
@@ -25,7 +26,7 @@ def test_a_new_category_in_unlabelled_rows_is_one_change_of_its_column(tmp_path)
     mode = np.append(rng.choice(list("abc"), 1500), rng.choice(list("abcddd"), 1000))
     y = np.append(rng.choice(["no", "yes"], 1400), [""] * 1100)
     table = read(tmp_path, "some", x=rng.normal(size=2500), mode=mode, y=y)
-    events, report = reported(table, monitor_events(table, 1e-5))
+    events, report = reported(table)
     assert events[["variables", "what"]].to_numpy().tolist() == [["mode", "categories"]]
     assert "The share of mode=d rose" in report.verdict[0]
 
@@ -33,7 +34,7 @@ def test_a_new_category_in_unlabelled_rows_is_one_change_of_its_column(tmp_path)
 @pytest.mark.parametrize(("n", "words"), [(3, "too short"), (400, "too short"), (900, "No change")])
 def test_a_single_steady_column_gets_a_clear_sentence(tmp_path, n, words):
     table = read(tmp_path, x=np.random.default_rng(0).normal(size=n))
-    events, report = reported(table, monitor_events(table, 1e-5))
+    events, report = reported(table)
     assert events.empty and words in report.verdict[0]
 
 
@@ -47,9 +48,12 @@ def test_every_one_of_a_hundred_events_is_shown_and_the_largest_first(tmp_path):
     ]
     lines.append((1199, 1190, ("x14",), "level", -np.inf))
     columns = ["row", "start", "variables", "what", "size"]
-    events, report = reported(table, pd.DataFrame(lines, columns=columns))
+    events = described(pd.DataFrame(lines, columns=columns), table.X, source_columns(table))
+    found = Findings(positions={"": np.arange(1200)}, n_seen={"": 1200})
+    found.add("", events=events.assign(ends=False).to_dict("records"))
+    events, report = reported(table, found)
     assert events["magnitude"].is_monotonic_decreasing and "x14 had been" in report.verdict[0]
-    page = report.sections[-1].html
+    page = report.sections[1].html
     assert page.count("<svg") == report.files["events.csv"].count(b"\n") - 1 == 100
     assert "nan" not in page
 

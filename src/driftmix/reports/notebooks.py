@@ -13,7 +13,7 @@ from driftmix.core.sources import PACKAGE
 
 # A wheel carries the compendium's files. Otherwise the package lies in a checkout.
 COMPENDIUM = PACKAGE / "compendium" if (PACKAGE / "compendium").exists() else PACKAGE.parents[1]
-PATHS = ["file", "out", "reading", "like"]  # the parameters that are or hold a path
+PATHS = ["file", "out", "reading", "like", "after"]  # the parameters that are or hold a path
 
 _OUTPUTS = ContextVar[list[dict[str, Any]]]("outputs")  # of the cell that a command is running
 

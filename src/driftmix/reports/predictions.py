@@ -26,9 +26,10 @@ from driftmix.tables.reading import Table, read_with_notes
 BAD_ROW, BAD_CELL = "bad row", "bad cell"
 
 
-def as_file(model: Any, names: pd.Series | None) -> bytes:
+def as_file(model: Any, names: pd.Series | None = None) -> bytes:
     """The model as `save` writes it, with the name of the column that names rows."""
-    model._coding = model._coding | {"id": None if names is None else str(names.name)}
+    if not isinstance(model, dict):
+        model._coding = model._coding | {"id": None if names is None else str(names.name)}
     with TemporaryDirectory() as folder:
         save(model, path := Path(folder, "model"), max_megabytes=math.inf)
         return path.read_bytes()
@@ -123,7 +124,8 @@ def predict_file(
         raise IsADirectoryError(f"{out} is a folder. Name a CSV file with --out.")
     if out.exists() and not overwrite:
         raise FileExistsError(f"{out} exists. Name another file with --out, or pass --overwrite.")
-    if not is_classifier(model := load(model_file, max_megabytes=max_megabytes)):
+    model = load(model_file, max_megabytes=max_megabytes)
+    if isinstance(model, dict) or not is_classifier(model):
         raise ValueError(
             f"{model_file} holds a {type(model).__name__}, which predicts no classes. Give the "
             "model.driftmix that `driftmix select` or `driftmix stream` wrote."

@@ -64,8 +64,8 @@ class Report:
         """The report's file or, without one, the example. The last two are reader's options."""
         if self.file is None and (target is not None or reading):
             raise ValueError("The target and the options for reading need a file: give that too.")
-        reading = reading | {"labelled": labelled}
-        if earlier := reading.get("like"):
+        reading = reading | {"labelled": labelled, "takes_new": labelled != "all"}
+        if isinstance(earlier := reading.get("like"), str | Path):
             first = read_with_notes(earlier, target, **reading | {"like": None})
             reading = reading | {"like": first.X}
         reading["max_rows"] = max_rows

@@ -123,8 +123,11 @@ def _sorted_by_label(labels: Ints, moments: Ints | None = None) -> bool:
     )
 
 
-def in_time_order(table: Table, time: str | None = None) -> Table:
-    """The table in the order of its time column, which is the only one left in `times`."""
+def in_time_order(table: Table, time: str | None = None, grouped: bool = False) -> Table:
+    """The table in the order of its time column, which is the only one left in `times`.
+
+    If it is `grouped`, the time may go back with each device.
+    """
     labels = np.full(len(table.X), -1) if table.y is None else pd.factorize(table.y, sort=True)[0]
     by_label = _sorted_by_label(labels)
     if (times := _time_column(table, time, by_label)) is None:
@@ -163,7 +166,7 @@ def in_time_order(table: Table, time: str | None = None) -> Table:
     # To move a stray row or a block breaks the order in three places; more, and runs interleave.
     # A count of seconds or steps may also wrap round, which looks like a block that was moved.
     restarts = 3 * len(falls) < breaks or (times.dtype.kind != "M" and breaks > 0)
-    if time is None and not by_label and restarts and 10 * len(falls) < len(times):
+    if time is None and not (by_label or grouped) and restarts and 10 * len(falls) < len(times):
         raise ValueError(
             f"The time in {times.name!r} goes back at row {table.rows[falls[0]]}, as when a run "
             "restarts or the clocks change. Keep the file's order with --ignore, or sort by that "

@@ -1,6 +1,7 @@
 """Which methods run on a user's stream, and its limits."""
 
-from typing import Any
+from copy import deepcopy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -34,8 +35,8 @@ def example() -> Table:
     return Table(X, y, np.arange(1, len(y) + 1), [])
 
 
-def check_stream(table: Table, min_rows: int) -> None:
-    if table.y.nunique() < 2:
+def check_stream(table: Table, min_rows: int, min_classes: int = 2) -> None:
+    if table.y.nunique() < min_classes:
         raise ValueError(f"The target {table.y.name!r} has a single class: name another column.")
     if (n := table.y.count()) < min_rows:
         raise ValueError(f"A stream needs {min_rows} labelled rows, and this has {n}: give more.")
@@ -69,6 +70,22 @@ def mean_and_margin(values: Floats) -> tuple[float, float]:
         steps = np.diff([part.mean() for part in np.array_split(values, k)])
         margins.append(stats.t.ppf(0.975, 2 * (k - 1) / 3) * np.sqrt(np.mean(steps**2) / (2 * k)))
     return values.mean(), max(margins)
+
+
+class _Resumed(driftmix.DriftMixture):
+    """One whose clones keep what it has learned, so that a comparison goes on from there."""
+
+    def __sklearn_clone__(self) -> Self:
+        return deepcopy(self)
+
+
+def resumed_methods(table: Table, earlier: driftmix.DriftMixture) -> dict[str, Any]:
+    """The earlier model and the baselines. The other methods would have to start from nothing."""
+    table.notes.append("Only DriftMixture goes on from the earlier rows. Any other starts anew.")
+    resumed = _Resumed()
+    resumed.__setstate__(earlier.__getstate__())
+    baselines = {kind.title: kind() for kind in (driftmix.MajorityClass, driftmix.PreviousLabel)}
+    return {"DriftMixture": resumed, **baselines}
 
 
 def stream_methods(table: Table) -> dict[str, Any]:

@@ -41,8 +41,10 @@ _CODECS += [Codec(DriftMonitor, describe_monitor, restore_monitor)]
 CODECS = {codec.kind.__name__: codec for codec in _CODECS}
 
 
-def save(model: Any, path: str | PathLike[str], *, max_megabytes: float = MAX_MEGABYTES) -> None:
-    """Write a fitted model of this package. A file at `path` is replaced only by one that loads."""
+def _described(model: Any, store: Callable[[NDArray[Any]], str]) -> Stored:
+    """The model as JSON. A dict of monitors, one for each device, is a model too."""
+    if isinstance(model, dict) and {*map(type, model.values())} == {DriftMonitor}:
+        return {"monitors": [[encode(n, store), _described(m, store)] for n, m in model.items()]}
     codec = CODECS.get(type(model).__name__)
     if codec is None or codec.kind is not type(model):
         raise TypeError(
@@ -50,17 +52,10 @@ def save(model: Any, path: str | PathLike[str], *, max_megabytes: float = MAX_ME
             "with a RiverAdapter's `model_`; store other libraries' models with joblib."
         )
     check_is_fitted(model)
-    members: dict[str, bytes] = {}
-
-    def store(array: NDArray[Any]) -> str:
-        np.save(buffer := BytesIO(), array, allow_pickle=False)
-        members[name := f"{len(members)}.npy"] = buffer.getvalue()
-        return name
-
+    coding = dict(getattr(model, "_coding", {}))
+    monitors = coding.pop("monitors", None)  # which `driftmix stream` keeps beside its classifier
     with lock_of(model):
         content = {
-            "format": FORMAT,
-            "version": VERSION,
             "estimator": codec.kind.__name__,
             "parameters": model.get_params(deep=False),
             "classes": getattr(model, "classes_", None),
@@ -68,12 +63,24 @@ def save(model: Any, path: str | PathLike[str], *, max_megabytes: float = MAX_ME
             "feature_names": getattr(model, "feature_names_in_", None),
             "column_names": getattr(model, "_column_names", None),
             "levels": list(getattr(model, "_levels", {}).items()),
-            "coding": getattr(model, "_coding", None),
+            "coding": coding or None,
             "column_types": _describe_types(getattr(model, "_types", ONLY_NUMBERS)),
             "transform_output": getattr(model, "_sklearn_output_config", {}).get("transform"),
             "fitted": codec.describe(model),
         }
-        text = json.dumps(encode(content, store))
+        return encode(content, store) | (_described(monitors, store) if monitors else {})
+
+
+def save(model: Any, path: str | PathLike[str], *, max_megabytes: float = MAX_MEGABYTES) -> None:
+    """Write a fitted model of this package. A file at `path` is replaced only by one that loads."""
+    members: dict[str, bytes] = {}
+
+    def store(array: NDArray[Any]) -> str:
+        np.save(buffer := BytesIO(), array, allow_pickle=False)
+        members[name := f"{len(members)}.npy"] = buffer.getvalue()
+        return name
+
+    text = json.dumps({"format": FORMAT, "version": VERSION} | _described(model, store))
     with replacing(Path(path).expanduser()) as temporary:
         with ZipFile(temporary, "w") as archive:
             for name, data in {"model.json": text.encode(), **members}.items():
@@ -148,7 +155,7 @@ def _restore_coding(model: Any, stored: Stored | None) -> None:
     texts = [*names, *gaps.get("named", []), *gaps.get("kept", [])]
     require(all(type(code) is float for code, _ in gaps.get("found", [])), "numbers as codes")
     require(all(type(text) is str for text in texts), "names of codes and columns")
-    parts = ["decimal", "times", "gaps", "id"]
+    parts = ["decimal", "times", "gaps", "id", "routine"]
     model._coding = {name: stored[name] for name in parts if name in stored}
 
 
@@ -189,10 +196,21 @@ def _read(archive: ZipFile, max_megabytes: float) -> Any:
             f"{archive.filename} has format version {stored['version']}, which is newer than "
             f"this driftmix reads ({VERSION}). Upgrade driftmix."
         )
+    return _restored(stored, stored["version"], unpacker)
+
+
+def _restored(stored: Stored, version: int, unpacker: _Unpacker) -> Any:
+    monitors = {
+        decode(name, unpacker.array): _restored(own, version, unpacker)
+        for name, own in stored.pop("monitors", [])
+    }
+    require(all(type(own) is DriftMonitor for own in monitors.values()), "monitors")
+    if monitors and "estimator" not in stored:
+        return monitors
     content = decode(stored, unpacker.array)
-    if stored["version"] == 1:
+    if version == 1:
         _from_version_1(content)
-    if stored["version"] <= 2:
+    if version <= 2:
         _from_version_2(content)
     codec, fitted = CODECS[content["estimator"]], content["fitted"]
     classes, d = content["classes"], indices(content["n_features"], low=1)
@@ -213,6 +231,8 @@ def _read(archive: ZipFile, max_megabytes: float) -> Any:
     if content["transform_output"] is not None:
         model.set_output(transform=content["transform_output"])
     _restore_coding(model, content.get("coding"))
+    if monitors:
+        model._coding["monitors"] = monitors
     _restore_types(model, content.get("column_types"))
     codec.restore(model, fitted)
     _check_columns(model)

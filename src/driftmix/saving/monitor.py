@@ -1,6 +1,7 @@
 """The quantities of a DriftMonitor, which are also a part of DriftMixture."""
 
 import numpy as np
+import pandas as pd
 
 from driftmix.core.validation import LARGEST_VALUE
 from driftmix.saving.alarm import describe_alarm, restore_alarm
@@ -18,6 +19,7 @@ from driftmix.saving.values import (
 from driftmix.streams.events import MAX_EVENTS
 from driftmix.streams.monitor.alerts import Alarm
 from driftmix.streams.monitor.blocks import BLOCK, HISTORY
+from driftmix.streams.monitor.clock import NO_TIME, Clock
 from driftmix.streams.monitor.estimator import DriftMonitor
 from driftmix.streams.monitor.loop import NONE
 from driftmix.streams.monitor.watch import FIRST_SEASONS, LONGEST_FORECAST, Change, Watch
@@ -51,6 +53,21 @@ def restore_watch(watch: Watch, stored: Stored) -> None:
     require((recent | (signals.suspected == NONE)).all(), "suspicions about recent blocks")
 
 
+def _describe_clock(clock: Clock) -> Stored:
+    older = np.array(list(clock.older.items()), np.int64).reshape(-1, 2)
+    return {**pick(clock, "unit zone first_row"), "latest": np.array(clock.latest), "older": older}
+
+
+def _restored_clock(stored: Stored, n_rows: int) -> Clock:
+    require(stored["unit"] in ("us", "ns"), "a unit of time")
+    clock = Clock(stored["unit"], stored["zone"], indices(stored["first_row"], below=n_rows + 1))
+    pd.Timestamp(0, tz=clock.zone)  # refuses what is no zone
+    any_time = {"low": NO_TIME, "below": 2**63}
+    clock.latest.extend(indices(stored["latest"], len(stored["latest"]), **any_time).tolist())
+    clock.older = dict(indices(stored["older"], len(stored["older"]), 2, **any_time).tolist())
+    return clock
+
+
 def describe_monitor(model: DriftMonitor) -> Stored:
     model._catch_up()
     changes = [tuple(change) for change in model._changes]
@@ -58,6 +75,7 @@ def describe_monitor(model: DriftMonitor) -> Stored:
         "false_alarm_rate": model._rate,
         "events": changes,
         "alarm": describe_alarm(model._alarm),
+        "clock": model._clock and _describe_clock(model._clock),
         **describe_codes(model),
         **describe_watch(model._watch),
     }
@@ -69,6 +87,8 @@ def restore_monitor(model: DriftMonitor, stored: Stored) -> None:
     restore_watch(model._watch, stored)
     restore_codes(model, stored)
     model._waiting = []
+    clock = stored.get("clock")
+    model._clock = _restored_clock(clock, model._watch.n_rows) if clock else None
     model._alarm = Alarm(d, model._watch.n_rows)
     if "alarm" in stored:  # from version 3 on
         restore_alarm(model._alarm, stored["alarm"])

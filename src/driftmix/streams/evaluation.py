@@ -97,6 +97,8 @@ def prequential(
     lessons = _lessons(n_rows, delay, between("label_share", label_share), label_seed)
 
     model, classes = clone(model), sorted_classes(pd.unique(labels))
+    if isinstance(model, StreamClassifier) and hasattr(model, "classes_"):  # a clone that goes on
+        classes = sorted_classes(np.concatenate([model.classes_, classes]))
     unset = unset_delays(model)
     labels_behind = round(_typical_delay(n_rows, delay) * label_share)
     model.set_params(**dict.fromkeys(unset, labels_behind))
@@ -156,7 +158,8 @@ def _compiled(
     model: StreamClassifier, X: Any, labels: NDArray[Any], classes: NDArray[Any], lessons: Lessons
 ) -> tuple[NDArray[Any], Floats | None, Events]:
     rows = check_rows(model, X, as_fitted=False)
-    model._restart(X, rows.shape[1])
+    if not (earlier := getattr(model, "n_rows_seen_", 0)):
+        model._restart(X, rows.shape[1])
     model.classes_, model._declared = classes, False
     # The kernel's steps: the row of each, and which of them predict a row and which learn one.
     order = asked = np.arange(len(rows))
@@ -177,7 +180,7 @@ def _compiled(
     model._events = [latest := np.concatenate([events[-MAX_EVENTS:]])]  # quicker than `copy`
     latest["row"] = learned.cumsum()[latest["row"]] - 1
     if "start" in (events.dtype.names or ()):  # the model counts only the rows that it learns
-        events["start"] = lessons.rows[events["start"]]
+        events["start"] = lessons.rows[np.maximum(events["start"] - earlier, 0)]
     if order is not asked:
         proba, events["row"] = proba[asked], np.searchsorted(asked, events["row"], "right") - 1
     model._announce()

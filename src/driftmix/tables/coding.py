@@ -48,18 +48,32 @@ def indicators(name: str, levels: list[str]) -> dict[str, int]:
 
 
 def _read_levels(
-    name: str, levels: list[str], spellings: dict[str, str], cells: Cells, rows: Ints
+    name: str,
+    levels: list[str],
+    spellings: dict[str, str],
+    new_rows: dict[tuple[str, str], list[int]] | None,
+    cells: Cells,
+    rows: Ints,
 ) -> Floats:
-    """A column for each of the indicators."""
+    """A column for each of the indicators. A new category goes into `new_rows`, if there is one.
+
+    All its indicators are 0, unless that stands for the first of two levels: then it is a gap.
+    """
     codes, texts = distinct(cells)
     found = [spellings.get(text) for text in texts]
-    if new := [level for level in found if level and level not in levels]:
+    new = [level for level in found if level and level not in levels]
+    if new_rows is not None:
+        for code in np.flatnonzero([level in new for level in found]):
+            new_rows.setdefault((name, found[code]), []).extend(rows[codes == code].tolist())
+    elif new:
         raise ValueError(
             f"Row {rows[np.argmax(codes == found.index(new[0]))]} has {new[0]!r} in column "
             f"{name!r}, a category that the earlier file lacks. Make it one of "
             f"{listing(levels)}, or empty the cell."
         )
-    positions = np.array([[levels.index(level) if level else np.nan] for level in found])
+    places = dict.fromkeys(new, -1 if len(levels) > 2 else np.nan)
+    places |= {level: k for k, level in enumerate(levels)}
+    positions = np.array([[places.get(level or "", np.nan)] for level in found])
     ones = positions == list(indicators(name, levels).values())
     return np.where(np.isnan(positions), np.nan, ones)[codes]
 
@@ -125,6 +139,7 @@ class Coding:
     def __init__(self, block: Block, options: Options, notes: list[str]) -> None:
         self.options, self.notes, self.lenient, like = options, notes, options.lenient, options.like
         self.earlier = options.earlier
+        self.new_categories = dict[tuple[str, str], list[int]]() if options.takes_new else None
         self.levels, self.times = (dict(self.earlier.get(key, {})) for key in ("levels", "times"))
         self.levels = self._levels_in_names(block) | self.levels
         kinds, target = self._earlier_kinds(), self.earlier.get("target")
@@ -236,7 +251,7 @@ class Coding:
             levels = self.levels.setdefault(name, sorted(set(spellings.values())))
             if self.lenient:
                 spellings = {text: level for text, level in spellings.items() if level in levels}
-            return partial(_read_levels, name, levels, spellings)
+            return partial(_read_levels, name, levels, spellings, self.new_categories)
         mark = self._decimal_mark(block, name) if cells.dtype == TEXT else "."
         skipped = block.extremes.get(self.positions[name], cells[:0])
         cells = np.append(cells, skipped)

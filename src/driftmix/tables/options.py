@@ -34,6 +34,7 @@ class Options:
     labelled: Literal["all", "some", "none"] = "all"
     # For predicting: no row is taken for a total, and a cell that cannot be read is a gap.
     lenient: bool = False
+    takes_new: bool = False  # whether a category that `like` lacks is listed, and no error
     max_rows: float = math.inf  # a command's limit
 
     def __post_init__(self) -> None:

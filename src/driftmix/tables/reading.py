@@ -36,6 +36,8 @@ class Table:
     identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)  # as they are written
     times: pd.DataFrame = field(default_factory=pd.DataFrame)  # datetimes, numbers, or else text
     unknown: dict[int, list[str]] = field(default_factory=dict)  # by row: cells taken for gaps
+    # The rows of each column and level that the earlier file lacks.
+    new_categories: dict[tuple[str, str], list[int]] = field(default_factory=dict)
 
 
 def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, aside: bool) -> Table:
@@ -94,7 +96,9 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
         frame[times], find_columns(times, [coding.options.time]), coding.time_parts
     )
     y, identifiers = y if coding.labels else None, frame.drop(columns=times)
-    return Table(X, y, numbers[kept], notes, identifiers, parsed, unknown)
+    return Table(
+        X, y, numbers[kept], notes, identifiers, parsed, unknown, coding.new_categories or {}
+    )
 
 
 def _tables(

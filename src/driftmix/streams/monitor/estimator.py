@@ -1,5 +1,6 @@
 """DriftMonitor: says when, where and how a stream's variables change."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -23,7 +24,8 @@ from driftmix.core.parameters import between
 from driftmix.core.validation import check_rows, fitted_names, named, remember_columns
 from driftmix.streams.events import MAX_EVENTS
 from driftmix.streams.monitor.alerts import Alarm, Alert
-from driftmix.streams.monitor.watch import FALSE_ALARM_RATE, Change, Watch
+from driftmix.streams.monitor.clock import Clock
+from driftmix.streams.monitor.watch import FALSE_ALARM_RATE, Change, Unwatched, Watch
 
 BACKLOG = 512  # rows
 
@@ -34,6 +36,8 @@ class DriftMonitor(CopiedWhole):
     It learns how much each variable moves by itself over 30 to 1,500 rows, so autocorrelation,
     seasons and heavy tails raise no alarms. That takes about the first 500 rows. Missing values
     are accepted. Neither the variables' units nor the chunking of the rows changes a result.
+    Given frames with a `DatetimeIndex`, `events_` and `alerts_` have `time`, and the former
+    `start_time`.
 
     Parameters
     ----------
@@ -56,6 +60,8 @@ class DriftMonitor(CopiedWhole):
         `variables` are those that gave a sign, earliest first. `what` is "level", "jump", "spread",
         "season", "stuck" or "missing". `size` is how far the first one broke its records, with the
         sign, in multiples of the least that raises an alert.
+    unwatched_ : table of the latest stretches in which a change could have gone unseen.
+        It has `variable`, `first_row`, `last_row` and `reason`.
     no_value_codes_ : dict of the codes for "no value", such as -999, by column. They count as gaps.
     n_rows_seen_ : int
     """
@@ -74,14 +80,14 @@ class DriftMonitor(CopiedWhole):
         rows = check_rows(self, X, as_fitted=False)
         rate = between("false_alarm_rate", self.false_alarm_rate, 1e-12, 0.01)
         sheltered(self._restart, X, rows.shape[1], rate)
-        return self._feed(rows)
+        return self._feed(rows, X)
 
     @locked
     def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Watch more rows."""
         if not hasattr(self, "_watch"):
             return self.fit(X)
-        return self._feed(check_rows(self, X, as_fitted=True))
+        return self._feed(check_rows(self, X, as_fitted=True), X)
 
     def _restart(self, X: ArrayLike, n_features: int, rate: float) -> None:
         self._watch = Watch(n_features, rate)
@@ -90,9 +96,13 @@ class DriftMonitor(CopiedWhole):
         self._alarm = Alarm(n_features)
         self._no_values = [np.zeros(0)] * n_features
         self._waiting = list[Floats]()  # a few rows would cost far more than their share
+        self._clock: Clock | None = None
         remember_columns(self, X)
 
-    def _feed(self, rows: Floats) -> Self:
+    def _feed(self, rows: Floats, X: ArrayLike) -> Self:
+        if isinstance(index := getattr(X, "index", None), pd.DatetimeIndex):
+            self._clock = self._clock or Clock.like(index, self.n_rows_seen_)
+            self._clock.write(self.n_rows_seen_, index)
         for block in blocks(len(rows), 2**18 // rows.shape[1] + 1):
             self._waiting.append(rows[block].copy())
             if len(rows) * len(self._waiting) >= BACKLOG:
@@ -121,6 +131,15 @@ class DriftMonitor(CopiedWhole):
                 self._no_values = with_new_codes(self._no_values, alarm.latest(LOOK_ROWS))
                 alarm.seek_periods()
         del self._changes[:-MAX_EVENTS]
+        if self._clock:
+            self._clock.forget(self._watch.n_rows, self._named_rows())
+
+    def _named_rows(self) -> Iterator[int]:
+        yield from (row for change in self._changes for row in (change.row, change.start))
+        yield from (alert.row for alert in self._alarm.alerts)
+
+    def _dated(self, findings: pd.DataFrame) -> pd.DataFrame:
+        return self._clock.dated(findings) if self._clock else findings
 
     @property
     @locked
@@ -139,7 +158,16 @@ class DriftMonitor(CopiedWhole):
     def alerts_(self) -> pd.DataFrame:
         self._catch_up()
         lines = [a._replace(variables=named(self, a.variables)) for a in self._alarm.alerts]
-        return pd.DataFrame(lines, columns=Alert._fields).astype({"row": int, "size": float})
+        table = pd.DataFrame(lines, columns=Alert._fields)
+        return self._dated(table.astype({"row": int, "size": float}))
+
+    @property
+    @locked
+    def unwatched_(self) -> pd.DataFrame:
+        self._catch_up()
+        lines = [u._replace(variable=named(self, [u.variable])[0]) for u in self._watch.unwatched()]
+        table = pd.DataFrame(lines, columns=Unwatched._fields)
+        return table.astype({"first_row": int, "last_row": int})
 
     @property
     @locked
@@ -147,4 +175,4 @@ class DriftMonitor(CopiedWhole):
         self._catch_up()
         lines = [c._replace(variables=named(self, c.variables)) for c in self._changes]
         table = pd.DataFrame(lines, columns=Change._fields)
-        return table.astype({"row": int, "start": int, "size": float})
+        return self._dated(table.astype({"row": int, "start": int, "size": float}))
