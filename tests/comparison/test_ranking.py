@@ -78,3 +78,10 @@ def test_ties_depend_on_neither_units_nor_rounding(rows, unit):
     assert tests["p_value"][0] == pytest.approx(stats.wilcoxon(exact["A"] - exact["B"]).pvalue)
     assert tests["wins"][0] == (exact["A"] > exact["B"]).sum()
     assert rank_test(rounded).p_value == pytest.approx(stats.friedmanchisquare(*whole.T).pvalue)
+
+
+def test_single_precision_ties_after_it_is_widened():
+    rng = np.random.default_rng(0)
+    per_cent = pd.DataFrame(rng.integers(70, 95, (20, 1)) + rng.integers(-2, 3, (20, 3)))
+    widened = (per_cent / 100).astype("float32").astype(float)
+    assert paired_tests(widened)["p_value"].tolist() == paired_tests(per_cent)["p_value"].tolist()

@@ -150,9 +150,14 @@ KNOWN = {
     "@cache\ndef value(): return VALUE\ndef trial(): return value()",
     "property": "import conf, dataclasses\n@dataclasses.dataclass\nclass A:\n  b: int = 0\n"
     "  @property\n  def value(self): return conf.VALUE\ndef trial(): return A().value",
-    "late library": "from conf import VALUE\ndef trial():\n  import scipy.stats\n  return VALUE",
+    "table": "import conf, pandas\nT = pandas.DataFrame({'v': [conf.VALUE], 'w': 'a'})\n"
+    "def trial(): return T.v[0]",
 }
 UNKNOWN = {
+    "held": "GET = {'r': open}\ndef trial(): return int(next(GET['r']('v.txt')))",
+    "by name": "import numpy as np\ndef trial(): return getattr(np, 'load' + 'txt')('v.txt')",
+    "inner": "import pandas as pd\ndef trial(): return int(pd.io.parsers.TextFileReader('v.txt', "
+    "engine='c', header=None).get_chunk()[0][0])",
     "late import": "def trial():\n  from conf import VALUE\n  return VALUE",
     "import by name": "import importlib as i\ndef trial(): return i.import_module('conf').VALUE",
     "open": "def trial():\n  with open('v.txt') as file: return int(next(file))",

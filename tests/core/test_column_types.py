@@ -112,3 +112,26 @@ def test_every_model_takes_decimals_and_explains_words_and_lazy_frames(kind):
     ]:
         with pytest.raises(ValueError, match=r"LazyFrame.*collect"):
             use(floats.lazy())
+
+
+@pytest.mark.parametrize("n_rows", [1, 9])
+@pytest.mark.parametrize("kind", [ContaminatedDA, HeadlongDA, DriftMixture])
+def test_booleans_are_refused_in_a_continuous_column(kind, n_rows, tmp_path):
+    for form in FORMS["pandas"], pd.DataFrame.to_numpy:
+        save(kind().fit(form(TABLE[["size"]]), Y), tmp_path / "model")
+        model = load(tmp_path / "model")
+        for own in model, getattr(model, "selected_model_", model):
+            with pytest.raises(ValueError, match="holds booleans"):
+                own.predict(form(TABLE[["size"]][:n_rows] > 0))
+
+
+@pytest.mark.parametrize("code", [-9999, 65535, 9.9e37, 1.797e308])
+@pytest.mark.parametrize("kind", [HeadlongDA, DriftMixture])
+def test_a_code_that_is_first_met_in_new_rows_is_a_gap(kind, code, tmp_path):
+    save(kind().fit(TABLE[["size"]].to_numpy(), Y), tmp_path / "model")
+    model = load(tmp_path / "model")
+    for own in model, getattr(model, "selected_model_", model):
+        gap = own.predict_proba([[np.nan]])[0]
+        assert_allclose(own.predict_proba([[code]])[0], gap)
+        assert_allclose(own.predict_proba([[code], [1]])[0], gap)
+        assert not np.allclose(own.predict_proba([[-4321.5]])[0], gap)

@@ -77,3 +77,19 @@ def test_codes_are_blanked_in_their_own_column_of_a_copy():
         without_codes(X, [np.array([-999.0]), np.array([])]), [[np.nan, -999], [1, 2]]
     )
     assert X[0, 0] == -999
+
+
+@pytest.mark.parametrize(
+    "values, codes",
+    [
+        ([4.99, 9.99, 14.99, 19.99, 99.99], []),
+        ([9, 19, 29, 49, 199, 999], []),
+        ([10, 25, 50, 200, 999], []),
+        ([*np.arange(20) + 0.99, 99.99], []),
+        ([4.99, 9.99, 14.99, 19.99, 9999], [9999]),
+        ([*range(1, 8), -200], [-200]),
+        ([*NORMAL, -200, -300], [-300, -200]),
+    ],
+)
+def test_prices_stay_and_recurring_hundreds_below_zero_go(values, codes):
+    assert list(no_value_codes(np.repeat(values, 20))) == codes

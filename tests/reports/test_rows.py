@@ -191,3 +191,22 @@ def test_clusters_and_discrete_values_are_no_replicates(read, d):
     clusters = rng.normal(size=(120, d)) + 20 * rng.normal(size=(6, d))[y]
     for X in [clusters, rng.normal(size=(120, d)), rng.integers(4, size=(120, d + 2))]:
         assert find_groups(read(pd.DataFrame(X).add_prefix("w").assign(state=y))) is None
+
+
+@pytest.mark.parametrize("days", [2000, 18000])
+def test_dates_of_birth_in_parts_do_not_order_the_rows(read, days):
+    born = pd.to_datetime(np.random.default_rng(1).integers(days, size=600), unit="D")
+    with pytest.raises(ValueError, match="may or may not"):
+        in_time_order(read(ROWS.assign(year=born.year, month=born.month, day=born.day)))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"timestamp": HOURS.where(np.arange(600) % 100 != 50, pd.Timestamp(0))},
+        {"year": 2025, "month": 3, "day": HOURS.day, "hour": (HOURS.hour - 1) % 24 + 1},
+        {"year": 2025, "month": 3, "day": HOURS.day, "hour": HOURS.hour + 1},
+    ],
+)
+def test_an_unset_clock_and_hour_24_move_no_row(read, columns):
+    assert in_time_order(read(ROWS.assign(**columns))).rows.tolist() == list(range(2, 602))

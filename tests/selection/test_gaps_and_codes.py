@@ -96,3 +96,12 @@ def test_a_code_is_a_gap_in_every_method_and_after_loading(code, tmp_path):
         assert_allclose(model.predict_proba(coded), twin.predict_proba(gaps))
         assert_allclose(model.contamination_proba(coded), twin.contamination_proba(gaps))
         assert_allclose(model.mend(coded)[0], twin.mend(gaps)[0])
+
+
+@pytest.mark.parametrize(("rate", "later"), [(0.5, np.nan), (1, np.nan), (1, 0.3)])
+def test_gaps_that_change_their_meaning_do_not_overrule_clear_values(rate, later):
+    X, y = table(2)
+    X[:, 0] += y
+    dropped = accuracies(np.delete(X, 5, axis=1), y)
+    with_gaps(X, y, [0, rate])[200:, 5] = later
+    assert (accuracies(X, y) - dropped).min() > -0.03

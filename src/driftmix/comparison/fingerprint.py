@@ -2,10 +2,9 @@
 
 Our code and installed libraries count by their source files. The user's code counts by value: its
 instructions, closures and the globals that it names, as they are now, and so on through all that
-these hold. Code that may take in anything else while it runs cannot be known.
+these hold. It is known only if all that it reaches belongs to a few libraries that compute.
 """
 
-import dis
 import inspect
 import os
 import re
@@ -13,12 +12,15 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from dis import opmap
 from functools import cached_property
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import joblib
+import pandas as pd
 from joblib.hashing import NumpyHasher
 from sklearn.base import BaseEstimator
 
@@ -27,16 +29,18 @@ _OURS = {"driftmix", "driftmix_study"}
 # Their versions are part of every key.
 _VERSIONED = {"numba", "numpy", "pandas", "scipy", "sklearn", "statsmodels"}
 _VERSIONED |= sys.stdlib_module_names
-# These only compute, apart from their functions that `_READING` matches.
+# These only compute, apart from the names that `_READING` matches.
 _COMPUTING = _OURS | set(
-    """__future__ abc bisect builtins collections contextlib copy dataclasses enum functools heapq
-    itertools logging math numbers operator random re statistics time typing warnings
-    joblib numba numpy pandas river scipy sklearn statsmodels""".split()  # noqa: SIM905
+    """abc builtins collections copy copyreg dataclasses enum functools itertools math numbers
+    operator random re reprlib statistics thread time types typing warnings
+    numpy river scipy sklearn""".split()  # noqa: SIM905
 )
 _READING = re.compile(
-    r"(read|load|open|fetch)(_\w+|txt|mat|arff|lines?)?|(gen)?from(file|txt|regex)|\w*(mm|hb_)read"
-    r"|memmap|DataSource|ExcelFile|HDFStore|\w+_file|iter_(csv|arff|libsvm|sql)|datasets"
-    r"|environ|getenv|input|eval|exec|globals|__import__|__globals__"
+    r"(read|load|open|fetch|iter)_\w+|load(txt)?|open|(gen)?from(file|txt|regex)|memmap|DataSource"
+    r"|io|datasets|input|eval|exec"
+)
+_INDIRECT = re.compile(  # ways to reach what the code does not name
+    r"getattr|attrgetter|methodcaller|vars|globals|__(import|globals|builtins|dict|getattribute)__"
 )
 _BOOKKEEPING = {"__annotations__", "__dict__", "__slotnames__", "__weakref__", "_abc_impl"}
 
@@ -77,10 +81,9 @@ def _is_importable(thing: Any) -> bool:
     return found is thing and _home(thing) != "__main__"
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for inner in filter(inspect.iscode, code.co_consts):
-        yield from _instructions(inner)
+def _names(code: CodeType) -> set[str]:
+    """The globals, attributes and modules that the code names, also in its inner functions."""
+    return set(code.co_names).union(*map(_names, filter(inspect.iscode, code.co_consts)))
 
 
 class Fingerprint(NumpyHasher):
@@ -98,11 +101,14 @@ class Fingerprint(NumpyHasher):
         self.imported: list[Any] = []
         self.doubt: str | None = None
         self.has_users_code = False
+        self._libraries: set[str] = set()
         try:
             self.digest = self.hash(thing)
         except Exception as error:  # such as a connection among the globals
             self.digest = None
             self.doubt = str(error)
+        if self.has_users_code and (unknown := self._libraries - _COMPUTING):
+            self.doubt = f"the code uses {min(unknown)}"
 
     def reducer_override(self, thing: Any) -> Any:
         # As a state, the content is pickled after the object, and so may refer back to it.
@@ -111,7 +117,11 @@ class Fingerprint(NumpyHasher):
 
     def _content(self, thing: Any) -> Any:
         """What stands for `thing`, or None if its pickle will do."""
+        if callable(thing) or isinstance(thing, ModuleType):
+            self._check(thing)
         match thing:
+            case pd.DataFrame() | pd.Series() | pd.Index():
+                return joblib.hash(thing)  # mere data, whichever library holds them
             case Draws():
                 return self._draws(thing)
             case ModuleType():
@@ -121,6 +131,8 @@ class Fingerprint(NumpyHasher):
             case FunctionType():
                 return self._function(thing)
             case CodeType():
+                if opmap["IMPORT_NAME"] in thing.co_code[::2]:
+                    self.doubt = f"{thing.co_name} imports a module"
                 arguments = thing.co_argcount, thing.co_kwonlyargcount, thing.co_varnames
                 steps = thing.co_code, thing.co_exceptiontable
                 return arguments, steps, thing.co_consts, thing.co_names
@@ -149,15 +161,13 @@ class Fingerprint(NumpyHasher):
             self.modules.add(module)
         return False
 
-    def _check(self, module: str, name: str = "") -> None:
-        """Doubt a library, or a name in it, that the user's code may read with."""
-        if module.partition(".")[0] not in _COMPUTING or _READING.fullmatch(name):
-            self.doubt = f"the code uses {name or module}"
-
-    def _check_values(self, values: list[Any]) -> None:
-        for value in values:
-            if not self._note(_home(value)):
-                self._check(_home(value), getattr(value, "__name__", "") if callable(value) else "")
+    def _check(self, thing: Any) -> None:
+        """Take note of a library's module, class or function, however deep it is held."""
+        if not _is_users(home := _home(thing)):
+            self._libraries.add(home.partition(".")[0].lstrip("_"))
+            name = str(getattr(thing, "__name__", "")).rpartition(".")[2]
+            if _READING.fullmatch(name):
+                self.doubt = f"the code uses {name}"
 
     def _draws(self, draws: Draws) -> Any:
         function = Fingerprint(draws.function)
@@ -191,8 +201,6 @@ class Fingerprint(NumpyHasher):
 
     def _function(self, function: FunctionType) -> Any:
         if not self._note(_home(function)):
-            if _READING.fullmatch(function.__name__):
-                self.doubt = f"the code uses {function.__name__}"
             if _is_importable(function):
                 return None
         elif _is_importable(function):
@@ -202,23 +210,11 @@ class Fingerprint(NumpyHasher):
         # A decorator's wrapper bears the name of one module, and runs the code of another.
         is_users = self._note(function.__globals__.get("__name__", "__main__"))
         named = self._globals(function) if is_users else {}
-        if is_users:
-            self._check_values([*closure, *(function.__defaults__ or ()), *named.values()])
         return function.__code__, closure, defaults, vars(function), named
 
     def _globals(self, function: FunctionType) -> dict[str, Any]:
-        named = {}
-        for step in _instructions(function.__code__):
-            if step.opname == "IMPORT_NAME":
-                self._check(step.argval)
-                if self.doubt is None:
-                    __import__(step.argval)
-                    self._note(step.argval)
-            elif step.opcode in dis.hasname:
-                self._check("builtins", step.argval)
-                if (
-                    step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
-                    and step.argval in function.__globals__
-                ):
-                    named[step.argval] = function.__globals__[step.argval]
-        return named
+        names = sorted(_names(function.__code__))
+        for name in names:
+            if _READING.fullmatch(name) or _INDIRECT.fullmatch(name):
+                self.doubt = f"the code uses {name}"
+        return {name: function.__globals__[name] for name in names if name in function.__globals__}

@@ -13,8 +13,11 @@ from driftmix.core.parameters import between, one_of
 
 def _rounding_errors(scores: pd.DataFrame) -> pd.Series:
     """For each row, how far rounding may have moved a score, in whatever unit it has."""
-    single = any(str(dtype).lower().startswith("float32") for dtype in scores.dtypes)
-    sizes = scores.astype(float).abs().replace(np.inf, np.nan).max(axis=1).fillna(0)
+    values = scores.astype(float).replace([-np.inf, np.inf], np.nan).fillna(0)
+    # Single precision shows in a column's last bits, even once it has been widened.
+    short = (np.frexp(values.to_numpy())[0] * 2**24 % 1 == 0).all(axis=0)
+    single = (short & (values % 0.125 != 0).any().to_numpy()).any()
+    sizes = values.abs().max(axis=1)
     return (5e-7 if single else 1e-12) * sizes.clip(lower=sizes.median())
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from driftmix.core.arrays import Floats
 
@@ -21,6 +22,7 @@ class ColumnTypes(NamedTuple):
 
     text: frozenset[int] = frozenset()
     undecided: frozenset[int] = frozenset()  # they have held only gaps, and may yet hold either
+    continuous: frozenset[int] = frozenset()  # they began with values other than 0 and 1
 
 
 ONLY_NUMBERS = ColumnTypes()
@@ -57,6 +59,11 @@ def _coded_column(column: pd.Series, position: int, types: ColumnTypes) -> Float
                 f"{column.dropna().iloc[0]}, but the model learned it as text. Give the same "
                 "texts as then."
             )
+        if position in types.continuous and infer_dtype(column.dropna().tolist()) == "boolean":
+            raise ValueError(
+                f"Column {column.name!r} holds booleans, but the model learned it from other "
+                "numbers than 0 and 1. Give the same quantity as then, or use astype(float)."
+            )
         return column.astype(object).to_numpy(float, na_value=np.nan)
     if column.dtype.kind not in "OU":
         raise ValueError(
@@ -79,7 +86,7 @@ def coded(table: pd.DataFrame, types: ColumnTypes) -> pd.DataFrame:
     """The table in numbers. A column that is not of its type is refused."""
     table = table.copy(deep=False)
     for position, dtype in enumerate(table.dtypes):
-        if dtype.kind not in NUMERIC + "c" or position in types.text:
+        if dtype.kind not in "iufc" or position in types.text:
             table.isetitem(position, _coded_column(table.iloc[:, position], position, types))
     return table
 
@@ -88,6 +95,8 @@ def coded_row(cells: list[Any], types: ColumnTypes) -> Floats | None:
     """A quick `coded` for one row. It gives None unless each cell is plainly of its type."""
     values: list[Any] = []
     for position, cell in enumerate(cells):
+        if position in types.continuous and isinstance(cell, bool | np.bool_):
+            return None
         if position not in types.text and isinstance(cell, _NUMBER_TYPES):
             values.append(cell)
         elif position in types.text and type(cell) is str:

@@ -2,12 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from driftmix.core.arrays import Floats
+from driftmix.core.arrays import Bools, Floats
 
 MOST_STRAYS = (
     4  # distinct values that may lie beyond the bulk at one end, be they codes or wild cells
@@ -17,6 +17,7 @@ MANY_VALUES = (
 )
 FAR = 2.0  # how far a customary code lies from the bulk, in spreads of the bulk
 VERY_FAR = 3.0  # the same for any other value, and for a code that occurs once
+SMALLEST_NEW_CODE = 99  # in size: a smaller one must recur to be believed
 FIRST_LOOK, LOOK_ROWS = 64, 1024  # a stream's rows; looks thin out until they are this far apart
 
 # The digits of 999, -99.9, 998, -8888 and -999.25, and of integers' limits, scaled or not.
@@ -53,15 +54,42 @@ def with_new_codes(codes: list[Floats], rows: Floats, text: Collection[int] = ()
     return codes
 
 
+def is_code(values: Floats, codes: Iterable[float]) -> Bools:
+    """One table may hold -999.9 or 9.9e37 in single precision, and the next in double."""
+    found = np.zeros(len(values), bool)
+    for code in codes:
+        exact = code.is_integer() and abs(code) < 1e18
+        found |= values == code if exact else abs(values / code - 1) < 1e-7
+    return found
+
+
 def without_codes(X: Floats, codes: Sequence[Floats]) -> Floats:
     """`X` with NaN wherever a column holds one of its `codes`. It is copied only if need be."""
     coded = [column for column, found in enumerate(codes) if len(found)]
     blanked = X.copy() if coded else X
     for column in coded:
-        # -99.9 is the same code in 32 bits as in 64.
-        matches = abs(X[:, column, None] - codes[column]) <= 1e-7 * np.abs(codes[column])
-        blanked[matches.any(axis=1), column] = np.nan
+        blanked[is_code(X[:, column], codes[column].tolist()), column] = np.nan
     return blanked
+
+
+def without_new_codes(X: Floats, unusual: Bools, known: Floats) -> Floats:
+    """`X` with NaN for each `unusual` cell that is a customary code, far from the `known` values.
+
+    `known` has a line for each column. Each cell is judged alone, whatever rows come with it.
+    """
+    if not np.count_nonzero(unusual):
+        return X
+    X = X.copy()
+    unusual = unusual & (abs(X) >= SMALLEST_NEW_CODE)
+    for j in np.flatnonzero(unusual.any(axis=0)):
+        low = float(np.fmin.reduce(known[j], initial=np.nan))
+        high = float(np.fmax.reduce(known[j], initial=np.nan))
+        margin = FAR * (high - low)
+        for value in np.unique(X[unusual[:, j], j]).tolist():
+            far = value > max(high + margin, 0) or value < min(low - margin, 0) or value < 0 <= low
+            if far and _customary(value, high, high - low):
+                X[X[:, j] == value, j] = np.nan
+    return X
 
 
 def _codes_at_end(values: Floats, counts: np.ndarray) -> Floats:
@@ -79,27 +107,42 @@ def _codes_at_end(values: Floats, counts: np.ndarray) -> Floats:
             continue
 
         outside = dict(zip(values[:strays].tolist(), counts[:strays].tolist(), strict=True))
-        others = [value for value in outside if not _customary(value, edge, spread)]
+        # Hundreds below zero, such as -200, are customary only if they recur.
+        hundreds = [value for value in outside if value < 0 == value % 100 and outside[value] > 2]
+        others = [v for v in outside if not (v in hundreds or _customary(v, edge, spread))]
         recurring = [value for value in others if outside[value] > max(2, counts[strays:].min())]
         for value, count in outside.items():
             distance = min(abs(value - other) for other in [edge, *others] if other != value)
             nearer_zero = 0 <= value < edge or edge < value <= 0  # as when a machine idles
             if value in others:
-                is_code = (
+                coded = (
                     varied
                     and recurring == [value]
                     and not nearer_zero
                     and distance > VERY_FAR * spread
                 )
             elif count == 1:
-                is_code = abs(value) >= 99 and not nearer_zero and distance > VERY_FAR * spread
+                coded = (
+                    abs(value) >= SMALLEST_NEW_CODE
+                    and not nearer_zero
+                    and distance > VERY_FAR * spread
+                )
             elif nearer_zero:
-                is_code = varied and abs(value) < abs(edge) / 2 and distance > VERY_FAR * spread
+                coded = varied and abs(value) < abs(edge) / 2 and distance > VERY_FAR * spread
             else:
-                is_code = distance > FAR * spread or (wrong_sign and not others)
-            if is_code:
+                coded = distance > FAR * spread or (wrong_sign and not others)
+            if coded and not _tops_a_list(value, others, bulk):
                 codes.append(value)
     return np.array(codes)
+
+
+def _tops_a_list(value: float, others: list[float], bulk: Floats) -> bool:
+    """Whether `value` is just the largest of a few sizes, or of prices that end in 9 as it does."""
+    top = max([float(bulk.max()), *(other for other in others if other < value)])
+    if not top < value < 25 * top:
+        return False
+    nines = [f"{number:.6g}".endswith("9") for number in [value, *bulk[:MANY_VALUES]]]
+    return bool(nines[0] and np.mean(nines) > 0.7) or (len(bulk) < MANY_VALUES and value < 8 * top)
 
 
 def _customary(value: float, edge: float, spread: float) -> bool:

@@ -66,7 +66,7 @@ def remember_columns(model: BaseEstimator, X: ArrayLike) -> None:
     model._coding = {"decimal": coding.get("decimal", ""), "times": {**coding.get("times", {})}}
     model._coding["gaps"] = deepcopy(coding.get("gaps", {}))
     model._types = first_types(model, model.n_features_in_)
-    remember_types(model, X)
+    _settle_types(model, X, range(model.n_features_in_))
 
 
 def first_types(model: BaseEstimator, n_columns: int) -> ColumnTypes:
@@ -77,16 +77,24 @@ def first_types(model: BaseEstimator, n_columns: int) -> ColumnTypes:
 
 def remember_types(model: BaseEstimator, X: Any) -> None:
     """Settle the type of each column that gets its first value in `X`, which has been checked."""
-    text, undecided = model._types
-    if not undecided:
-        return
+    if model._types.undecided:
+        _settle_types(model, X, model._types.undecided)
+
+
+def _settle_types(model: BaseEstimator, X: Any, columns: Iterable[int]) -> None:
+    text, undecided, continuous = model._types
     X = as_pandas(X)
-    empty = pd.isna(np.asarray(X, object if isinstance(X, list | tuple) else None)).all(axis=0)
-    if settled := {j for j in undecided if not empty[j]}:
-        if (table := _as_table(X, model._types)) is not None:
+    cells = np.asarray(X, object if isinstance(X, list | tuple) else None)
+    gaps = pd.isna(cells)
+    empty = gaps.all(axis=0)
+    if settled := {j for j in columns if not empty[j]}:
+        if undecided and (table := _as_table(X, model._types)) is not None:
             mixed = {j for j, dtype in enumerate(table.dtypes) if dtype.kind not in NUMERIC}
             text |= {j for j in settled & mixed if words(table.iloc[:, j])}
-        model._types = ColumnTypes(text, undecided - settled)
+        filled = np.where(gaps, False, cells)
+        varied = ((filled != 0) & (filled != 1)).any(axis=0)
+        continuous |= {j for j in settled - text if varied[j]}
+        model._types = ColumnTypes(text, undecided - settled, continuous)
 
 
 def check_levels(model: BaseEstimator, X: Any) -> None:
@@ -134,7 +142,7 @@ def _as_expected(model: Any, X: Any) -> Floats | None:
     if not values.size or values.shape[1:] != (model.n_features_in_,):
         return None
     types = getattr(model, "_types", ONLY_NUMBERS)
-    if values.dtype.kind in NUMERIC and not types.text:
+    if values.dtype.kind in ("iuf" if types.continuous else NUMERIC) and not types.text:
         return np.asarray(values, float, "C")
     lone = values.dtype == object and len(values) == 1
     return coded_row(values[0].tolist(), types) if lone else None
@@ -146,7 +154,8 @@ def _as_table(X: Any, types: ColumnTypes) -> pd.DataFrame | None:
         return X
     if not isinstance(X, np.ndarray | list | tuple):
         return None
-    if not types.text:
+    may_hold_booleans = isinstance(X, np.ndarray) and X.dtype.kind in "bO"
+    if not (types.text or (types.continuous and may_hold_booleans)):
         try:
             np.real(X).astype(float, copy=False)
             return None
@@ -178,13 +187,15 @@ def check_rows(model: BaseEstimator, X: ArrayLike, *, as_fitted: bool) -> Floats
     if not as_fitted or (rows := _as_expected(model, X)) is None:
         rows = _as_floats(model, X, as_fitted)
     if not np.vdot(rows, rows) < LARGEST_VALUE:  # the quickest proof that all values are usable
-        _refuse_unusable(model, rows)
+        rows = _usable(model, rows)
     # One array type for every input, or numba would compile each kernel again.
     return rows if rows.flags.carray else np.require(rows, requirements=["C", "A", "W"])
 
 
-def _refuse_unusable(model: BaseEstimator, rows: Floats) -> None:
+def _usable(model: BaseEstimator, rows: Floats) -> Floats:
     takes_nan = get_tags(model).input_tags.allow_nan
+    if takes_nan:  # the largest float is a code for "no value" in any column
+        rows = np.where(np.isfinite(rows) & (np.abs(rows) >= 1e308), np.nan, rows)
     usable = (np.abs(rows) <= LARGEST_VALUE) | (takes_nan & np.isnan(rows))
     if not usable.all():
         row, column = np.argwhere(~usable)[0]
@@ -194,6 +205,7 @@ def _refuse_unusable(model: BaseEstimator, rows: Floats) -> None:
             f"{type(model).__name__} cannot use {refused} or values beyond "
             f"±{LARGEST_VALUE:g}: drop that row, or impute or rescale the column."
         )
+    return rows
 
 
 def has_gaps(X: Any) -> bool:

@@ -71,12 +71,31 @@ def _across_midnight(times: pd.Series) -> pd.Series:
     return clock + pd.to_timedelta((hours < 0).cumsum(), "D")
 
 
+def _without_strays(times: pd.Series) -> pd.Series:
+    """A date that is out of order and decades from the others, as from an unset clock, is a gap."""
+    if times.dtype.kind != "M" or times.dropna().is_monotonic_increasing:
+        return times
+    low, high = times.dt.year.quantile([0.25, 0.75])
+    margin = 10 + 3 * (high - low)
+    return times.where(times.dt.year.between(low - margin, high + margin))
+
+
+def _may_be_births(times: pd.Series, by_label: bool) -> bool:
+    """Whether unordered dates span decades, or are bare days that nothing has put out of order."""
+    if times.dtype.kind != "M" or times.is_monotonic_decreasing:
+        return False
+    in_parts = all(map(_PART.fullmatch, words_of(str(times.name)).split()))
+    bare_days = in_parts and times.dt.normalize().equals(times)
+    return bool(times.max().year - times.min().year > 20 or (bare_days and not by_label))
+
+
 def _time_column(table: Table, name: str | None, by_label: bool) -> pd.Series | None:
     """The column that may order the rows, if any."""
     if name is not None:
         return _across_midnight(_named(table.times, name))
     # In a file that is sorted by its label, the clock goes back with each class.
     times = {n: own if by_label else _across_midnight(own) for n, own in table.times.items()}
+    times = {name: _without_strays(own) for name, own in times.items()}
     if sum(map(_comes_round, times.values())) > 1:  # parts of a time that has no year
         times = {name: own for name, own in times.items() if not _comes_round(own)}
     names = [
@@ -147,7 +166,7 @@ def in_time_order(table: Table, time: str | None = None, grouped: bool = False) 
         )
     order, known = np.arange(len(times)), times.dropna()
     if not known.is_monotonic_increasing:
-        if time is None and not _is_own_time(times.name):
+        if time is None and (not _is_own_time(times.name) or _may_be_births(known, by_label)):
             raise ValueError(
                 f"The rows are not in the order of {times.name!r}, which may or may not be the "
                 "time of each row. Sort by it with --time, or keep the file's order with --ignore."

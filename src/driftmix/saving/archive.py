@@ -174,7 +174,9 @@ def _restore_types(model: Any, stored: Stored | None) -> None:
     model._types = possible = first_types(model, model.n_features_in_)
     if stored is not None:
         model._types = ColumnTypes(**{name: frozenset(own) for name, own in stored.items()})
-        require(all(own <= possible.undecided for own in model._types), "types of its columns")
+        text, undecided, continuous = model._types
+        require(text | undecided <= possible.undecided, "types of its columns")
+        require(continuous <= set(range(model.n_features_in_)), "types of its columns")
 
 
 def _check_columns(model: Any) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from driftmix.core.validation import LARGEST_VALUE
 from driftmix.saving.values import (
     SMALLEST,
     Stored,
@@ -133,7 +134,16 @@ def _gaps(stored: Stored | None, k: int, d: int) -> GapModel:
         return GapModel.empty(k)
     m = len(stored["columns"])
     scores = (numbers(stored[name], m, k, high=0) for name in ["present", "missing"])
-    return GapModel(indices(stored["columns"], m, below=d), *scores)
+    limit = numbers(stored["limit"], low=0)
+    return GapModel(indices(stored["columns"], m, below=d), *scores, limit)
+
+
+def _restore_ranges(model: HeadlongDA | SelectedModel, stored: Stored) -> None:
+    """Before version 3 none were stored, so no value lies outside them."""
+    d = model.n_features_in_
+    model._ranges = numbers(
+        stored.get("ranges", np.tile([-LARGEST_VALUE, LARGEST_VALUE], (d, 1))), d, 2
+    )
 
 
 def _describe_alone(alone: Alone) -> Stored:
@@ -165,6 +175,7 @@ def _describe_headlong(model: HeadlongDA) -> Stored:
     return {
         "column_names": model._column_names,
         "predicts_from_all": model._blended,
+        "ranges": model._ranges,
         **describe_codes(model),
         **{name: _fields(part) for name, part in parts.items()},
         "search": pick(fitted.search, "selected path"),
@@ -213,12 +224,14 @@ def _restore_headlong(model: HeadlongDA, stored: Stored) -> None:
         **_quantities(choices, weights=(NORMAL + bool(alone.kernel) + len(kernels),)),
     )
     restore_codes(model, stored)
+    _restore_ranges(model, stored)
     model._adopt(fitted, model.classes_, stored["column_names"], bool(stored["predicts_from_all"]))
 
 
 def _describe_selected(model: SelectedModel) -> Stored:
     return {
         "column_names": model.columns_,
+        "ranges": model._ranges,
         "alone": _describe_alone(model._alone),
         **describe_codes(model),
     }
@@ -227,6 +240,7 @@ def _describe_selected(model: SelectedModel) -> Stored:
 def _restore_selected(model: SelectedModel, stored: Stored) -> None:
     model.columns_ = stored["column_names"]
     restore_codes(model, stored)
+    _restore_ranges(model, stored)
     model._alone = _alone(stored["alone"], len(model.classes_), model.n_features_in_)
 
 

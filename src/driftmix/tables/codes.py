@@ -5,20 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from driftmix.core.arrays import Bools, Floats
-from driftmix.core.gaps import no_value_codes
+from driftmix.core.arrays import Floats
+from driftmix.core.gaps import is_code, no_value_codes
 from driftmix.tables.blocks import listing
 from driftmix.tables.numbers import is_number, parse_number
 from driftmix.tables.options import Options
-
-
-def is_code(values: Floats, codes: list[float]) -> Bools:
-    """One file may hold -999.9 or 9.9e37 in single precision, and the next in double."""
-    found = np.zeros(len(values), bool)
-    for code in codes:
-        exact = code.is_integer() and abs(code) < 1e18
-        found |= values == code if exact else abs(values / code - 1) < 1e-7
-    return found
 
 
 class Codes:

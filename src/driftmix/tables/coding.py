@@ -11,9 +11,10 @@ import pandas as pd
 
 import driftmix.tables.numbers as numbers
 from driftmix.core.arrays import Floats, Ints
+from driftmix.core.gaps import is_code
 from driftmix.core.validation import LARGEST_VALUE
 from driftmix.tables.blocks import TEXT, Block, Cells, distinct, listing
-from driftmix.tables.codes import Codes, is_code
+from driftmix.tables.codes import Codes
 from driftmix.tables.kinds import (
     CATEGORIES,
     FREE_TEXT,

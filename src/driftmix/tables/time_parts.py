@@ -78,4 +78,7 @@ def joined_parts(texts: pd.DataFrame, parts: dict[str, str]) -> pd.Series | None
     for part in _SECONDS.keys() & values.keys() - spare:
         seconds += _SECONDS[part] * (values[part] - PARTS[part][1])
     times = pd.to_datetime(months, errors="coerce") + pd.to_timedelta(seconds, "s")
+    if "hour" in values:  # 24 ends a day or begins it: the rows around it show which
+        early = times - pd.to_timedelta(_DAY * (values["hour"] == 24), "s")
+        times = min(times, early, key=lambda own: own.diff().dt.total_seconds().abs().sum())
     return times.set_axis(texts.index)

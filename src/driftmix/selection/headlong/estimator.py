@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
+from driftmix.core.column_types import ColumnTypes
 from driftmix.core.gaps import codes_by_name, no_value_codes, warn_of_codes, without_codes
 from driftmix.core.parameters import count, one_of, positive
 from driftmix.core.validation import (
@@ -32,7 +33,7 @@ from driftmix.selection.headlong.blend import ALONE, MEMBERS
 from driftmix.selection.headlong.cells import mend_with
 from driftmix.selection.headlong.kernel_ridge import MOST
 from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
-from driftmix.selection.headlong.selected import SelectedModel
+from driftmix.selection.headlong.selected import SelectedModel, with_gaps
 from driftmix.selection.headlong.splits import group_codes, make_splits
 
 WORTH_CHECKING = 0.2  # the probability of a wrong label from which a row is pointed out
@@ -159,6 +160,7 @@ class HeadlongDA(SelectorMixin, Classifier):
 
         remember_columns(self, X)
         self._no_values = no_values
+        self._ranges = np.nan_to_num([np.fmin.reduce(rows), np.fmax.reduce(rows)]).T
         self._adopt(fitted, classes, column_names(X), use_all)
         if found := self.no_value_codes_:
             warn_of_codes(found)
@@ -187,6 +189,9 @@ class HeadlongDA(SelectorMixin, Classifier):
         model.classes_, model.n_features_in_ = classes, len(fitted.columns)
         model._alone = fitted.alone
         model._no_values = [self._no_values[j] for j in fitted.columns]
+        model._ranges = self._ranges[fitted.columns]
+        continuous = np.flatnonzero(np.isin(fitted.columns, list(self._types.continuous)))
+        model._types = ColumnTypes(continuous=frozenset(continuous.tolist()))
         model.columns_ = self.selected_ if names else None
         model._levels, model._coding = self._levels, getattr(self, "_coding", {})
 
@@ -226,7 +231,7 @@ class HeadlongDA(SelectorMixin, Classifier):
     def transform(self, X: ArrayLike) -> Any:
         """The selected columns of `X`, with NaN for any code for "no value"."""
         rows = self._rows(X)
-        if self.no_value_codes_:
+        if np.isnan(rows).any():
             framed = isinstance(X := as_pandas(X), pd.DataFrame)
             X = pd.DataFrame(rows, X.index, X.columns) if framed else rows
         return super().transform(for_scikit_learn(X))
@@ -242,7 +247,7 @@ class HeadlongDA(SelectorMixin, Classifier):
         return np.isin(np.arange(self.n_features_in_), self._fitted.columns)
 
     def _rows(self, X: ArrayLike) -> Floats:
-        return without_codes(super()._rows(X), self._no_values)
+        return with_gaps(super()._rows(X), self._no_values, self._ranges)
 
     def _proba(self, rows: Floats) -> Floats:
         fitted = self._fitted

@@ -1,9 +1,9 @@
 """What it says about a row's class that a cell is missing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri, xlogy
+from scipy.special import chdtri, entr, log_softmax, xlogy
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.headlong.bic import SharedFlagBIC
@@ -11,6 +11,7 @@ from driftmix.selection.headlong.splits import Split
 from driftmix.selection.search import Step, headlong_search
 
 BY_CHANCE = 0.002  # the share of tables with random gaps in which some seem to depend on the class
+SWAY = 2.5  # the most log odds that gaps add where values explain 1/e of the classes' entropy
 FEWEST_VALUES = 10
 PATCHY = 1 / 3  # from this share of gaps on, their means would distort a variable's spread
 
@@ -77,32 +78,42 @@ class GapModel:
     columns: Ints
     present: Floats  # the score of a value, variable × class
     missing: Floats  # that of a gap
+    limit: float  # on the log odds between two classes
 
     @classmethod
-    def fit(cls, gaps: Bools, codes: Ints, columns: Ints) -> "GapModel":
+    def fit(cls, gaps: Bools, codes: Ints, columns: Ints, limit: float) -> "GapModel":
         """Each class borrows enough average rows to hold at least one gap and one value."""
         missing, sizes = _counts(gaps[:, columns], codes)
         usual = (missing.sum(axis=0) + 0.5) / (len(codes) + 1)
         borrowed = 1 / np.minimum(usual, 1 - usual)
         rates = ((missing + borrowed * usual) / (sizes + borrowed)).T
-        return cls(columns, np.log1p(-rates), np.log(rates))
+        return cls(columns, np.log1p(-rates), np.log(rates), limit)
 
     @classmethod
     def empty(cls, n_classes: int) -> "GapModel":
-        return cls(np.zeros(0, int), np.zeros((0, n_classes)), np.zeros((0, n_classes)))
+        return cls(np.zeros(0, int), np.zeros((0, n_classes)), np.zeros((0, n_classes)), 0.0)
 
     def scores(self, gaps: Bools) -> Floats:
-        """Log likelihoods, row × class."""
-        return gaps[:, self.columns] @ self.missing + ~gaps[:, self.columns] @ self.present
-
-    def raised_to(self, exponent: float) -> "GapModel":
-        return replace(self, present=exponent * self.present, missing=exponent * self.missing)
+        """Log likelihoods up to a constant, row × class, no further apart than the limit."""
+        scores = gaps[:, self.columns] @ self.missing + ~gaps[:, self.columns] @ self.present
+        return np.maximum(scores - scores.max(axis=1, keepdims=True), -self.limit)
 
 
-def held_out_scores(gaps: Bools, codes: Ints, columns: Ints, splits: list[Split]) -> Floats:
+def evidence_limit(scores: Floats, truth: Ints) -> float:
+    """How far gaps may move the log odds: the less, the more the values' held-out `scores` tell.
+
+    What is measured can change overnight, and then the values must still decide.
+    """
+    loss = -log_softmax(scores, axis=1)[np.arange(len(truth)), truth].sum()
+    entropy = len(truth) * entr(np.bincount(truth) / len(truth)).sum()
+    explained = 1 - loss / entropy if entropy else 0
+    return float(-SWAY * np.log(max(explained, 0.01)))
+
+
+def held_out_scores(model: GapModel, gaps: Bools, codes: Ints, splits: list[Split]) -> Floats:
     """The gap model's scores of each split's test rows, from its training rows."""
     scores = [
-        GapModel.fit(gaps[train], codes[train], columns).scores(gaps[test])
+        GapModel.fit(gaps[train], codes[train], model.columns, model.limit).scores(gaps[test])
         for train, test in splits
     ]
     return np.vstack([np.zeros((0, codes.max() + 1)), *scores])

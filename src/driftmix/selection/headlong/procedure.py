@@ -24,6 +24,7 @@ from driftmix.selection.headlong.cross_validation import CrossValidated
 from driftmix.selection.headlong.diagnosis import Isolation, stray_rows, wrong_label_proba
 from driftmix.selection.headlong.gaps import (
     GapModel,
+    evidence_limit,
     held_out_scores,
     patchy,
     search_gaps,
@@ -280,23 +281,21 @@ class Procedure:
 class _Blend(NamedTuple):
     weights: Floats
     offsets: Floats
-    gaps: GapModel  # raised to its exponent
+    gaps: GapModel
     held_out: Floats  # the blended scores
 
 
 def _blend(
     members: Floats, start: Floats, table: _Table, graded: Bools, gaps: Bools, telling: Ints
 ) -> _Blend:
-    """The blend of these held-out scores, with the `telling` columns' gaps as one more member."""
-    codes, n_members = table.codes, len(members)
-    if len(telling):
-        scores = held_out_scores(gaps, codes, telling, table.splits)
-        members = np.concatenate([members, scores[None]], dtype=members.dtype)
-        start = np.append(start, 1)
+    """The blend of these held-out scores, which must stand without the `telling` columns' gaps."""
+    codes = table.codes
     truth = np.concatenate([codes[:0], *(codes[test] for _, test in table.splits)])
     weights, offsets = fit_blend(members, truth, graded, start)
-    gap_model = GapModel.fit(gaps, codes, telling).raised_to(weights[-1])
-    return _Blend(weights[:n_members], offsets, gap_model, blended(members, weights, offsets))
+    scores = blended(members, weights, offsets)
+    gap_model = GapModel.fit(gaps, codes, telling, evidence_limit(scores[graded], truth[graded]))
+    scores = scores + held_out_scores(gap_model, gaps, codes, table.splits)
+    return _Blend(weights, offsets, gap_model, scores)
 
 
 def _log_scores(model: Parameters, Z: Floats, truth: Ints) -> Floats:

@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
-from driftmix.core.gaps import codes_by_name, without_codes
+from driftmix.core.column_types import ColumnTypes
+from driftmix.core.gaps import codes_by_name, without_codes, without_new_codes
 from driftmix.core.validation import as_pandas, check_levels
 from driftmix.selection.fitting import (
     SEARCH,
@@ -21,6 +22,7 @@ from driftmix.selection.fitting import (
     evaluate,
     fit_model,
 )
+from driftmix.selection.headlong.bulk import outside
 from driftmix.selection.headlong.cells import Mender, mend_with, over_gaps
 from driftmix.selection.headlong.gaps import GapModel
 from driftmix.selection.headlong.kernel_ridge import KernelModel
@@ -96,6 +98,11 @@ class Alone:
         return contamination(self.model, self.scaled(X), np.arange(X.shape[1]))
 
 
+def with_gaps(X: Floats, codes: list[Floats], ranges: Floats) -> Floats:
+    """`X` with NaN for the training table's `codes`, and for new ones far outside its `ranges`."""
+    return without_new_codes(without_codes(X, codes), outside(X, ranges.T), ranges)
+
+
 def _pick(X: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
     texts = X.set_axis([str(name) for name in X.columns], axis=1)
     if lacking := [name for name in names if str(name) not in texts]:
@@ -112,6 +119,8 @@ class SelectedModel(Classifier):
 
     _alone: Alone
     _no_values: list[Floats]  # each column's codes for "no value"
+    _ranges: Floats  # column × (least, greatest) in training
+    _types: ColumnTypes
     _coding: dict[str, Any]
     columns_: list[str] | None
 
@@ -139,7 +148,7 @@ class SelectedModel(Classifier):
         if isinstance(frame := as_pandas(X), pd.DataFrame):
             check_levels(self, frame)
             X = _pick(frame, self.columns_) if self.columns_ else frame.to_numpy()
-        return without_codes(super()._rows(X), self._no_values)
+        return with_gaps(super()._rows(X), self._no_values, self._ranges)
 
     def _proba(self, rows: Floats) -> Floats:
         return self._alone.proba(rows)

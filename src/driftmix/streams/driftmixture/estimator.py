@@ -10,7 +10,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.gaps import codes_by_name, next_look, warn_of_codes, without_codes
+from driftmix.core.gaps import (
+    SMALLEST_NEW_CODE,
+    codes_by_name,
+    next_look,
+    warn_of_codes,
+    without_codes,
+    without_new_codes,
+)
 from driftmix.core.interrupts import sheltered
 from driftmix.core.locks import locked
 from driftmix.core.parameters import count, not_negative, one_of, positive
@@ -243,6 +250,14 @@ class DriftMixture(StreamClassifier):
         events = self._as_events(self._advance(X, codes, proba, 0 if len(taught) else np.inf))
         events["row"] = taught[events["row"] - self.n_rows_seen_]
         return events
+
+    def _rows(self, X: ArrayLike) -> Floats:
+        rows = super()._rows(X)
+        if np.vdot(rows, rows) < SMALLEST_NEW_CODE**2:
+            return rows
+        state = self._state
+        unusual = abs(rows - state.scaling.centres) > 6 * state.scaling.scales
+        return without_new_codes(rows, unusual, state.memory.raw[:, : state.progress["stored"][0]])
 
     def _ask(self, X: Floats, by_code: Floats) -> None:
         self._advance(X, NO_LABEL, by_code, np.inf)
