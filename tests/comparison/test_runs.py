@@ -154,10 +154,12 @@ KNOWN = {
     "def trial(): return T.v[0]",
 }
 UNKNOWN = {
+    "environment": "from os import environ\nfrom conf import VALUE\n"
+    "def trial(): return environ.get('DEPTH', VALUE)",
     "held": "GET = {'r': open}\ndef trial(): return int(next(GET['r']('v.txt')))",
     "by name": "import numpy as np\ndef trial(): return getattr(np, 'load' + 'txt')('v.txt')",
     "inner": "import pandas as pd\ndef trial(): return int(pd.io.parsers.TextFileReader('v.txt', "
-    "engine='c', header=None).get_chunk()[0][0])",
+    "engine='c', delimiter=',').get_chunk().columns[0])",
     "late import": "def trial():\n  from conf import VALUE\n  return VALUE",
     "import by name": "import importlib as i\ndef trial(): return i.import_module('conf').VALUE",
     "open": "def trial():\n  with open('v.txt') as file: return int(next(file))",

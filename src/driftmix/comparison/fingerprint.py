@@ -33,7 +33,7 @@ _VERSIONED |= sys.stdlib_module_names
 _COMPUTING = _OURS | set(
     """abc builtins collections copy copyreg dataclasses enum functools itertools math numbers
     operator random re reprlib statistics thread time types typing warnings
-    numpy river scipy sklearn""".split()  # noqa: SIM905
+    cloudpickle joblib numpy river scipy sklearn""".split()  # noqa: SIM905
 )
 _READING = re.compile(
     r"(read|load|open|fetch|iter)_\w+|load(txt)?|open|(gen)?from(file|txt|regex)|memmap|DataSource"
@@ -110,6 +110,15 @@ class Fingerprint(NumpyHasher):
         if self.has_users_code and (unknown := self._libraries - _COMPUTING):
             self.doubt = f"the code uses {min(unknown)}"
 
+    def save(self, thing: Any) -> None:
+        """Take note of each library's module, class or function, however deep it is held."""
+        if (callable(thing) or inspect.ismodule(thing)) and not _is_users(home := _home(thing)):
+            self._libraries.add(home.partition(".")[0].lstrip("_"))
+            name = str(getattr(thing, "__name__", "")).rpartition(".")[2]
+            if _READING.fullmatch(name):
+                self.doubt = f"the code uses {name}"
+        super().save(thing)
+
     def reducer_override(self, thing: Any) -> Any:
         # As a state, the content is pickled after the object, and so may refer back to it.
         content = self._content(thing)
@@ -117,8 +126,6 @@ class Fingerprint(NumpyHasher):
 
     def _content(self, thing: Any) -> Any:
         """What stands for `thing`, or None if its pickle will do."""
-        if callable(thing) or isinstance(thing, ModuleType):
-            self._check(thing)
         match thing:
             case pd.DataFrame() | pd.Series() | pd.Index():
                 return joblib.hash(thing)  # mere data, whichever library holds them
@@ -160,14 +167,6 @@ class Fingerprint(NumpyHasher):
         if module.partition(".")[0] not in _VERSIONED:
             self.modules.add(module)
         return False
-
-    def _check(self, thing: Any) -> None:
-        """Take note of a library's module, class or function, however deep it is held."""
-        if not _is_users(home := _home(thing)):
-            self._libraries.add(home.partition(".")[0].lstrip("_"))
-            name = str(getattr(thing, "__name__", "")).rpartition(".")[2]
-            if _READING.fullmatch(name):
-                self.doubt = f"the code uses {name}"
 
     def _draws(self, draws: Draws) -> Any:
         function = Fingerprint(draws.function)
