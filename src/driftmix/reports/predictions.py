@@ -92,7 +92,8 @@ def predictions(model: Any, table: Table, id_column: str | None = None) -> pd.Da
     """A line for each row. One that is empty, or has gaps that the model refuses, has no answer."""
     gaps = table.X.isna()
     if hasattr(model, "no_value_codes_"):  # it knows codes that this file alone does not show
-        gaps |= np.isnan(model._rows(table.X if fitted_names(model) else table.X.to_numpy()))
+        X = table.X.fillna(0)
+        gaps |= np.isnan(model._rows(X if fitted_names(model) else X.to_numpy()))
     usable = ~(gaps.all(axis=1) if get_tags(model).input_tags.allow_nan else gaps.any(axis=1))
     answers, bad_rows, bad_cells = _answers(model, table, usable.to_numpy())
     source = {str(name): str(column) for name, column in source_columns(table).items()}

@@ -133,9 +133,9 @@ def _gaps(stored: Stored | None, k: int, d: int) -> GapModel:
     if stored is None:
         return GapModel.empty(k)
     m = len(stored["columns"])
-    scores = (numbers(stored[name], m, k, high=0) for name in ["present", "missing"])
+    present, missing = (numbers(stored[name], m, k, high=0) for name in ["present", "missing"])
     limit = numbers(stored["limit"], low=0)
-    return GapModel(indices(stored["columns"], m, below=d), *scores, limit)
+    return GapModel(indices(stored["columns"], m, below=d), present, missing, limit)
 
 
 def _restore_ranges(model: HeadlongDA | SelectedModel, stored: Stored) -> None:
