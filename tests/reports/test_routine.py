@@ -62,6 +62,13 @@ def test_a_file_that_overlaps_is_refused_and_one_that_comes_late_has_a_hole():
     assert (hole["what"], hole["row"], hole["size"]) == ("hole", 0, pytest.approx(300))
 
 
+def test_a_monitor_from_python_goes_on_with_the_times_of_its_frames():
+    table = readings(1500)
+    save(DriftMonitor().fit(table[:1000].set_index("time")), "own.driftmix")
+    assert [line["what"] for line in watched(table[1300:], "own.driftmix")] == ["hole"]
+    assert watched(table[:200], "own.driftmix", ignore=["time"]) == []
+
+
 def test_one_days_dates_are_read_as_those_that_follow_the_earlier_file():
     table = readings(3000)
     table["time"] = (table["time"] + pd.Timedelta(days=30)).dt.strftime("%d/%m/%Y %H:%M")

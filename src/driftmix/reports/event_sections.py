@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from driftmix.core.arrays import Bools
 from driftmix.drawing.style import BLUE, RED, plain
 from driftmix.reports.events import COLUMNS, ERRORS, Findings, binned, is_share, source_columns
 from driftmix.reports.report import Report
@@ -12,6 +13,7 @@ from driftmix.tables.blocks import listing
 from driftmix.tables.reading import Table
 
 LEARNING_ROWS, MAX_LANES, MAX_SHOWN = 500, 10, 20
+SET_ASIDE = ("Set aside as constant", "Set aside as absent")  # columns that might have changed
 ALERTS = {  # what a variable did, for a size below and above 0
     "level": ("was unusually low", "was unusually high"),
     "jump": ("jumped down", "jumped up"),
@@ -126,7 +128,9 @@ def _add_alerts(report: Report, alerts: pd.DataFrame, drop: list[str]) -> str:
         else "None was raised.",
     )
     shown = alerts[:MAX_SHOWN].filter(["time", "row", "alert", "size", "variables"])
-    shown = shown.assign(size=shown["size"].map("{:+.1f}".format)).rename(columns=str.capitalize)
+    shown = shown.assign(
+        size=shown["size"].map(lambda size: f"{size:+.1f}".replace("inf", "∞"))
+    ).rename(columns=str.capitalize)
     report.table("alerts", alerts, shown)
     if alerts.empty:
         return "No alert was raised."
@@ -147,6 +151,7 @@ def _add_unwatched(report: Report, table: Table, found: Findings, drop: list[str
     short = [name for name, n in found.n_seen.items() if name and n < LEARNING_ROWS + 100]
     if short:
         words.append(f"Too few rows have come from {listing(short)} to tell whether they changed.")
+    words += [note for note in table.notes if note.startswith(SET_ASIDE)]
     if found.calendar:
         words.append(f"Calendar columns are not watched: {listing(found.calendar)}.")
     if found.unwatched:
@@ -166,6 +171,15 @@ def _add_unwatched(report: Report, table: Table, found: Findings, drop: list[str
     return " ".join(words) or "Every variable was watched in all rows."
 
 
+def _at_ends(alerts: pd.DataFrame, events: pd.DataFrame) -> Bools:
+    """The alerts that only mark the end of an earlier change."""
+    marks = np.zeros(len(alerts), bool)
+    for end in events[events["ends"].astype(bool)].itertuples():
+        own = (alerts["group"] == end.group) & (alerts["lane"] == end.lane)
+        marks |= (own & (abs(alerts["row"] - end.start) <= (end.row - end.start) / 2)).to_numpy()
+    return marks
+
+
 def add_findings(
     report: Report, table: Table, found: Findings, errors: pd.Series | None = None
 ) -> pd.DataFrame:
@@ -178,6 +192,7 @@ def add_findings(
     alerts = pd.DataFrame(found.alerts, columns=["group", "row", "variables", "what", "size"])
     alerts = alerts.sort_values("size", key=abs, ascending=False, kind="stable")
     alerts["lane"] = [own[0] for own in alerts["variables"]]
+    alerts = alerts.iloc[np.argsort(_at_ends(alerts, events), kind="stable")]
     _add_timeline(report, table, found, [events, alerts], errors)
 
     drop = ["lane", *["group"] * ("" in found.positions)]

@@ -121,8 +121,11 @@ def _ends(event: Line, earlier: Line | None, X: pd.DataFrame) -> bool:
         return bool(event["size"] < 0)
     if earlier is None or earlier["ends"]:
         return False
-    if np.isinf(event["size"]) and earlier["what"] == "spread" and earlier["size"] < 0:
-        return True  # a sensor that was stuck moves again
+    if earlier["what"] == "spread" and (earlier["size"] < -0.99 or np.isinf(event["size"])):
+        return bool(earlier["size"] < 0)  # a sensor that was stuck moves again
+    kinds = {event["what"], earlier["what"]}
+    if len(kinds) > 1 and ("correlation" in kinds or earlier["what"] == "spread"):
+        return False
     begin, end = earlier["start"], event["start"]
     spans = [(begin - 100, begin - 1), (begin, min(earlier["row"], end)), (end, event["row"])]
     parts = [_signal(earlier, X, *span) for span in spans]

@@ -121,6 +121,9 @@ class Routine:
                 shape = len(left["recent"]), monitor.n_features_in_
                 device.recent = numbers(left["recent"], *shape, gaps=True)
                 device.ticks = Ticks(*numbers(left["ticks"], 2, len(left["ticks"][0])))
+            elif clock := monitor._clock:
+                times = pd.Series(np.array(clock.latest).view(f"M8[{clock.unit}]")).dropna()
+                device.ticks = Ticks().then(np.sort(_seconds(times)))
 
     def model(self) -> Any:
         """What a report saves: its classifier, its monitor, or a monitor for each device."""
@@ -146,7 +149,9 @@ class Routine:
             like = pd.DataFrame(columns=self.layout["variables"])
             like.attrs["coding"] = self.layout["coding"]
             reading = {"group": self.group} | reading | {"like": like}
-            if self.layout.get("named time"):
+            if self.layout.get("named time") and self.layout["time"] not in reading.get(
+                "ignore", ()
+            ):
                 reading = {"time": self.layout["time"]} | reading
             if labelled == "none":
                 like.attrs["coding"] = self.layout["coding"] | {"target": None}
@@ -163,7 +168,7 @@ class Routine:
             )
         check_size(table)
         time = reading.get("time")
-        if (earlier := self.layout.get("time")) in table.times:
+        if (earlier := self.layout.get("time")) and earlier in table.times:
             self._settle_dates(table.times, earlier)
             time = time or (earlier if table.times[earlier].nunique() == 1 else None)
         table = in_time_order(table, time, grouped=bool(reading.get("group")))
@@ -215,8 +220,11 @@ class Routine:
             if known and name not in known:
                 words = "It is new, and has no earlier rows to be compared with"
                 lines.append(finding("new device", positions[0], len(positions) / len(X), words))
-            if not len(positions) and not len(seconds):
-                lines.append(finding("silent", 0, 1, "It has no row in this file"))
+            if not len(seconds):
+                device.ticks = Ticks()
+                lines += [finding("silent", 0, 1, "It has no row in this file")] * (
+                    not len(positions)
+                )
             found.add(name, events=lines)
             if len(positions):
                 found.positions[name] = positions

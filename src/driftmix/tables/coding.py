@@ -65,7 +65,7 @@ def _read_levels(
     new = [level for level in found if level and level not in levels]
     if new_rows is not None:
         for code in np.flatnonzero([level in new for level in found]):
-            new_rows.setdefault((name, found[code]), []).extend(rows[codes == code].tolist())
+            new_rows.setdefault((name, str(found[code])), []).extend(rows[codes == code].tolist())
     elif new:
         raise ValueError(
             f"Row {rows[np.argmax(codes == found.index(new[0]))]} has {new[0]!r} in column "
