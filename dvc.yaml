@@ -11,6 +11,7 @@ stages:
     outs: # other people's files stay out of DVC's cache, so that `dvc push` cannot pass them on
       - data/raw/streams: { cache: false }
       - data/raw/further: { cache: false }
+      - data/raw/incidents: { cache: false }
       - data/raw/tables: { cache: false }
 
   stream_comparison:
@@ -79,6 +80,7 @@ stages:
     deps:
       - notebooks/monitor_runs.ipynb
       - requirements.txt
+      - data/raw/incidents
       - data/raw/streams
       - data/raw/further
       - src/driftmix/core

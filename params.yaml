@@ -105,6 +105,7 @@ driftmixture_runs: # DriftMixture against its peers
 monitor_runs: # DriftMonitor against other detectors
   seed: 2029
   draws: 20 # of each generator
+  confirmation: true # adds the other half of NAB and SKAB; set this to false while you change the monitor
 
 selection_design:
   factors: # Table 2; every combination is a setting

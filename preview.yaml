@@ -5,7 +5,7 @@ stream_grids:
   GMM-VRD: { window_size: [50, 200], max_components: [2, 3] }
   Dynse: { batch_size: [50, 200] }
   IGMM-CD: { max_components: [3, 13], initial_scale: [0.05, 2] }
-monitor_runs: { draws: 1 }
+monitor_runs: { draws: 1, confirmation: false }
 selection_protocol: { replicates: 2, fresh_rows: 500 }
 driftmixture_runs:
   model_seeds: 1

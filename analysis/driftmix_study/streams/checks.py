@@ -40,6 +40,10 @@ def check_stream_parameters(params: dict[str, Any]) -> None:
         count("stream_grid_warmup", params["stream_grid_warmup"], minimum=0)
     with section("stream_detectors"):
         _start(methods, detector_variations(params["stream_detectors"]))
+    with section("monitor_runs"):
+        count("seed", params["monitor_runs"]["seed"], minimum=0)
+        count("draws", params["monitor_runs"]["draws"])
+        one_of("confirmation", params["monitor_runs"]["confirmation"], [True, False])
     with section("driftmixture_runs"):
         plan = Plan(**params["driftmixture_runs"])
         changes = plan.ablation_changes() | plan.sensitivity_changes()

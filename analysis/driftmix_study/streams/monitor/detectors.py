@@ -24,9 +24,9 @@ KSWIN_WINDOW, KSWIN_SAMPLE = 100, 30  # River's defaults
 Tables = Iterator[pd.DataFrame]
 
 
-def standardised(X: Floats) -> Floats:
+def standardised(X: Floats, scaling_rows: int) -> Floats:
     """In the units of the first rows, whose mean also fills the gaps."""
-    mean, sd = np.nanmean(X[:SCALING_ROWS], axis=0), np.nanstd(X[:SCALING_ROWS], axis=0)
+    mean, sd = np.nanmean(X[:scaling_rows], axis=0), np.nanstd(X[:scaling_rows], axis=0)
     return np.nan_to_num((X - mean) / np.where(sd > 0, sd, 1))
 
 
@@ -36,10 +36,13 @@ def monitor(X: Floats, rates: Sequence[float]) -> Tables:
 
 
 def on_each_variable(
-    alarm_rows: Callable[[Floats, float], Iterator[int]], X: Floats, levels: Sequence[float]
+    alarm_rows: Callable[[Floats, float], Iterator[int]],
+    X: Floats,
+    levels: Sequence[float],
+    scaling_rows: int = SCALING_ROWS,
 ) -> Tables:
     """A detector for each variable. Alarms in the same row are one event."""
-    columns = standardised(X).T
+    columns = standardised(X, scaling_rows).T
     for level in levels:
         alarms: dict[int, list[int]] = {}
         for j, column in enumerate(columns):
@@ -120,10 +123,14 @@ def discrimination(windows: Floats) -> tuple[Floats, Floats]:
 
 
 def on_windows(
-    test: Callable[[Floats], tuple[Floats, Floats]], X: Floats, limits: Sequence[float]
+    test: Callable[[Floats], tuple[Floats, Floats]],
+    X: Floats,
+    limits: Sequence[float],
+    scaling_rows: int = SCALING_ROWS,
 ) -> Tables:
     """Test windows (window × variable × row). An event drops the old rows, which must refill."""
-    statistics, blame = test(sliding_window_view(standardised(X), OLD + NEW, axis=0)[::NEW])
+    rows = standardised(X, scaling_rows)
+    statistics, blame = test(sliding_window_view(rows, OLD + NEW, axis=0)[::NEW])
     for limit in limits:
         events, ready = [], 0
         for window in np.flatnonzero(statistics > limit).tolist():
@@ -134,7 +141,7 @@ def on_windows(
 
 
 class Detector(NamedTuple):
-    run: Callable[[Floats, Sequence[float]], Tables]
+    run: Callable[..., Tables]
     thresholds: list[float]  # from eager to strict
     default: float
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftmix import DriftMixture, prequential, score_events
+from driftmix import DriftMixture, DriftMonitor, prequential, score_events
 from driftmix.comparison.runs import Runner, seed_for
 from driftmix.core.arrays import Floats, Ints
 from driftmix_study.pipeline.results import running
 from driftmix_study.streams.driftmixture.files import read_stream
 from driftmix_study.streams.methods import OURS
-from driftmix_study.streams.monitor.cases import CASES, DEADLINE, Trial
+from driftmix_study.streams.monitor.cases import CASES, DEADLINE, Trial, autoregressive, step
 from driftmix_study.streams.monitor.detectors import DETECTORS
 from driftmix_study.streams.replication.files import read_published
 
@@ -23,6 +23,7 @@ CO2, CO2_STEP, PLANTED_ROWS = 3, 3000, range(2000, 20_001, 1000)
 # that fill its window and to those that are scored.
 SLOW, SLOW_SHARE, SLOW_LEAD, SLOW_STEADY_ROWS = "KSWIN", 5, 100, 500
 FAST = [name for name in DETECTORS if name != SLOW]
+ALERTED_STEP = 3  # standard deviations
 
 Lines = list[dict[str, Any]]
 
@@ -87,7 +88,7 @@ def _planted(X: Floats, y: Ints, row: int) -> Lines:
     return lines
 
 
-def _table(title: str, function: Callable[..., Lines], runs: list[Any]) -> pd.DataFrame:
+def tabulate(title: str, function: Callable[..., Lines], runs: list[Any]) -> pd.DataFrame:
     results = Runner(**running(title)).map(function, runs)
     return pd.DataFrame([line for lines in results for line in lines])
 
@@ -95,7 +96,36 @@ def _table(title: str, function: Callable[..., Lines], runs: list[Any]) -> pd.Da
 def run_generated(seed: int, draws: int) -> pd.DataFrame:
     cases = [(group, case) for group in CASES for case in CASES[group]]
     runs = [(*case, seed, draw) for case in cases for draw in range(draws)]
-    return _table("Generated streams", _generated, runs)
+    return tabulate("Generated streams", _generated, runs)
+
+
+def _steady_alerts(group: str, case: str, seed: int, draw: int) -> Lines:
+    trial = CASES[group][case](np.random.default_rng(seed_for(seed, case, draw)))
+    if trial.changes:
+        return []
+    alerts = DriftMonitor().fit(trial.X).alerts_
+    count = int((alerts["row"] >= trial.first_scored).sum())
+    values = trial.X[trial.first_scored :].size
+    return [{"case": case, "draw": draw, "alerts": count, "values": values}]
+
+
+def _step_alert(seed: int, draw: int) -> Lines:
+    """The delay is that of the first alert that names the variable, and NaN without one."""
+    trial = step(np.random.default_rng(seed_for(seed, "alert", draw)), autoregressive, ALERTED_STEP)
+    ((start, (moved,)),) = trial.changes.items()
+    alerts = DriftMonitor().fit(trial.X).alerts_.itertuples()
+    delays = [own.row - start for own in alerts if own.row >= start and moved in own.variables]
+    return [{"draw": draw, "delay": min(delays, default=np.nan)}]
+
+
+def run_steady_alerts(seed: int, draws: int) -> pd.DataFrame:
+    cases = [(group, case) for group in COMPARED for case in CASES[group]]
+    runs = [(*case, seed, draw) for case in cases for draw in range(draws)]
+    return tabulate("Alerts on steady streams", _steady_alerts, runs)
+
+
+def run_step_alerts(seed: int, draws: int) -> pd.DataFrame:
+    return tabulate("Alerts after a step", _step_alert, [(seed, draw) for draw in range(draws)])
 
 
 def read_real() -> dict[str, tuple[Floats, Ints]]:
@@ -107,9 +137,9 @@ def read_real() -> dict[str, tuple[Floats, Ints]]:
 
 
 def run_real(streams: dict[str, tuple[Floats, Ints]]) -> pd.DataFrame:
-    return _table("Real streams", _real, [(name, *stream) for name, stream in streams.items()])
+    return tabulate("Real streams", _real, [(name, *stream) for name, stream in streams.items()])
 
 
 def run_planted(streams: dict[str, tuple[Floats, Ints]], draws: int) -> pd.DataFrame:
     rows = PLANTED_ROWS[:draws] if "Occupancy" in streams else range(0)
-    return _table("Planted step", _planted, [(*streams["Occupancy"], row) for row in rows])
+    return tabulate("Planted step", _planted, [(*streams["Occupancy"], row) for row in rows])

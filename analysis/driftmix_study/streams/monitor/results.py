@@ -1,8 +1,11 @@
 """The runs' scores, pooled over draws."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from driftmix_study.streams.monitor.experiments import COMPARED
+from driftmix_study.streams.monitor.incident_scores import FULL_POINTS, Tally
 
 COUNTS = ["changes", "caught", "named", "mentioned", "repeats"]
 
@@ -30,3 +33,17 @@ def threshold_curves(runs: pd.DataFrame) -> pd.DataFrame:
         share_caught=100 * curves["caught"] / curves["changes"],
         share_named=100 * curves["named"] / curves["caught"],
     )
+
+
+def benchmark_scores(tallies: pd.DataFrame) -> pd.DataFrame:
+    """Each detector on each half of each benchmark, and on "both" if both were run."""
+    if tallies["half"].nunique() > 1:
+        tallies = pd.concat([tallies, tallies.assign(half="both")])
+    groups = tallies.groupby(["benchmark", "half", "detector"], sort=False)
+    totals = groups[list(Tally._fields)].sum()
+    return totals.assign(score=100 * totals["points"] / (FULL_POINTS * totals["incidents"]))
+
+
+def listed_scores() -> pd.DataFrame:
+    """Other people's figures for all files, from each benchmark's own list of results."""
+    return pd.read_csv(Path(__file__).with_name("listed_scores.csv"))
