@@ -24,7 +24,13 @@ from driftmix import (
 )
 from driftmix.core.measures import Predictions
 from driftmix.streams.changes import CHANGES
-from driftmix.streams.driftmixture.changes import error_rise, label_conflict, mean_shift
+from driftmix.streams.driftmixture.changes import (
+    error_rise,
+    label_conflict,
+    mean_shift,
+    old_votes,
+    share_shift,
+)
 from driftmix.streams.driftmixture.components import Components, expand
 from driftmix.streams.driftmixture.memory import empty_memory
 from driftmix.streams.driftmixture.neighbours import vote
@@ -91,6 +97,23 @@ def test_the_conflict_of_new_labels_with_their_nearest_old_ones(seed, change):
     excess = ((differs - differs[nearest]) * (gaps <= 4 * gaps[nearest]))[change:]
     expected = excess.sum() / np.sqrt(max(np.abs(excess).sum(), 1))
     assert label_conflict(memory, 10, change, 120) == pytest.approx(expected)
+
+
+@given(seeds, st.integers(20, 100))
+def test_the_votes_of_the_nearest_old_rows(seed, change):
+    memory, points = some_memory(np.random.default_rng(seed), 120)
+    distances = ((points[:, None] - points) ** 2).sum(axis=2) + np.diag(np.full(120, np.inf))
+    voters = 10 + distances[10:, 10:change].argsort(axis=1)[:, :7]
+    assert_array_equal(
+        old_votes(memory, 10, change, 120, 5), np.eye(5)[memory.labels[voters]].sum(1)
+    )
+
+
+def test_the_evidence_for_a_new_share_is_a_likelihood_ratio_unless_labels_come_in_runs():
+    labels = 1 * np.r_[np.arange(640) % 8 == 0, np.arange(128) % 2 == 0]
+    ratio = stats.chi2_contingency([[80, 560], [64, 64]], False, "log-likelihood").statistic / 2
+    assert share_shift(labels, 2) == pytest.approx((ratio, 128), rel=0.01)
+    assert share_shift(np.repeat([0, 1], [640, 128]), 2)[0] < 2
 
 
 @given(seeds, st.sampled_from([0.0, 1.0, 2.0]))
@@ -179,6 +202,60 @@ def test_changes_are_reported_with_their_kind(change):
     events = prequential(MODEL, X, y).events
     kinds = [set(events["kind"][events["row"].between(row, row + 200)]) for row in drifts]
     assert kinds.count({CHANGES[change]}) >= 8
+
+
+def with_new_shares(before, after, distance):
+    rng = np.random.default_rng(0)
+    y = np.r_[rng.choice(len(before), 2000, p=before), rng.choice(len(after), 600, p=after)]
+    return rng.normal(size=(len(y), 3)) + np.outer(y, [distance, 0, 0]), y
+
+
+@pytest.mark.parametrize("distance", [0, 2])
+@pytest.mark.parametrize(
+    "shares",
+    [([0.7, 0.3], [0.95, 0.05]), ([0.95, 0.05], [0.7, 0.3]), ([0.25] * 4, [0.5, 0.25, 0.25, 0])],
+)
+def test_new_shares_of_the_classes_are_one_real_event_without_variables(shares, distance):
+    events = prequential(MODEL, *with_new_shares(*shares, distance)).events
+    (event,) = events.query("kind == 'real'").itertuples()
+    assert (event.what, event.variables) == ("class share", ())
+    assert event.start == pytest.approx(2000, abs=64) and event.size == pytest.approx(0.25, abs=0.1)
+
+
+@pytest.mark.parametrize("cut", [2050, 2200])
+@pytest.mark.parametrize("what", ["class share", "rule"])
+def test_a_real_event_outlives_saving(what, cut, tmp_path):
+    X, y = with_new_shares([0.7, 0.3], [0.95, 0.05], 0)
+    if what == "rule":
+        y = np.r_[X[:2000, 0], X[2000:, 1]] > 0
+    save(DriftMixture(random_state=0).fit(X[:cut], y[:cut]), tmp_path / "model")
+    events = load(tmp_path / "model").partial_fit(X[cut:], y[cut:]).events_
+    assert list(events["what"]) == [what]
+    assert events.equals(DriftMixture(random_state=0).fit(X, y).events_)
+
+
+def test_labels_in_runs_are_no_new_shares():
+    rng = np.random.default_rng(0)
+    y = np.cumsum(rng.random(10_000) < 0.01) % 2
+    assert "class share" not in set(
+        prequential(MODEL, rng.normal(size=(len(y), 2)), y).events["what"]
+    )
+
+
+def test_a_burst_of_errors_is_no_change_of_rule():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 3))
+    y = (X[:, 0] > 0) ^ (rng.random(3000) < 0.07)
+    y[2000:2007] = X[2000:2007, 0] < 0
+    assert prequential(MODEL, X, y).events.empty
+
+
+def test_the_size_of_a_change_of_rule_is_the_rise_in_the_models_errors():
+    X, y, _ = make_changing_stream("swap", 0, n_concepts=2)
+    result = prequential(MODEL, X, y)
+    (event,), wrong = result.events.itertuples(), result.predictions != y
+    usual = wrong[event.start - 500 : event.start].mean()
+    assert event.size == pytest.approx(wrong[event.start : event.row + 1].mean() - usual)
 
 
 def test_events_name_the_variables():

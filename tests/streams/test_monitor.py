@@ -258,6 +258,13 @@ def test_the_scorer():
         score_events([5000], [], 2000)
 
 
+def test_the_scorer_counts_only_a_classifiers_alarms():
+    kinds = ["warning", "drift", "retrained", "created", "removed", "real"]
+    events = pd.DataFrame({"row": [100, 110, 120, 500, 600, 700], "kind": kinds})
+    scores = score_events(events, [100], 1000)
+    assert (scores["delay"], scores["repeats"], scores["false_events"]) == (10, 0, 1)
+
+
 def test_the_scorer_takes_a_lone_name_and_refuses_flags():
     events = pd.DataFrame({"row": [10, 510], "variables": ["co2", 3]})
     assert score_events(events, {0: "co2", 500: 3}, 1000)["named"] == 2

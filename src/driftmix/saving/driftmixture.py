@@ -29,7 +29,7 @@ from driftmix.streams.driftmixture.refitting import TREE_OVERHEAD
 from driftmix.streams.driftmixture.rehearsal import NEVER
 from driftmix.streams.driftmixture.reporting import Reporter
 from driftmix.streams.driftmixture.scaling import scale_value
-from driftmix.streams.driftmixture.state import POSITIONS, State, with_classes
+from driftmix.streams.driftmixture.state import GRADED, POSITIONS, State, with_classes
 from driftmix.streams.driftmixture.trees import LEAF, Forest
 
 _STARTS = POSITIONS[1:]
@@ -81,6 +81,8 @@ def _describe_state(state: State) -> Stored:
         "labels": memory.labels[:n],
         "trust": memory.trust[:n],
         "cumulative_errors": memory.errors[:n],
+        "mistakes": state.mistakes,
+        "shares_since": now["shares_since"],
         "starts": {name: now[name] for name in _STARTS},
         "schedule": {name: now[name] for name in _SCHEDULE},
         **_describe_parts(state),
@@ -134,6 +136,11 @@ def _restore_short_memory(state: State, stored: Stored, learned: int, n_classes:
         now[name] = indices(stored["schedule"][name], low=-len(labels) * (name == "until_fit"))
     most = (len(labels) + TREE_OVERHEAD) * 2
     require(now["tree_credit"] <= most, "no more credit than a tree costs")
+    # Before version 3 a file holds only the errors of the experts that raise the alarms.
+    rows = np.arange(learned - n, learned)[-GRADED:]
+    state.mistakes[rows % GRADED] = np.diff(errors[:n], prepend=errors[0])[-GRADED:]
+    fill(state.mistakes, stored.get("mistakes", state.mistakes), low=0, high=1)
+    now["shares_since"] = indices(stored.get("shares_since", 0), below=learned + 1)
     state.noise[0] = numbers(stored["label_noise"], low=0, high=1)
     fill(state.evidence, stored["evidence"], low=0)
     fill(state.old_evidence, stored["evidence_before_alarm"])

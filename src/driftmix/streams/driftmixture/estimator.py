@@ -28,6 +28,7 @@ from driftmix.streams.driftmixture.learner import Learner
 from driftmix.streams.driftmixture.loop import (
     CLASS_CHANGED,
     RULE_CHANGED,
+    SHARES_CHANGED,
     contamination_of_rows,
 )
 from driftmix.streams.driftmixture.no_values import forget_codes
@@ -93,7 +94,8 @@ class DriftMixture(StreamClassifier):
     events_ : table of changes, with the columns of `DriftMonitor.events_` and their `kind`.
         A "virtual" one is the monitor's. For a "real" one, `variables` are those of the old and
         the new rule, `what` is "rule", "earlier rule" or "rare class", and `size` is the rise in
-        the error rate.
+        the model's own error rate. If `what` is "class share", only the classes' shares have
+        changed: it names no variable, and `size` is the share that moved between classes.
     no_value_codes_ : dict of the codes for "no value", such as -999, by column. They count as gaps.
     relevance_ : (n_features,), each variable's current relevance, with 1 for the most relevant.
     expert_weights_ : each expert's exponent for a familiar row, by name.
@@ -232,6 +234,7 @@ class DriftMixture(StreamClassifier):
                 found += reporter.virtual(self._state)
                 found += reporter.real(self._state) if due & RULE_CHANGED else []
                 found += reporter.rare(self._state, codes[done - 1]) if due & CLASS_CHANGED else []
+                found += reporter.shares(self._state) if due & SHARES_CHANGED else []
                 learner.refit(due)
             if chores:
                 self._do_chores(remembered)

@@ -10,7 +10,7 @@ import driftmix.streams.driftmixture.mixture as mixture
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import kernel, row_kernel
 from driftmix.core.lanes import WIDTH, ZERO, load, spread, store
-from driftmix.streams.driftmixture.changes import BLOCK, error_rise
+from driftmix.streams.driftmixture.changes import BLOCK, SHARE_LEVEL, error_rise, share_shift
 from driftmix.streams.driftmixture.components import expand, place_rows
 from driftmix.streams.driftmixture.forecasting import forecast_late
 from driftmix.streams.driftmixture.history import EPISODE, forgotten, reweigh
@@ -23,6 +23,7 @@ from driftmix.streams.driftmixture.refitting import (
     FLEETING_NOISE,
     SHIFT_LEVEL,
     TREE_OVERHEAD,
+    VERDICT_ROWS,
     doubt,
     inputs_moved,
     raise_alarm,
@@ -47,6 +48,7 @@ from driftmix.streams.driftmixture.stack import (
 from driftmix.streams.driftmixture.state import (
     FIRST_FIT,
     FLEETING,
+    GRADED,
     LASTING,
     MIXTURE,
     NEIGHBOURS,
@@ -58,7 +60,7 @@ from driftmix.streams.driftmixture.trees import forest_vote
 from driftmix.streams.kernels.hashing import mix
 from driftmix.streams.kernels.rows import UNLABELLED
 
-MIXTURE_DUE, RULE_CHANGED, CLASS_CHANGED = 1, 2, 4
+MIXTURE_DUE, RULE_CHANGED, CLASS_CHANGED, SHARES_CHANGED = 1, 2, 4, 8
 # Each row pays for this many rows of tree growing, of index growing and of refitting.
 TREE_BUDGET, INDEX_BUDGET, REPLAY_BUDGET = 12, 3, 6
 UNSETTLED = 3  # the latest episodes, which may already hold a rare class's new rule
@@ -287,6 +289,29 @@ def _react(state: State, scratch: Scratch, wrong: bool, new_class: bool) -> bool
 
 
 @row_kernel
+def _shares_moved(state: State) -> bool:
+    """Test p(y) against the rows since it last changed. This serves the reports alone."""
+    now = state.progress[0]
+    if now["learned"] % (2 * BLOCK):
+        return False
+    first = max(now["stored"] - (now["learned"] - now["shares_since"]), 0)
+    evidence, lag = share_shift(state.memory.labels[first : now["stored"]], now["classes"])
+    moved = evidence > SHARE_LEVEL and lag >= VERDICT_ROWS  # fewer rows cannot show the cause
+    if moved:
+        now["shares_since"] = now["learned"] - lag
+    return moved
+
+
+@row_kernel
+def _grade(state: State, forecast: Floats, label: int) -> None:
+    now, answer = state.progress[0], 0
+    for c in range(now["classes"]):
+        if forecast[c] > forecast[answer]:
+            answer = c
+    state.mistakes[now["learned"] % GRADED] = answer != label
+
+
+@row_kernel
 def _finish(state: State, scratch: Scratch, task: Task, t: int) -> None:
     """Turn the stack's forecast for row `t` into the answer, and count the row's label."""
     out, counts = task.proba[t, : state.progress[0]["classes"]], state.stack.counts
@@ -321,10 +346,12 @@ def run(state: State, scratch: Scratch, task: Task, first: int) -> tuple[int, in
             continue
         wrong, new_class = best != label, label >= now["classes"]
         state.pool.novelty[0] += NOVELTY_RATE * (new_class - state.pool.novelty[0])
+        _grade(state, task.proba[t], label)
         _remember(state, scratch, x, label, wrong)
         remember_for_long(state, scratch, x, label)
         if now["learned"] >= FIRST_FIT:
             due = RULE_CHANGED * _react(state, scratch, wrong, new_class) + CLASS_CHANGED * rare
+            due += SHARES_CHANGED * _shares_moved(state)
             due += MIXTURE_DUE * (new_class or now["until_mixture"] <= 0)
             if due or now["remembered"] == task.stop:
                 return t + 1, due, now["remembered"]

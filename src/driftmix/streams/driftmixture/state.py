@@ -23,6 +23,7 @@ EXPERTS = ("lasting", "fleeting", "neighbours", "trees", "mixture")
 LASTING, FLEETING, NEIGHBOURS, TREES, MIXTURE = range(len(EXPERTS))
 FALLBACK = {"neighbours": 3.0, "mixture": 1.0}  # the first weights for unfamiliar rows
 FIRST_FIT = 8  # rows
+GRADED = 1024  # the latest rows, of which it is kept whether the forecast was wrong
 MIXTURE_GROWTH = 1.3  # the mixture is fitted anew when the rows have grown by this factor
 
 POSITIONS = (  # in the short memory
@@ -45,6 +46,7 @@ COUNTERS = (
     "index_credit",
     "index_grown",
     "replay_debt",
+    "shares_since",  # the row at which the classes' shares last changed
 )
 PROGRESS = np.dtype([(name, np.int64) for name in POSITIONS + COUNTERS])
 
@@ -75,6 +77,7 @@ class State(NamedTuple):
     stack: Stack
     pool: Pool
     surprises: Surprises
+    mistakes: Floats  # a ring: 1 where the whole model's forecast was wrong
     noise: Floats  # one value: the share of labels that are taken to be wrong
     old_share: Floats  # one value: the long memory's share in the neighbours' vote
     evidence: Floats  # of each variable's relevance
@@ -106,6 +109,7 @@ def start(
         ),
         pool=new_pool(),
         surprises=no_surprises(0),
+        mistakes=np.zeros(GRADED),
         noise=np.full(1, 0.05),
         old_share=np.full(1, 0.5),
         evidence=np.zeros(d),

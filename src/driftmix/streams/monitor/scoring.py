@@ -8,6 +8,8 @@ import pandas as pd
 
 from driftmix.core.parameters import count
 
+NO_ALARMS = ["warning", "retrained", "created", "removed"]  # kinds of a classifier's events
+
 
 def _listed(names: Any) -> list[Any]:
     return [names] if np.isscalar(names) else list(names)
@@ -24,7 +26,8 @@ def score_events(
     Parameters
     ----------
     events : the rows at which changes were reported, or a table such as `DriftMonitor.events_`
-        It has the column `row`, and perhaps `variables`.
+        It has the column `row`, and perhaps `variables`. A classifier's events may be given whole:
+        its warnings, and what it notes of its own upkeep, are no alarms.
     changes : the rows at which the stream changed, or a dict from each to the variables that moved
     n_rows : the stream's length
 
@@ -37,6 +40,8 @@ def score_events(
     table = events if isinstance(events, pd.DataFrame) else pd.DataFrame({"row": list(events)})
     if "row" not in table or table["row"].dtype == bool:
         raise ValueError("events must be row numbers or a table with `row`, and not flags.")
+    if "kind" in table:
+        table = table[~table["kind"].isin(NO_ALARMS)]
     table, deadline = table.sort_values("row", kind="stable"), count("deadline", deadline)
     moved = changes if isinstance(changes, Mapping) else {}
     rows, starts = table["row"].to_numpy(np.int64), sorted(changes)
