@@ -27,6 +27,7 @@ PHRASES = {
     "rule": "The rule changed, and the error rate {way} by {points:.0f} points",
     "earlier rule": "An earlier rule returned, and the error rate {way} by {points:.0f} points",
     "rare class": "A rare class's rule changed, and the error rate {way} by {points:.1f} points",
+    "class share": "The shares of the classes changed by {points:.0f} points",
 }
 
 
