@@ -78,3 +78,14 @@ def test_a_delay_counts_the_rows_without_labels_too():
     assert label_delays(np.array([0, 1, 2, 5, 6, 9]), 2).tolist() == [2, 1, 0, 1, 0, 0]
     with pytest.raises(ValueError, match="from 0 to 4"):
         label_delays(np.arange(10), -1)
+
+
+def test_no_change_is_said_only_with_what_was_not_watched(tmp_path):
+    x = np.random.default_rng(0).normal(size=900)
+    times = pd.date_range("2024-01-01", periods=900, freq="h")
+    table = read(tmp_path, time=times, x=x, hour=times.hour)
+    found = Routine(1e-5).watch(table)
+    found.add("", unwatched=[{"variable": "x", "first_row": 600, "last_row": 700, "reason": "r"}])
+    report = reported(table, found)[1]
+    assert all(words in report.verdict[0] for words in ["No change", "'hour'", "'x' could not be"])
+    assert b"x,602,702,r,2024-01-26 00:00:00" in report.files["unwatched.csv"]
