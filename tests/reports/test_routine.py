@@ -96,6 +96,13 @@ def test_devices_are_watched_apart_as_they_shift_come_and_go():
     assert [own.n_rows_seen_ for own in load("m.driftmix").values()] == [1500, 1500, 1100, 400]
 
 
+def test_a_device_is_missed_where_the_time_starts_again_in_each_file():
+    table = fleet(100).assign(time=lambda own: own.index)
+    watched(table, time="time", group="pump")
+    (event,) = watched(table[:60].query("pump != 'b'"), "m.driftmix")
+    assert (event["group"], event["what"]) == ("b", "silent")
+
+
 def test_only_a_column_whose_values_take_turns_is_taken_for_devices():
     def column(table):
         table.to_csv("t.csv", index=False)

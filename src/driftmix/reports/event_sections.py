@@ -220,7 +220,9 @@ def add_findings(
             "To compare it with earlier rows, name them with --after."
         )
     else:
-        changes = f"No change was found in the {len(table.X):,} rows."
+        changes = (
+            "No change was found, though one in the last hundred rows or so may need more to show."
+        )
     raised = _add_alerts(report, _in_files_terms(alerts, table, {"row": "time"}), drop)
     report.verdict += [f"{changes} {raised} {_add_unwatched(report, table, found, drop)}"]
     return listed

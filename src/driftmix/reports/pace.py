@@ -16,6 +16,7 @@ LONG = 6  # usual steps, that a hole exceeds
 QUIET = 0.08  # the share of its rows that a regular pause may have on other days
 WINDOWS = (32, 256, 1024)  # the steps over which rates are compared
 LEAST_RATIO = 1.25
+FEWEST_TIMES = 10  # from which a pace is judged
 
 
 class Lapse(NamedTuple):
@@ -119,7 +120,7 @@ def lapses(earlier: Ticks, seconds: Floats, end: float) -> list[Lapse]:
     """Those that show in the new `seconds`. A hole that is still open at the `end` is "silent"."""
     ticks = earlier.then(np.append(seconds, [end] * bool(seconds[-1:].sum() != end)))
     times, counts = (own[max(len(earlier.times) - KEPT, 0) :] for own in ticks)
-    if len(times) < 10:
+    if len(times) < FEWEST_TIMES:
         return []
     steps = pd.Series(np.diff(times))
     before, after = (own.rolling(51, 5).median() for own in (steps, steps[::-1]))

@@ -12,7 +12,7 @@ from driftmix import DriftMixture, DriftMonitor, load
 from driftmix.core.arrays import Floats, Ints, blocks
 from driftmix.core.validation import fitted_names
 from driftmix.reports.events import Findings, described, finding, source_columns
-from driftmix.reports.pace import Lapse, Ticks, lapses
+from driftmix.reports.pace import FEWEST_TIMES, Lapse, Ticks, lapses
 from driftmix.reports.report import Report
 from driftmix.reports.roles import MAX_DEVICES, calendar_columns, device_column
 from driftmix.reports.rows import identifier, in_time_order, time_axis
@@ -216,15 +216,10 @@ class Routine:
         new = list(self._new_categories(table))
         for name, positions in self._positions(table).items():
             device = self.devices.setdefault(name, Device(DriftMonitor(self.false_alarm_rate)))
-            lines = list(_lapses(device, positions, seconds, axis)) if len(seconds) else []
+            lines = list(_lapses(device, positions, seconds, axis))
             if known and name not in known:
                 words = "It is new, and has no earlier rows to be compared with"
                 lines.append(finding("new device", positions[0], len(positions) / len(X), words))
-            if not len(seconds):
-                device.ticks = Ticks()
-                lines += [finding("silent", 0, 1, "It has no row in this file")] * (
-                    not len(positions)
-                )
             found.add(name, events=lines)
             if len(positions):
                 found.positions[name] = positions
@@ -258,7 +253,15 @@ def _lapses(
     device: Device, positions: Ints, seconds: Floats, axis: pd.Series
 ) -> Iterator[dict[str, Any]]:
     """Holes and changes of rate, since the device's last row in the earlier file."""
-    own, (times, counts) = seconds[positions], device.ticks
+    times, counts = device.ticks
+    timed = len(times) >= FEWEST_TIMES and times[-1] < seconds.max(initial=-np.inf)
+    if not len(positions) and not timed:
+        yield finding("silent", 0, 1, "It has no row in this file")
+        return
+    if not len(seconds):
+        device.ticks = Ticks()
+        return
+    own = seconds[positions]
     if len(own) and len(times):
         shared = np.diff(counts[-2:]).sum() > 1 or np.sum(own == own[0]) > 1  # as one day's rows
         if own[0] < times[-1] or (own[0] == times[-1] and not shared):
