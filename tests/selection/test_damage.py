@@ -183,10 +183,12 @@ def test_a_spike_within_the_range_of_the_spectra_is_found():
     assert model.score(*spectra(300, 1)) > 0.95
 
 
-def test_rows_of_any_class_that_are_shifted_together_are_bad():
+def test_rows_of_any_class_that_are_shifted_together_are_a_batch():
     X, y = with_marker(300, 0)
     X[:, 0], X[:15] = X[:, 0] - 17 * y, X[:15] - np.outer(17 * y[:15], np.eye(8)[0]) + 3.5
-    assert HeadlongDA().fit(X, y).contaminated_[:15].mean() > 0.7
+    model = HeadlongDA().fit(X, y)
+    assert model.batches_[:15].mean() > 0.7 and not model.batches_[15:].any()
+    assert model.contaminated_[:15].mean() < 0.3
 
 
 def test_a_new_sample_is_not_bad_for_lacking_replicates():

@@ -32,6 +32,7 @@ from driftmix.selection.headlong.screening import Flags
 from driftmix.selection.headlong.selected import Alone, SelectedModel
 from driftmix.selection.kernels.densities import Parameters
 from driftmix.selection.search import Search
+from driftmix.selection.typicality import MAX_ROWS, Typicality
 
 _CLASSES = "priors means factors alpha eta"
 _RECORD = (
@@ -69,8 +70,25 @@ def _scaling(stored: Stored, d: int) -> Scaling:
     )
 
 
+def _describe_typicality(part: Typicality | None) -> Stored:
+    return {"typicality": part and pick(part, "rows codes groups")}
+
+
+def _typicality(stored: Stored, k: int, d: int) -> Typicality | None:
+    """It is stored from version 3 on."""
+    if (own := stored.get("typicality")) is None:
+        return None
+    n = indices(len(own["rows"]), low=1, below=MAX_ROWS + 1)
+    rows = numbers(own["rows"], n, d)
+    return Typicality(rows, indices(own["codes"], n, below=k), indices(own["groups"], n))
+
+
 def _describe_contaminated(model: ContaminatedModel) -> Stored:
-    return {"classes": pick(model._parameters, _CLASSES), **pick(model, _RECORD)}
+    return {
+        "classes": pick(model._parameters, _CLASSES),
+        **pick(model, _RECORD),
+        **_describe_typicality(model._typicality),
+    }
 
 
 def _restore_contaminated(model: ContaminatedModel, stored: Stored) -> None:
@@ -79,6 +97,7 @@ def _restore_contaminated(model: ContaminatedModel, stored: Stored) -> None:
     model.used_features_ = indices(model.used_features_, model.n_features_in_, below=2).astype(bool)
     p = model.used_features_.sum()
     model._parameters = _parameters(stored["classes"], len(model.classes_), p)
+    model._typicality = _typicality(stored, len(model.classes_), model.n_features_in_)
     model.priors_, _, _, model.alpha_, model.eta_ = model._parameters
 
 
@@ -154,6 +173,7 @@ def _describe_alone(alone: Alone) -> Stored:
         "kernel": _fields(alone.kernel),
         "gaps": _fields(alone.gaps),
         **pick(alone, "weights offsets"),
+        **_describe_typicality(alone.typicality),
     }
 
 
@@ -164,6 +184,7 @@ def _alone(stored: Stored, k: int, p: int) -> Alone:
         scaling=_scaling(stored["scaling"], p),
         model=_parameters(stored["classes"], k, p),
         kernel=kernel,
+        typicality=_typicality(stored, k, p),
         gaps=_gaps(stored.get("gaps"), k, p),
         **_quantities(stored, weights=(2 if kernel else 1,), offsets=(k,)),
     )
@@ -178,6 +199,8 @@ def _describe_headlong(model: HeadlongDA) -> Stored:
         "ranges": model._ranges,
         **describe_codes(model),
         **{name: _fields(part) for name, part in parts.items()},
+        **_describe_typicality(fitted.typicality),
+        "batches": fitted.batches,
         "search": pick(fitted.search, "selected path"),
         "alone": _describe_alone(fitted.alone),
         "kernels": [_fields(kernel) for kernel in fitted.kernels],
@@ -209,6 +232,8 @@ def _restore_headlong(model: HeadlongDA, stored: Stored) -> None:
             **_quantities(stored["flags"], volumes=(k,), alpha=(k,), log_eta=(k,)),
         ),
         isolation=isolation,
+        typicality=_typicality(stored, k, d),
+        batches=indices(stored.get("batches", np.zeros(n, int)), n),
         bad_cells=bad_cells,
         search=Search(**stored["search"]),
         alone=alone,

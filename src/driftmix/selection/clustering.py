@@ -13,7 +13,6 @@ from sklearn.base import ClusterMixin
 from sklearn.utils import check_random_state
 
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.core.classifier import RowModel
 from driftmix.core.parameters import count
 from driftmix.core.validation import check_rows, remember_columns
 from driftmix.selection.cluster_starts import guess_clusters, has_code, isolation, robust_scores
@@ -32,6 +31,7 @@ from driftmix.selection.fitting import (
 )
 from driftmix.selection.kernels.ecm import Control
 from driftmix.selection.redundancy import independent_columns, repeated
+from driftmix.selection.typicality import Typicality
 
 TRIAL = 20  # the iterations after which the starts are compared
 FEW_ROWS = 5
@@ -40,7 +40,7 @@ FLAT = 1e-8  # a cluster's SD, as a share of the column's
 SMALL, THIN = 0.1, 1e-3  # a cluster's share of the rows, and its SD as a share of the widest one's
 
 
-class ContaminatedMixture(ClusterMixin, RowModel, ContaminatedModel):
+class ContaminatedMixture(ClusterMixin, ContaminatedModel):
     """Each cluster is α N(μ, Σ) + (1 − α) N(μ, ηΣ), so outliers neither bend it nor need their own.
 
     This is `ContaminatedDA`'s model without labels (Punzo and McNicholas 2016).
@@ -136,6 +136,7 @@ class ContaminatedMixture(ClusterMixin, RowModel, ContaminatedModel):
         z = softmax(joint, axis=0)
         self._adopt(candidates, fit, used, means=z @ rows[keep] / z.sum(axis=1, keepdims=True))
         self.labels_ = self.predict(X)
+        self._typicality = Typicality.of(rows[keep], self.labels_[keep])
         return self
 
     def _search(

@@ -23,6 +23,7 @@ from driftmix.selection.contaminated_base import (
 from driftmix.selection.fitting import Fit, arrange, fit_model
 from driftmix.selection.kernels.ecm import Control
 from driftmix.selection.redundancy import independent_columns, varies_within_classes
+from driftmix.selection.typicality import Typicality
 
 
 class ContaminatedDA(Classifier, ContaminatedModel):
@@ -123,6 +124,7 @@ class ContaminatedDA(Classifier, ContaminatedModel):
         self.classes_, self._log_weights = classes, log_weights
         means = np.array([rows[codes == g].mean(axis=0) for g in range(len(classes))])
         self._adopt(candidates, fit, used, means)
+        self._typicality = Typicality.of(rows, codes)
         return self
 
     def _proba(self, rows: Floats) -> Floats:

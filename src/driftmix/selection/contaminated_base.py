@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
+from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.core.classifier import RowModel
 from driftmix.core.parameters import between, count, one_of
 from driftmix.selection.fitting import (
     MAX_ALPHA,
@@ -27,6 +27,7 @@ from driftmix.selection.fitting import (
     evaluate,
 )
 from driftmix.selection.kernels.ecm import Control
+from driftmix.selection.typicality import Typicality, p_values
 
 ONE_VARIABLE = {"E": "EII", "V": "VII"}
 # From this many cells on, a fit gives up if it cannot come within `MARGIN` of the best criterion.
@@ -37,7 +38,7 @@ class SingularCovarianceError(ValueError):
     """The rows do not determine the covariance model that was asked for."""
 
 
-class ContaminatedModel(BaseEstimator):
+class ContaminatedModel(RowModel):
     covariance: str | Sequence[str]
     contaminated: bool | str
     criterion: str
@@ -47,6 +48,7 @@ class ContaminatedModel(BaseEstimator):
     tol: float
     max_iter: int
     classes_: NDArray[Any]
+    _typicality: Typicality | None
     min_eta = MIN_ETA
     _start_values = tuple(STARTS)
 
@@ -135,6 +137,14 @@ class ContaminatedModel(BaseEstimator):
         else:
             full[:, used[:, None], used] = factors @ np.swapaxes(factors, 1, 2)
         return full
+
+    def typicality(self, X: ArrayLike) -> Floats:
+        """Each row's p-value for "it comes from a known class", or from a known cluster.
+
+        Of new rows from the known ones, a share of about q falls at or below q.
+        """
+        rows = self._rows(X)
+        return p_values(self._typicality, rows)
 
     def _joint(self, rows: Floats) -> Floats:
         """log π f(x), row × class."""

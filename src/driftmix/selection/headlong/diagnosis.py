@@ -9,10 +9,12 @@ from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.headlong.kernel_ridge import choose_landmarks, squared_distances
 from driftmix.selection.headlong.ridge import RidgeModel
 from driftmix.selection.headlong.screening import Flags, good_rows
+from driftmix.selection.typicality import FENCE, Typicality
 
 NEIGHBOUR = 3  # the distance to this nearest row counts, so that a pair cannot hide
 COMPANY = 6  # the nearest rows that must vouch for a very far one
 MIN_RATIO, SPREADS = 3.0, 2.0  # of squared distances; in robust standard deviations of their log
+MANY = 0.05  # of the rows
 RARE = 0.4  # of the mean class's size: a slip names a smaller class less often
 NOISE_RATES, SHARPNESSES = [0.02, 0.04, 0.07, 0.1, 0.15, 0.2], [1, 1.4, 2, 3, 5]
 
@@ -69,6 +71,14 @@ def stray_rows(
     (to_classes,) = ridge.distances(Z, [ridge.shrinkage])
     homeless = flags.bad(flags.log_distances(to_classes.min(axis=1)), to_classes.argmin(axis=1))
     return bad * apart, bad * apart * (homeless > 0.5)
+
+
+def without_tails(bad: Floats, X: Floats, typicality: Typicality) -> Floats:
+    """Many flagged rows that are mostly typical are the classes' long tails, and no damage."""
+    if np.mean(bad > 0.5) < MANY:
+        return bad
+    remote = typicality.of_training_rows(X) > FENCE
+    return bad if np.mean(remote[bad > 0.5]) > 0.25 else bad * remote
 
 
 def wrong_label_proba(held_out: Floats, truth: Ints) -> Floats:

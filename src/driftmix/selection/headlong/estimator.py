@@ -32,11 +32,9 @@ from driftmix.selection.fitting import NAMES
 from driftmix.selection.headlong.blend import ALONE, MEMBERS
 from driftmix.selection.headlong.cells import mend_with
 from driftmix.selection.headlong.kernel_ridge import MOST
-from driftmix.selection.headlong.procedure import CRITERIA, Fitted, Procedure
-from driftmix.selection.headlong.selected import SelectedModel, with_gaps
+from driftmix.selection.headlong.procedure import CRITERIA, WORTH_CHECKING, Fitted, Procedure
+from driftmix.selection.headlong.selected import SelectedModel, typicality_of, with_gaps
 from driftmix.selection.headlong.splits import group_codes, make_splits
-
-WORTH_CHECKING = 0.2  # the probability of a wrong label from which a row is pointed out
 
 
 class HeadlongDA(SelectorMixin, Classifier):
@@ -78,6 +76,8 @@ class HeadlongDA(SelectorMixin, Classifier):
     path_ : table of each step's `action`, `variable`, `gain`, and the candidates `tried`.
     selection_frequency_ : (n_features,), the share of the resamples that select each variable.
     contaminated_ : mask of the training rows that are flagged as contaminated.
+    batches_ : (n_rows,), 0 for most training rows, and 1, 2… for those of a batch: rows that share
+        an offset and keep their classes apart. These get no other flag.
     bad_cells_ : (n_rows, n_features), mask of the training cells that were found bad and mended.
     wrong_label_proba_ : (n_rows,), each training label's probability of being wrong.
     mislabelled_ : mask of the rows where that is above 0.2, whose labels are worth checking.
@@ -176,6 +176,7 @@ class HeadlongDA(SelectorMixin, Classifier):
         )
         self.selection_frequency_, self.contaminated_ = fitted.frequency, fitted.bad > 0.5
         self.no_value_codes_ = codes_by_name(names, self._no_values)
+        self.batches_ = fitted.batches
         self.telling_gaps_ = [columns[j] for j in np.sort(fitted.gaps.columns)]
         self.covariance_model_ = fitted.covariance
         self.wrong_label_proba_, self.mislabelled_ = fitted.wrong, fitted.wrong > WORTH_CHECKING
@@ -262,8 +263,21 @@ class HeadlongDA(SelectorMixin, Classifier):
     def _contamination(self, rows: Floats) -> Floats:
         fitted = self._fitted
         if self._blended:
-            return fitted.contamination(fitted.scaled(rows))
+            return fitted.contamination(rows)
         return fitted.alone.contamination(rows[:, fitted.columns])
+
+    def typicality(self, X: ArrayLike) -> Floats:
+        """Each row's p-value for "it comes from a known class", in the variables that predict.
+
+        Of new rows from the known classes, a share of about q falls at or below q.
+        """
+        return self._in_blocks(self._typicality, self._rows(X))
+
+    def _typicality(self, rows: Floats) -> Floats:
+        fitted = self._fitted
+        if self._blended:
+            return typicality_of(fitted, rows)
+        return typicality_of(fitted.alone, rows[:, fitted.columns])
 
     def mend(self, X: ArrayLike) -> tuple[Floats, Bools]:
         """New rows with their gaps and bad cells mended, and the mask of their bad cells."""

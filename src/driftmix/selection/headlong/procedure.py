@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import log_softmax, softmax
 
 from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.selection.headlong.batches import find_batches
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.blend import (
     ALONE,
@@ -21,7 +22,12 @@ from driftmix.selection.headlong.blend import (
 )
 from driftmix.selection.headlong.cells import Mender, mend_with, over_gaps
 from driftmix.selection.headlong.cross_validation import CrossValidated
-from driftmix.selection.headlong.diagnosis import Isolation, stray_rows, wrong_label_proba
+from driftmix.selection.headlong.diagnosis import (
+    Isolation,
+    stray_rows,
+    without_tails,
+    wrong_label_proba,
+)
 from driftmix.selection.headlong.gaps import (
     GapModel,
     evidence_limit,
@@ -45,21 +51,25 @@ from driftmix.selection.headlong.splits import Split, within
 from driftmix.selection.holdout import HoldoutAccuracy
 from driftmix.selection.kernels.densities import Parameters
 from driftmix.selection.search import Criterion, Search, Step, f_statistics, headlong_search
+from driftmix.selection.typicality import Typicality
 
 CRITERIA = ["bic", "accuracy", "log_loss", "validation"]
 CANDIDATES = ["EEE", "EEI", "VVI", "VVV"]  # the first wins unless another is surely better
 GROSS = np.log(100)  # a row this much further out than a usual one is beyond what η can absorb
+WORTH_CHECKING = 0.2  # the probability of a wrong label from which a row is pointed out
 VAGUE = 0.5  # a label is not judged if a selected variable is missing and this uncertain
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A file of version 1 has no mender, no isolation and no kernels."""
+    """A file of version 1 has no mender or kernels. One of version 2 has its own `isolation`."""
 
     mender: Mender | None
     scaling: Scaling
     flags: Flags
     isolation: Isolation | None
+    typicality: Typicality | None
+    batches: Ints  # each training row's, or 0
     bad: Floats  # each training row's probability
     wrong: Floats  # that of its label
     bad_cells: Ints  # cell × (row, column)
@@ -74,15 +84,16 @@ class Fitted:
     offsets: Floats
     gaps: GapModel
 
-    def scaled(self, X: Floats) -> Floats:
-        return self.scaling.apply(mend_with(self.mender, X)[0])
-
     def proba(self, X: Floats) -> Floats:
         scores = over_gaps(self.mender, X, lambda rows: self.blended(self.scaling.apply(rows)))
         return softmax(scores + self.gaps.scores(np.isnan(X)), axis=1)
 
-    def contamination(self, Z: Floats) -> Floats:
-        """Each new row's probability of being bad."""
+    def contamination(self, X: Floats) -> Floats:
+        """Each new row's probability of being bad, once its bad cells are mended."""
+        mended = mend_with(self.mender, X).rows
+        if self.typicality:
+            return self.typicality.bad_proba(mended)
+        Z = self.scaling.apply(mended)
         (distances,) = self.ridge.distances(Z, [self.ridge.shrinkage])
         codes = self.blended(Z).argmax(axis=1)
         bad = self.flags.bad(self.flags.log_distances(distances.min(axis=1)), codes)
@@ -209,6 +220,7 @@ class Procedure:
     def run(self, X: Floats, codes: Ints, groups: Ints | None, splits: list[Split]) -> Fitted:
         gaps = np.isnan(X)
         mender, mended = Mender.fit(without_scarce_values(X), codes)
+        drawn = np.where(gaps, mender.scattered(mended, gaps), X)  # as rough as real values are
         X = mender.scattered(mended, gaps & patchy(gaps, codes))
         scaling, flags, log_distances = screen(X, codes)
         Z, bad = scaling.apply(X), flags.bad(log_distances, codes)
@@ -246,6 +258,12 @@ class Procedure:
         wrong, frequency = np.zeros(len(Z)), np.zeros(X.shape[1])
         wrong[tested] = wrong_label_proba(blend.held_out, truth)
         del held_out
+        wrong *= (1 - homeless) * (mended.doubts[:, whole.columns].max(axis=1) < VAGUE)
+        suspicion = 2 * (stray > 0.5) + ((wrong > WORTH_CHECKING) | mended.bad.any(axis=1))
+        accuracy = np.mean(blend.held_out.argmax(axis=1) == truth) if len(truth) else 1.0
+        batches = find_batches([drawn, scaling.apply(drawn)], codes, suspicion, accuracy)
+        single = batches == 0
+        typicality = Typicality.of(drawn, codes, groups)
         for own in others:
             frequency[own.columns] += 1
         alone = Alone(
@@ -256,15 +274,18 @@ class Procedure:
             weights=own_blend.weights,
             offsets=own_blend.offsets + self.log_weights,
             gaps=own_blend.gaps,
+            typicality=Typicality.of(drawn[:, whole.columns], codes, groups),
         )
         return Fitted(
             mender=mender,
             scaling=scaling,
             flags=flags_of_new,
-            isolation=Isolation.fit(ridge.whiten(Z), codes, rows, bad > 0.5, groups)[0],
-            bad=homeless,
-            wrong=wrong * (1 - homeless) * (mended.doubts[:, whole.columns].max(axis=1) < VAGUE),
-            bad_cells=np.argwhere(mended.bad),
+            isolation=None,
+            typicality=typicality,
+            batches=batches,
+            bad=without_tails(homeless * single, drawn, typicality),
+            wrong=wrong * single,
+            bad_cells=np.argwhere(mended.bad & single[:, None]),
             search=whole.search,
             columns=whole.columns,
             frequency=frequency / max(len(splits), 1),

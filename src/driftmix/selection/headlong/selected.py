@@ -1,6 +1,7 @@
 """The classifier on the selected variables alone."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ from driftmix.selection.headlong.gaps import GapModel
 from driftmix.selection.headlong.kernel_ridge import KernelModel
 from driftmix.selection.headlong.scaling import Scaling, class_means
 from driftmix.selection.kernels.densities import Parameters
+from driftmix.selection.typicality import Typicality, p_values
 
 SOFT_FLOOR = 5.0  # log probabilities below minus this are compressed: no model is ever certain
 CONTAMINATED = SEARCH._replace(tol=1e-2, max_iter=50)
@@ -70,7 +72,7 @@ def soften(log_joint: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Alone:
-    """All that predicts from the selected variables. Version 1 stored no kernel or mender."""
+    """All that predicts from the selected variables. Older files lack the optional parts."""
 
     mender: Mender | None
     scaling: Scaling
@@ -79,9 +81,7 @@ class Alone:
     weights: Floats  # the exponents of those two models
     offsets: Floats
     gaps: GapModel
-
-    def scaled(self, X: Floats) -> Floats:
-        return self.scaling.apply(mend_with(self.mender, X)[0])
+    typicality: Typicality | None
 
     def proba(self, X: Floats) -> Floats:
         scores = over_gaps(self.mender, X, self._scores_of_mended)
@@ -95,7 +95,17 @@ class Alone:
         return scores
 
     def contamination(self, X: Floats) -> Floats:
-        return contamination(self.model, self.scaled(X), np.arange(X.shape[1]))
+        mended = mend_with(self.mender, X).rows
+        if self.typicality:
+            return self.typicality.bad_proba(mended)
+        return contamination(self.model, self.scaling.apply(mended), np.arange(X.shape[1]))
+
+
+def typicality_of(part: Any, X: Floats) -> Floats:
+    """The p-values under a `Fitted` or an `Alone`. Gaps are filled, and bad cells count."""
+    if np.isnan(X).any():
+        X = np.where(np.isnan(X), part.mender.mend(X).rows, X)
+    return p_values(part.typicality, X)
 
 
 def with_gaps(X: Floats, codes: list[Floats], ranges: Floats) -> Floats:
@@ -156,6 +166,10 @@ class SelectedModel(Classifier):
     def contamination_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of being bad, as far as the selected columns show it."""
         return self._in_blocks(self._alone.contamination, self._rows(X))
+
+    def typicality(self, X: ArrayLike) -> Floats:
+        """Each row's p-value for "it comes from a known class", in the selected columns."""
+        return self._in_blocks(partial(typicality_of, self._alone), self._rows(X))
 
     def mend(self, X: ArrayLike) -> tuple[Floats, Bools]:
         """The selected columns with their gaps and bad cells mended, and the bad cells."""
