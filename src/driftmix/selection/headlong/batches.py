@@ -5,22 +5,22 @@ import numpy as np
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.selection.headlong.kernel_ridge import squared_distances
 from driftmix.selection.headlong.ridge import RidgeModel
-from driftmix.selection.headlong.screening import Flags, good_rows
+from driftmix.selection.headlong.screening import good_rows
 
 SMALLEST = 6  # rows that would otherwise be pointed out
 TRIES, ROUNDS = 8, 4  # seeds; rounds of choosing a batch's rows and its offset
 NEARER = 1.5  # times, in squared distance, that a member lies to the offset than to none
+ORDINARY = 1.5  # times the upper decile of the usual rows' squared distances, at most
 MOST_SEEDS = 1000
 
 
-def _grow(seed: Ints, residuals: Floats, codes: Ints, flags: Flags, free: Bools) -> Ints:
+def _grow(seed: Ints, residuals: Floats, limit: float, free: Bools) -> Ints:
     """The rows that an offset makes ordinary, and that are nearer to it than to no offset."""
     members, lengths = seed, (residuals**2).sum(axis=1)
     for _ in range(ROUNDS):
         offset = np.median(residuals[members], axis=0)
         distances = squared_distances(residuals, offset[None])[:, 0]
-        ordinary = flags.bad(flags.log_distances(distances), codes) < 0.5
-        members = np.flatnonzero(free & ordinary & (NEARER * distances < lengths))
+        members = np.flatnonzero(free & (distances < limit) & (NEARER * distances < lengths))
         if len(members) < SMALLEST:
             break
     return members
@@ -36,7 +36,7 @@ def _keeps_classes_apart(Z: Floats, codes: Ints, ridge: RidgeModel, accuracy: fl
     balanced = np.mean(np.bincount(codes, right)[sizes >= 2] / sizes[sizes >= 2])
     chance = 1 / len(ridge.means)
     error = np.sqrt(chance * (1 - chance) / len(Z))
-    return bool(balanced - chance >= max(0.45 * (accuracy - chance), 2 * error))
+    return bool(balanced - chance >= max(0.45 * (accuracy - chance), 1.5 * error))
 
 
 def _batches_in(Z: Floats, codes: Ints, suspicion: Ints, accuracy: float, batches: Ints) -> None:
@@ -45,9 +45,8 @@ def _batches_in(Z: Floats, codes: Ints, suspicion: Ints, accuracy: float, batche
     Z = Z / np.maximum(Z[usual].std(axis=0), 1e-6 * Z.std(axis=0) + 1e-300)
     ridge = RidgeModel.fit(Z[usual], codes[usual])
     residuals = ridge.whiten(Z - ridge.means[codes])
-    flags = Flags.fit(
-        ridge.left_out((residuals[usual] ** 2).sum(axis=1), codes[usual]), codes[usual]
-    )
+    left_out = ridge.left_out((residuals[usual] ** 2).sum(axis=1), codes[usual])
+    limit = ORDINARY * float(np.quantile(left_out, 0.9))
     untried = suspect & (batches == 0)
     for _ in range(TRIES):
         candidates = np.flatnonzero(untried)[:MOST_SEEDS]
@@ -56,14 +55,14 @@ def _batches_in(Z: Floats, codes: Ints, suspicion: Ints, accuracy: float, batche
         distances = squared_distances(residuals[candidates], residuals[candidates])
         tightest = np.sort(distances, axis=1)[:, SMALLEST - 1].argmin()
         seed = candidates[np.argsort(distances[tightest])[:SMALLEST]]
-        members = _grow(seed, residuals, codes, flags, batches == 0)
+        members = _grow(seed, residuals, limit, batches == 0)
         untried[seed] = untried[members] = False
         found = members[suspect[members]]
         if len(found) < SMALLEST:
             continue
         # Rows that all sit within other classes have wrong labels, however alike their offsets.
         to_classes = ridge.distances(Z[found], [ridge.shrinkage])[0]
-        outside = flags.bad(flags.log_distances(to_classes.min(axis=1)), codes[found]) > 0.5
+        outside = to_classes.min(axis=1) > limit
         if outside.mean() >= 0.25 and _keeps_classes_apart(Z[found], codes[found], ridge, accuracy):
             batches[members] = batches.max() + 1
 

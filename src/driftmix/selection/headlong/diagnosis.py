@@ -73,12 +73,19 @@ def stray_rows(
     return bad * apart, bad * apart * (homeless > 0.5)
 
 
-def without_tails(bad: Floats, X: Floats, typicality: Typicality) -> Floats:
-    """Many flagged rows that are mostly typical are the classes' long tails, and no damage."""
-    if np.mean(bad > 0.5) < MANY:
+def without_tails(bad: Floats, X: Floats, codes: Ints, groups: Ints | None) -> Floats:
+    """Many flagged rows are the classes' long tails if they have company and adjoin the others."""
+    flagged = bad > 0.5
+    if flagged.mean() < MANY:
         return bad
-    remote = typicality.of_training_rows(X) > FENCE
-    return bad if np.mean(remote[bad > 0.5]) > 0.25 else bad * remote
+    remote = Typicality.of(X, codes, groups).of_training_rows(X) > FENCE
+    if remote[flagged].mean() > 0.25:
+        return bad
+    others = Typicality.of(
+        X[~flagged], codes[~flagged], None if groups is None else groups[~flagged]
+    )
+    adjoining = others.remoteness(X[flagged]) < FENCE
+    return bad * remote if adjoining.mean() > 0.25 else bad
 
 
 def wrong_label_proba(held_out: Floats, truth: Ints) -> Floats:

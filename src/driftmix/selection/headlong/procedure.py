@@ -263,7 +263,6 @@ class Procedure:
         accuracy = np.mean(blend.held_out.argmax(axis=1) == truth) if len(truth) else 1.0
         batches = find_batches([drawn, scaling.apply(drawn)], codes, suspicion, accuracy)
         single = batches == 0
-        typicality = Typicality.of(drawn, codes, groups)
         for own in others:
             frequency[own.columns] += 1
         alone = Alone(
@@ -281,9 +280,9 @@ class Procedure:
             scaling=scaling,
             flags=flags_of_new,
             isolation=None,
-            typicality=typicality,
+            typicality=Typicality.of(drawn, codes, groups),
             batches=batches,
-            bad=without_tails(homeless * single, drawn, typicality),
+            bad=without_tails(homeless * single, drawn, codes, groups),
             wrong=wrong * single,
             bad_cells=np.argwhere(mended.bad & single[:, None]),
             search=whole.search,
