@@ -155,6 +155,21 @@ stages:
     outs:
       - data/generated/headlong_runs: *kept
 
+  mixture_runs:
+    cmd: python -m driftmix_study stage mixture_runs
+    params: [mixture_runs]
+    deps:
+      - notebooks/mixture_runs.ipynb
+      - requirements.txt
+      - data/raw/tables
+      - src/driftmix/core
+      - src/driftmix/comparison
+      - src/driftmix/selection
+      - analysis/driftmix_study/pipeline
+      - analysis/driftmix_study/selection
+    outs:
+      - data/generated/mixture_runs: *kept
+
   selection_figures:
     cmd: python -m driftmix_study stage selection_figures
     params: [style, selection_design, selection_protocol]
@@ -164,6 +179,7 @@ stages:
       - data/generated/selection_simulation
       - data/generated/selection_models
       - data/generated/headlong_runs
+      - data/generated/mixture_runs
       - benchmarks
       - analysis/templates
       - src/driftmix

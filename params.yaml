@@ -150,6 +150,12 @@ headlong_runs: # HeadlongDA against its peers
   damage_tables: [Meats, Wine, WDBC, Tecator, Olive, Mayonnaise]
   damage_peers: [PLS-DA, RBF SVM]
 
+mixture_runs: # ContaminatedMixture against scikit-learn
+  seed: 2030
+  draws: 5 # of each generated case
+  tables: [Iris, Wine, Olive, WDBC]
+  outlier_share: 0.1 # of all rows
+
 # Your own methods and files; docs/custom.md explains the entries. Results go to figures/custom/.
 custom_streams:
   methods: []

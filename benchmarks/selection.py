@@ -32,7 +32,7 @@ def measure() -> pd.DataFrame:
 
     if searches() != plain_searches():
         raise RuntimeError("The two searches differ, so their times cannot be compared.")
-    model = ContaminatedDA("VVV", n_starts=1, tol=1e-10)
+    model = ContaminatedDA("VVV", contaminated=True, n_starts=1, tol=1e-10)
     tasks = {
         "One search, n = 225, p = 100": (searches, plain_searches, DATA_SETS),
         "One VVV fit to 1e-10 from one start, n = 2250, p = 100": (

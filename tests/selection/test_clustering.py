@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from driftmix import ContaminatedDA, ContaminatedMixture
@@ -39,7 +41,7 @@ def test_scikit_learn(estimator, check):
 def test_every_iteration_equals_the_plain_version(monkeypatch):
     guess = np.r_[y, np.full(30, -1)]
     monkeypatch.setattr("driftmix.selection.clustering.guess_clusters", lambda *_: [guess])
-    model = fitted(X, "VVV", tol=0, max_iter=6)
+    model = fitted(X, "VVV", contaminated=True, tol=0, max_iter=6)
     clusters, path = naive.cluster(X, guess, 6)
     assert_allclose(model.log_likelihood_path_, path, rtol=1e-11)
     for name in ["prior", "mean", "covariance", "alpha", "eta"]:
@@ -75,6 +77,12 @@ def test_outliers_that_capture_a_gaussian_mixture_are_flagged(n, reach):
     assert agreement(model.labels_) > 0.97
     flagged = model.contamination_proba(rows) > 0.5
     assert flagged[300:].mean() > 0.9 and flagged[:300].mean() < 0.02
+
+
+def test_scattered_outliers_take_no_cluster_from_two_that_are_near():
+    rows, species = load_iris(return_X_y=True)
+    rows = np.vstack([scale(rows), np.random.default_rng(0).uniform(-6, 6, (17, 4))])
+    assert adjusted_rand_score(species, fitted(rows, ["VEV", "VVV"]).labels_[:150]) > 0.85
 
 
 def test_clean_rows_are_not_flagged():
@@ -122,6 +130,23 @@ def test_a_small_distant_cluster_is_no_outlier():
     model = fitted(rows)
     assert not model.set_aside_.any()
     assert adjusted_rand_score(np.r_[y[y < 2], [2] * 12], model.labels_) > 0.97
+
+
+@pytest.mark.parametrize(("k", "p", "n_bad"), [(1, 2, 15), (1, 20, 75), (3, 5, 45), (3, 20, 75)])
+def test_a_tight_clump_is_flagged_unless_a_cluster_is_left_for_it(k, p, n_bad):
+    rows, labels = np.random.default_rng(p).normal(size=(300, p)), y % k
+    rows[:, 0] += 7 * labels
+    rows[:n_bad] = 0.2 * np.random.default_rng(0).normal(size=(n_bad, p)) + 10 * np.eye(p)[1]
+    labels[:n_bad] = k
+    model, asked = (
+        ContaminatedMixture(size, ["EII", "VII", "EEE"], random_state=0).fit(rows)
+        for size in (k, k + 1)
+    )
+    flagged = model.contamination_proba(rows) > 0.5
+    assert flagged[:n_bad].all() and flagged[n_bad:].mean() < 0.02
+    assert adjusted_rand_score(labels[n_bad:], model.labels_[n_bad:]) > 0.95
+    assert adjusted_rand_score(labels, asked.labels_) > 0.95 and not asked.set_aside_.any()
+    assert asked.bic_ > model.bic_
 
 
 def test_a_large_tight_cluster_is_no_collapse():

@@ -31,7 +31,9 @@ def test_scikit_learn(estimator, check):
 def test_a_class_with_few_more_rows_than_variables_equals_the_plain_version(short):
     X, y, _ = ContaminatedDesign(n_features=25).draw(400, short)
     rows = np.r_[np.flatnonzero(y == 0), np.flatnonzero(y == 1)[:short]]
-    model = ContaminatedDA("VVV", n_starts=1, tol=0, max_iter=8).fit(X[rows], y[rows])
+    model = ContaminatedDA("VVV", contaminated=True, n_starts=1, tol=0, max_iter=8).fit(
+        X[rows], y[rows]
+    )
     classes, path = naive.ecm(X[rows], y[rows], tol=0, max_iter=8)
     assert_allclose(model.log_likelihood_path_, path, rtol=1e-11)
     assert_allclose(model.means_, [c.mean for c in classes], atol=1e-8)
@@ -41,7 +43,7 @@ def test_a_class_with_few_more_rows_than_variables_equals_the_plain_version(shor
 @pytest.mark.parametrize("p", [4, 19, LANES + 5])
 def test_every_iteration_equals_the_plain_version(p):
     X, y, _ = ContaminatedDesign(n_features=p).draw(2300, p)
-    model = ContaminatedDA("VVV", n_starts=1, tol=0, max_iter=5).fit(X, y)
+    model = ContaminatedDA("VVV", contaminated=True, n_starts=1, tol=0, max_iter=5).fit(X, y)
     classes, path = naive.ecm(X, y, tol=0, max_iter=5)
     assert_allclose(model.log_likelihood_path_, path, rtol=1e-12)
     assert_allclose(model.covariances_, [c.covariance for c in classes], atol=1e-10)
@@ -53,7 +55,7 @@ def test_the_likelihood_never_falls(seed, name, semi_supervised):
     rng = np.random.default_rng(seed)
     rows = rng.standard_t(3, (90, 3)) @ rng.normal(size=(3, 3))
     unlabelled = rows[60:] if semi_supervised else None
-    model = ContaminatedDA(name, tol=1e-9, max_iter=60).fit(
+    model = ContaminatedDA(name, contaminated=True, tol=1e-9, max_iter=60).fit(
         rows[:60], np.arange(60) % 3, unlabelled
     )
     assert np.diff(model.log_likelihood_path_).min() > -1e-8
@@ -104,6 +106,29 @@ def test_bad_rows_are_flagged():
     assert roc_auc_score(bad, model.contamination_proba(X, y)) > 0.95
     with pytest.raises(ValueError, match="label 9 is not among"):
         model.contamination_proba(X[:1], [9])
+
+
+@pytest.mark.parametrize(("n", "p", "k"), [(60, 1, 2), (200, 4, 2), (180, 5, 6), (30, 100, 2)])
+def test_clean_rows_are_clean_and_far_ones_are_bad(n, p, k):
+    rng, labels = np.random.default_rng(0), np.arange(2 * n) % k
+    rows = rng.normal(size=(2 * n, p)) + rng.normal(size=(2 * n, 1)) + 4 * labels[:, None]
+    model = ContaminatedDA().fit(rows[:n], labels[:n])
+    assert (model.contamination_proba(rows, labels) > 0.5).mean() <= 0.04
+    assert (model.contamination_proba(rng.normal(-14, 4, (50, p))) > 0.5).mean() > 0.9
+
+
+def test_bad_rows_are_found_among_more_variables_than_rows():
+    rows, labels = np.random.default_rng(0).normal(size=(40, 100)), np.arange(40) % 2
+    rows[:4] *= 4
+    flagged = ContaminatedDA().fit(rows, labels).contamination_proba(rows, labels) > 0.5
+    assert np.flatnonzero(flagged).tolist() == [0, 1, 2, 3]
+
+
+def test_typicality_holds_replicates_out_together():
+    rng, groups = np.random.default_rng(0), np.arange(360) // 3
+    rows = rng.normal(size=(120, 4))[groups] + 0.02 * rng.normal(size=(360, 4))
+    model = ContaminatedDA("EII").fit(rows, groups % 2, groups=groups)
+    assert (model.typicality(rng.normal(size=(300, 4))) <= 0.05).mean() < 0.1
 
 
 def test_a_very_distant_row_gets_an_answer_of_its_own():

@@ -118,7 +118,7 @@ def test_the_names_out_are_those_of_numbered_columns():
 def test_the_cross_validated_path_matches_a_separate_calculation():
     rows, labels = FEW[~bad], y[~bad]  # so that no cell is mended
     model = HeadlongDA("accuracy", cv=KFold(3), removal=False).fit(rows, labels)
-    plain = ContaminatedDA("EEE", n_starts=1, tol=1e-2)
+    plain = ContaminatedDA("EEE", contaminated=True, n_starts=1, tol=1e-2)
     predicted = cross_val_predict(plain, rows[:, model.selected_], labels, cv=KFold(3))
     assert model.path_["gain"].sum() == pytest.approx(np.mean(predicted == labels))
 

@@ -31,7 +31,8 @@ def test_all_fits_are_here():
 @pytest.mark.parametrize(("case", "name"), FITS)
 def test_maximum_likelihood(case, name):
     (X, y), best = read(case, "train"), CASES[case][name]["mle"]
-    model = ContaminatedDA(name, tol=1e-12, max_iter=1500).fit(X[y > 0], y[y > 0], X[y == 0])
+    model = ContaminatedDA(name, contaminated=True, tol=1e-12, max_iter=1500)
+    model.fit(X[y > 0], y[y > 0], X[y == 0])
     assert model.n_parameters_ == CASES[case][name]["n_parameters"]
     assert np.diff(model.log_likelihood_path_).min() > -1e-8
     if best["status"] == "lower_bound":

@@ -36,7 +36,7 @@ def test_the_search_equals_the_plain_version(n_classes):
     criterion = HoldoutAccuracy(X, y, X_test, y_test)
     selected, path = headlong_search(criterion, rank_variables(X, y))
     assert (selected, criterion.score(selected)) == naive.search(X, y, X_test, y_test)
-    model = ContaminatedDA("VVV", n_starts=1, tol=1e-3).fit(X[:, selected], y)
+    model = ContaminatedDA("VVV", contaminated=True, n_starts=1, tol=1e-3).fit(X[:, selected], y)
     assert path["gain"].sum() == pytest.approx(model.score(X_test[:, selected], y_test))
 
 

@@ -1,6 +1,9 @@
 """First guesses at clusters, which depend neither on the variables' units nor on outliers."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.stats import iqr
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
@@ -14,6 +17,10 @@ LANDMARKS = 1000  # the distinct rows among which neighbours are sought
 # A group is small up to 2% of the rows, or up to 9 rows, or in a short table up to 10% or 4 rows.
 NEIGHBOURS, NEIGHBOUR_SHARES = (4, 9), (0.02, 0.1)
 CODE_GAP = 10.0  # robust SDs
+CLUMP_SHARES = (0.03, 0.3)
+SHELL = 1.5  # no row lies between a clump's radius and so many times that
+EVIDENCE = 15.0  # −log of the chance that evenly spread rows leave such a shell empty
+TIGHT = 0.6  # a clump's spread, as a share of that within the clusters
 TRIMMED = [0.1, 0.25, 0.02]  # the shares of the most isolated rows that the guesses leave out
 
 
@@ -44,6 +51,36 @@ def has_code(Z: Floats) -> Bools:
         far = np.minimum.reduce([gaps[:-1], gaps[1:], np.abs(values)]) > CODE_GAP
         coded |= (far & (counts > 1))[places]
     return coded
+
+
+def tight_clumps(Z: Floats, n_clusters: int) -> Iterator[Bools]:
+    """Masks of small, tight groups of rows with empty space around them, the clearest first."""
+    yield from _clumps_in(Z, n_clusters)
+    yield from _clumps_in(PCA(whiten=True, svd_solver="full").fit_transform(Z), n_clusters)
+
+
+def _clumps_in(Z: Floats, n_clusters: int) -> Iterator[Bools]:
+    rng = np.random.RandomState(0)
+    landmarks = Z[rng.permutation(len(Z))[:LANDMARKS]]
+    fewest, most = (max(3, int(share * len(landmarks))) for share in CLUMP_SHARES)
+    if len(landmarks) < 3 * max(fewest, n_clusters):
+        return
+    radii = np.sort(cdist(landmarks, landmarks))[:, fewest - 1 : most + 1]
+    shells = radii[:, 1:] / (radii[:, :-1] + 0.01 * np.sqrt(Z.shape[1]))
+    sizes = fewest + np.arange(shells.shape[1])
+    shells[shells < np.exp(EVIDENCE / (sizes * min(Z.shape[1], 3)))] = 0
+    for _ in range(n_clusters + 2):  # the clusters may be such groups too
+        centre, size = np.unravel_index(shells.argmax(), shells.shape)
+        if shells[centre, size] < SHELL:
+            return
+        radius = radii[centre, size : size + 2].mean()
+        shells[np.linalg.norm(landmarks - landmarks[centre], axis=1) < radius] = 0
+        clump = np.linalg.norm(Z - landmarks[centre], axis=1) < radius
+        rest = Z[~clump]
+        for guess in guess_clusters(rest, isolation(rest, rng), n_clusters, 1, rng):
+            within = np.median([rest[guess == g].var(axis=0) for g in range(n_clusters)], axis=0)
+            if Z[clump].var(axis=0).sum() < TIGHT**2 * within.sum():
+                yield clump
 
 
 def guess_clusters(

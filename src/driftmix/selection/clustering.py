@@ -15,17 +15,26 @@ from sklearn.utils import check_random_state
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.parameters import count
 from driftmix.core.validation import check_rows, remember_columns
-from driftmix.selection.cluster_starts import guess_clusters, has_code, isolation, robust_scores
+from driftmix.selection.cluster_starts import (
+    guess_clusters,
+    has_code,
+    isolation,
+    robust_scores,
+    tight_clumps,
+)
 from driftmix.selection.contaminated_base import (
+    DISTINCT_ETA,
     ContaminatedModel,
     SingularCovarianceError,
     collapsed_column,
+    wary,
 )
 from driftmix.selection.fitting import (
     NO_FIT,
     Fit,
     arrange_unlabelled,
     by_column,
+    contamination,
     evaluate,
     fit_model,
 )
@@ -35,6 +44,7 @@ from driftmix.selection.typicality import Typicality
 
 TRIAL = 20  # the iterations after which the starts are compared
 FEW_ROWS = 5
+MOSTLY = 0.75  # a share of bad rows that no fit gives to a clean cluster
 GROSS = 1000.0  # an isolation of over 30 SDs in each variable
 FLAT = 1e-8  # a cluster's SD, as a share of the column's
 SMALL, THIN = 0.1, 1e-3  # a cluster's share of the rows, and its SD as a share of the widest one's
@@ -62,8 +72,8 @@ class ContaminatedMixture(ClusterMixin, ContaminatedModel):
     ----------
     labels_ : the cluster of each training row, good or bad.
     classes_ : the clusters' numbers, from 0.
-    set_aside_ : mask of the training rows left out of the fit: gross outliers, alone or in a tiny
-        group, and rows with a code such as −999.
+    set_aside_ : mask of the training rows left out of the fit: gross outliers, a tight clump far
+        from every cluster, and rows with a code such as −999.
     priors_, means_, covariances_, alpha_, eta_ : one entry per cluster.
     covariance_model_, candidates_, used_features_ : as in `ContaminatedDA`.
     log_likelihood_, n_parameters_, bic_ : BIC is 2ℓ − k log n, so larger is better.
@@ -77,11 +87,11 @@ class ContaminatedMixture(ClusterMixin, ContaminatedModel):
         n_components: int = 2,
         covariance: str | Sequence[str] = "auto",
         *,
-        contaminated: bool | str = True,
+        contaminated: bool | str = "auto",
         criterion: str = "bic",
         alpha: float | None = None,
         min_alpha: float = 0.5,
-        min_eta: float = 4.0,
+        min_eta: float = DISTINCT_ETA,
         max_eta: float = 1e5,
         n_init: int = 10,
         tol: float = 1e-3,
@@ -101,6 +111,9 @@ class ContaminatedMixture(ClusterMixin, ContaminatedModel):
         self.max_iter = max_iter
         self.random_state = random_state
 
+    def _min_eta(self) -> float:
+        return self.min_eta
+
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the clusters. `y` is ignored."""
         rows = check_rows(self, X, as_fitted=False)
@@ -113,10 +126,15 @@ class ContaminatedMixture(ClusterMixin, ContaminatedModel):
             )
         isolated = isolation(scores := robust_scores(rows[:, varies]), rng)
         keep, repeats = (isolated <= GROSS) & ~has_code(scores), repeated(rows)
-        candidates, fit, used = self._search(rows[keep], isolated[keep], rng)
+        clumped = np.zeros(len(rows), bool)
+        for clump in tight_clumps(scores, k) if True in self._kinds() else []:
+            if keep[clump].any() and self._is_surplus(rows, clump, keep & ~clump, isolated, rng):
+                clumped |= clump & keep
+                keep &= ~clump
+        candidates, fit, used = self._search(rows[keep], isolated[keep], k, rng)
         if fit.failed and repeats.any():
             keep &= ~repeats
-            candidates, fit, used = self._search(rows[keep], isolated[keep], rng)
+            candidates, fit, used = self._search(rows[keep], isolated[keep], k, rng)
             if not fit.failed:
                 warnings.warn(
                     f"The clusters collapsed onto rows that repeat, so {repeats.sum()} repeats "
@@ -135,21 +153,46 @@ class ContaminatedMixture(ClusterMixin, ContaminatedModel):
         joint = evaluate(fit.parameters, by_column(rows[keep]), np.flatnonzero(used))[0]
         z = softmax(joint, axis=0)
         self._adopt(candidates, fit, used, means=z @ rows[keep] / z.sum(axis=1, keepdims=True))
+        if clumped.any():  # fits with more clusters count these rows, and must be comparable
+            self.bic_ += 2 * logsumexp(self._joint(rows[clumped]), axis=1).sum()
         self.labels_ = self.predict(X)
         self._typicality = Typicality.of(rows[keep], self.labels_[keep])
         return self
 
+    def _is_surplus(
+        self, rows: Floats, clump: Bools, rest: Bools, isolated: Floats, rng: np.random.RandomState
+    ) -> bool:
+        """Whether the rest has a use for every cluster, and the clump lies far from them all."""
+        search, k = partial(self._search, rows[rest], isolated[rest]), int(self.n_components)
+        candidates, fit, used = search(k, rng)
+        if fit.failed:
+            return False
+        if contamination(wary(fit.parameters), rows[clump], np.flatnonzero(used)).mean() < 0.5:
+            return False
+        return k == 1 or candidates["bic"].max() > search(k - 1, rng)[0]["bic"].max()
+
     def _search(
-        self, rows: Floats, isolated: Floats, rng: np.random.RandomState
+        self, rows: Floats, isolated: Floats, k: int, rng: np.random.RandomState
     ) -> tuple[pd.DataFrame, Fit, Bools]:
         """The table of all models, the best fit, and the columns in it."""
-        k, n_init = int(self.n_components), count("n_init", self.n_init)
+        n_init = count("n_init", self.n_init)
         if len(rows) < 2 * k or not (independent := independent_columns(rows)).any():
             return pd.DataFrame(), NO_FIT, np.empty(0, bool)
         used = independent if self._has_choice else np.ones_like(independent)
         guesses = guess_clusters(robust_scores(rows[:, independent]), isolated, k, n_init, rng)
         fit_one = partial(_best_fit, by_column(rows[:, used]), ~repeated(rows), guesses)
-        return *self._fit_candidates(fit_one, self._kinds(), len(rows), k, int(used.sum())), used
+        subset = np.flatnonzero(used)
+        tables, fits = zip(
+            *(
+                self._fit_candidates(fit_one, [kind], len(rows), k, len(subset))
+                for kind in self._kinds()
+            ),
+            strict=True,
+        )
+        if len(fits) == 2 and _is_misled(fits[0], fits[1], rows, subset):
+            return tables[1], fits[1], used
+        best = np.argmax([table[self.criterion].max() for table in tables])
+        return pd.concat(tables, ignore_index=True), fits[best], used
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of belonging to each cluster."""
@@ -170,6 +213,15 @@ class ContaminatedMixture(ClusterMixin, ContaminatedModel):
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The mean log density. `y` is ignored."""
         return float(self.score_samples(X).mean())
+
+
+def _is_misled(plain: Fit, contaminated: Fit, rows: Floats, subset: Ints) -> bool:
+    """Whether the plain fit is no rival, above all because it spends a cluster on outliers."""
+    if plain.failed or contaminated.failed:
+        return True
+    labels = evaluate(plain.parameters, by_column(rows), subset)[2]
+    bad = contamination(contaminated.parameters, rows, subset)
+    return bool((np.bincount(labels, bad) > MOSTLY * np.bincount(labels)).any())
 
 
 def _best_fit(

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
 from driftmix.core.parameters import one_of
-from driftmix.core.validation import check_labels, check_rows, remember_columns
+from driftmix.core.validation import check_labels, check_row_order, check_rows, remember_columns
 from driftmix.selection.class_weights import log_class_weights
 from driftmix.selection.columns import check_same_columns
 from driftmix.selection.contaminated_base import (
@@ -21,6 +21,7 @@ from driftmix.selection.contaminated_base import (
     collapsed_column,
 )
 from driftmix.selection.fitting import Fit, arrange, fit_model
+from driftmix.selection.headlong.splits import group_codes
 from driftmix.selection.kernels.ecm import Control
 from driftmix.selection.redundancy import independent_columns, varies_within_classes
 from driftmix.selection.typicality import Typicality
@@ -38,7 +39,8 @@ class ContaminatedDA(Classifier, ContaminatedModel):
         or the Identity. "auto" chooses among all 14 models. Given a choice, the model ignores
         columns that are constant within the classes, or that repeat or combine earlier ones.
     contaminated : bool or "auto"
-        False fits plain normal classes. "auto" fits both kinds and chooses.
+        True is the paper's model, and False fits plain normal classes. "auto" fits both kinds,
+        with η at least 4, and chooses, so that clean rows are not called bad.
     criterion : "bic" or "aic"
         What chooses among the models.
     alpha : float or None
@@ -66,7 +68,7 @@ class ContaminatedDA(Classifier, ContaminatedModel):
         self,
         covariance: str | Sequence[str] = "auto",
         *,
-        contaminated: bool | str = True,
+        contaminated: bool | str = "auto",
         criterion: str = "bic",
         alpha: float | None = None,
         min_alpha: float = 0.5,
@@ -87,10 +89,21 @@ class ContaminatedDA(Classifier, ContaminatedModel):
         self.max_iter = max_iter
         self.class_weight = class_weight
 
-    def fit(self, X: ArrayLike, y: ArrayLike, X_unlabelled: ArrayLike | None = None) -> Self:
-        """Fit to labelled rows and, if given, to rows whose class is unknown."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        X_unlabelled: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit to labelled rows and, if given, to rows whose class is unknown.
+
+        `groups` marks the replicates of a sample, which `typicality` holds out together.
+        """
         rows = check_rows(self, X, as_fitted=False)
         classes, codes = np.unique(check_labels(y, len(rows), X), return_inverse=True)
+        check_row_order(X, groups, "groups")
+        numbers = group_codes(groups, codes)
         unlabelled = None
         if X_unlabelled is not None and np.shape(X_unlabelled)[0]:
             unlabelled = check_same_columns(X, X_unlabelled)[1]
@@ -124,7 +137,7 @@ class ContaminatedDA(Classifier, ContaminatedModel):
         self.classes_, self._log_weights = classes, log_weights
         means = np.array([rows[codes == g].mean(axis=0) for g in range(len(classes))])
         self._adopt(candidates, fit, used, means)
-        self._typicality = Typicality.of(rows, codes)
+        self._typicality = Typicality.of(rows, codes, numbers)
         return self
 
     def _proba(self, rows: Floats) -> Floats:

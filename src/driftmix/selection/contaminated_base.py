@@ -26,12 +26,14 @@ from driftmix.selection.fitting import (
     covariance_parameters,
     evaluate,
 )
+from driftmix.selection.kernels.densities import Parameters
 from driftmix.selection.kernels.ecm import Control
-from driftmix.selection.typicality import Typicality, p_values
+from driftmix.selection.typicality import MAX_ROWS, Typicality, p_values
 
 ONE_VARIABLE = {"E": "EII", "V": "VII"}
 # From this many cells on, a fit gives up if it cannot come within `MARGIN` of the best criterion.
 LARGE, MARGIN = 100_000, 100
+DISTINCT_ETA = 4.0  # with less, the bad part of a clean class would take many ordinary rows
 
 
 class SingularCovarianceError(ValueError):
@@ -49,7 +51,6 @@ class ContaminatedModel(RowModel):
     max_iter: int
     classes_: NDArray[Any]
     _typicality: Typicality | None
-    min_eta = MIN_ETA
     _start_values = tuple(STARTS)
 
     @property
@@ -58,7 +59,12 @@ class ContaminatedModel(RowModel):
 
     def _kinds(self) -> list[bool]:
         setting = one_of("contaminated", self.contaminated, [True, False, "auto"])
-        return [False, True] if setting == "auto" else [bool(setting)]
+        return [False, True] if setting == "auto" and self.alpha is None else [bool(setting)]
+
+    def _min_eta(self) -> float:
+        if len(self._kinds()) == 1:
+            return MIN_ETA
+        return min(DISTINCT_ETA, between("max_eta", self.max_eta, MIN_ETA, 1e12))
 
     def _names(self, p: int) -> list[str]:
         names = [self.covariance] if isinstance(self.covariance, str) else list(self.covariance)
@@ -74,7 +80,7 @@ class ContaminatedModel(RowModel):
         low, high = between("min_alpha", self.min_alpha, 0.001, MAX_ALPHA), MAX_ALPHA
         if self.alpha is not None:
             low = high = between("alpha", self.alpha, 0.001, MAX_ALPHA)
-        min_eta = between("min_eta", self.min_eta, MIN_ETA, 1e12)
+        min_eta = between("min_eta", self._min_eta(), MIN_ETA, 1e12)
         max_eta = between("max_eta", self.max_eta, min_eta, 1e12)
         bounds = low, high, min_eta, max_eta
         return [
@@ -151,7 +157,24 @@ class ContaminatedModel(RowModel):
         return evaluate(self._parameters, by_column(rows), np.flatnonzero(self.used_features_))[0].T
 
     def _contamination(self, rows: Floats, codes: Ints | None = None) -> Floats:
-        return contamination(self._parameters, rows, np.flatnonzero(self.used_features_), codes)
+        model, used = self._parameters, np.flatnonzero(self.used_features_)
+        if not self._typicality or self.candidates_["contaminated"].nunique() == 1:
+            return contamination(model, rows, used, codes)
+        n_rows = len(self._typicality.rows)
+        if n_rows < min(len(used) + len(self.classes_), MAX_ROWS):
+            # No model can follow the correlations, which would pass for contamination.
+            return self._typicality.held_out_bad_proba(rows)
+        # New rows lie further out than those that were fitted, the more so the fewer these are.
+        spent = 2 * self.n_parameters_ / (n_rows * len(used))
+        return contamination(wary(model, max(1 - spent, 0.05) ** -0.5), rows, used, codes)
+
+
+def wary(model: Parameters, widening: float = 1.0) -> Parameters:
+    """Give plain normal classes the smallest bad part, so that a far row still counts as bad."""
+    if model.alpha.min() < 1:
+        return model
+    alpha, eta = MAX_ALPHA * model.alpha, DISTINCT_ETA * model.eta
+    return model._replace(factors=widening * model.factors, alpha=alpha, eta=eta)
 
 
 def collapsed_column(fit: Fit, X: Floats, codes: Ints, subset: Ints, max_eta: float) -> int | None:

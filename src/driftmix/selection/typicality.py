@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from driftmix.core.arrays import Bools, Floats, Ints, blocks
@@ -155,6 +156,13 @@ class Typicality:
     def bad_proba(self, X: Floats) -> Floats:
         """Above a half for a row beyond the fence."""
         return expit(self.remoteness(X) - FENCE)
+
+    def held_out_bad_proba(self, X: Floats) -> Floats:
+        """The same, but a training row is measured without itself."""
+        proba = self.bad_proba(X)
+        given, own = np.nonzero(cdist(X, self.rows) == 0)
+        proba[given] = expit(self.calibration.remoteness[own] - FENCE)
+        return proba
 
 
 def p_values(model: Typicality | None, X: Floats) -> Floats:

@@ -149,8 +149,8 @@ class HeadlongExperiments:
     def rare_class_runs(self, **running: Any) -> pd.DataFrame:
         """HeadlongDA and ContaminatedDA, with and without `class_weight`."""
         methods = {
-            model.__name__ + suffix: model(class_weight=weight)
-            for model in [HeadlongDA, ContaminatedDA]
+            model.__name__ + suffix: model(class_weight=weight, **setting)
+            for model, setting in [(HeadlongDA, {}), (ContaminatedDA, {"contaminated": True})]
             for suffix, weight in [("", None), (", balanced", "balanced")]
         }
         data = {f"{RARE} of {COMMON + RARE:,}": partial(draw_rare_class, self.seed)}
