@@ -23,7 +23,7 @@ ROLES = {
     "stream": TIME,
     "monitor": TIME | {"group": "the column that names devices, which are watched apart"},
     "select": {
-        "group": "the column that marks replicates (default: an identifier that repeats)",
+        "group": "the column that marks replicates or sites (default: an identifier that repeats)",
         "id": "the column that names the rows",
     },
 }
@@ -45,7 +45,7 @@ def _add_search_options(add: Callable[..., Any]) -> None:
     add("--false-selections", metavar="NUMBER", type=float, help=expected)
     most = "the most variables to select (default: %(default)s)"
     add("--max-features", metavar="NUMBER", type=int, default=30, help=most)
-    folds = "the folds of the cross-validation (default: 5, or 3 above 3,000 rows)"
+    folds = "the folds, at most one for each group (default: 5, or 3 above 3,000 rows)"
     add("--folds", metavar="NUMBER", type=int, help=folds)
 
 

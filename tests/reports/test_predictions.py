@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from driftmix import GMMVRD, DriftMonitor, HeadlongDA, load, save
+from driftmix import GMMVRD, ContaminatedDA, DriftMonitor, HeadlongDA, load, save
 from driftmix.cli import main
+from driftmix.reports.predictions import predict_unlabelled, typicality_note
 from driftmix.tables.reading import read_with_notes
 
 VERSION_1 = Path(__file__).parents[1] / "saving/version_1"
@@ -75,7 +76,7 @@ def test_every_row_has_a_line_that_says_what_is_suspect(samples):
     assert lines.loc[7, "unknown_values"] == "f: 1e+300"
     assert lines["jar"].tolist() == ["007", "'=A1", "NA", "a", "b", "c", "d", "Total"]
     assert lines["row"].astype(int).tolist() == list(range(2, 10))
-    assert lines.loc[[0, 1], "suspect"].tolist() == ["", "bad cell"]
+    assert lines.loc[[0, 1], "suspect"].tolist() == ["", "unlike any class; bad cell"]
     assert lines.loc[1, "bad_cells"] == "c" and "bad row" in lines.loc[5, "suspect"]
     assert lines.loc[2:4, "missing_cells"].tolist() == ["site", "d", "e"]
     assert lines.loc[2:4, "unknown_values"].tolist() == ["site: x", "d: <LOD", ""]
@@ -101,7 +102,7 @@ def test_a_model_of_version_1_predicts(file):
     lines = predict(rows.iloc[:, ::-1], model=file)
     expected = load(file).predict_proba(rows[:5].drop(columns="y"))
     assert probabilities(lines[:5]) == pytest.approx(expected, abs=1e-5)
-    assert lines["missing_cells"][5] == "c"
+    assert "typicality" not in lines and lines["missing_cells"][5] == "c"
     assert (lines["prediction"][5] == "") == ("not predicted" in lines["suspect"][5])
 
 
@@ -158,3 +159,30 @@ def test_a_damaged_coding_is_refused(damage):
             damaged.writestr(name, json.dumps(content) if ".json" in name else whole.read(name))
     with pytest.raises(ValueError, match="damaged"):
         load("damaged.driftmix")
+
+
+@pytest.mark.parametrize("kind", ["whole", "selected", "contaminated"])
+def test_a_row_of_no_known_class_is_marked(samples, fitted, kind, capsys):
+    model, X = fitted
+    if kind == "contaminated":
+        model = ContaminatedDA().fit(X := X[list("abc")], samples["kind"])
+    save(model := model.selected_model_ if kind == "selected" else model, "own.driftmix")
+    lines = predict(pd.concat([samples, samples[:1].assign(a=12)]), model="own.driftmix")
+    p = lines["typicality"].astype(float)
+    assert p[:-1].tolist() == pytest.approx(model.typicality(X), abs=1e-5)
+    assert lines["suspect"].str.contains("unlike any class").equals(p <= 0.05)
+    assert p[120] < 0.01 and f"smallest p is {p[120]:.2g}" in capsys.readouterr().err
+
+
+def test_too_few_rows_for_the_mark_are_told(samples):
+    assert "can ever" in typicality_note(
+        HeadlongDA().fit(samples[["a"]][:18], samples["kind"][:18])
+    )
+
+
+def test_rows_without_a_label_are_predicted(samples, fitted):
+    samples.assign(kind=samples["kind"].drop([3, 119])).to_csv("some.csv", index=False)
+    model, X = fitted
+    lines = predict_unlabelled(model, Path("some.csv"), read_with_notes("some.csv").left_out, {})
+    assert lines["jar"].tolist() == ["003", "119"]
+    assert probabilities(lines) == pytest.approx(model.predict_proba(X.loc[[3, 119]]))

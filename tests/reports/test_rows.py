@@ -181,8 +181,8 @@ def test_replicates_are_grouped_by_their_sample(read, noise, columns):
 def test_groups_that_cannot_serve_are_asked_about(read):
     with pytest.raises(ValueError, match="cross"):
         find_groups(read(replicated(30, 5, 1, batch_id=SAMPLE // 2, scan_id=SCAN)))
-    with pytest.raises(ValueError, match="needs 5 groups"):
-        find_groups(read(replicated(4, 30, 0.1, subject=np.arange(120) // 30)))
+    with pytest.raises(ValueError, match="two groups or more"):
+        find_groups(read(replicated(2, 60, 0.1, subject=np.arange(120) // 60)))
 
 
 @pytest.mark.parametrize("d", [1, 2, 20])

@@ -8,10 +8,11 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import LeaveOneGroupOut, StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
@@ -40,16 +41,25 @@ class Split(NamedTuple):
 def make_folds(
     X: Any, y: Any, groups: Any = None, n_folds: int = 5, random_state: int = 0
 ) -> Iterator[Split]:
-    """Shuffled, stratified folds, which keep any `groups` whole."""
+    """Shuffled, stratified folds, which keep any `groups` whole. Few are left out in turn."""
     X = as_pandas(X)
     labels = check_labels(y, np.shape(X)[0], X)
     check_row_order(X, groups, "groups")
     kind = StratifiedKFold if groups is None else StratifiedGroupKFold
     codes = np.unique(labels, return_inverse=True)[1]
+    splitter = kind(n_folds, shuffle=True, random_state=random_state)
+    if groups is not None and len(np.unique(groups := np.asarray(groups))) <= n_folds:
+        splitter = LeaveOneGroupOut()
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a rare class
-        folds = list(kind(n_folds, shuffle=True, random_state=random_state).split(X, codes, groups))
+        folds = list(splitter.split(X, codes, groups))
     for train, test in folds:
-        more = {} if groups is None else {"groups": np.asarray(groups)[train]}
+        more = {}
+        # A method's own folds can keep groups whole only if some class has two of them.
+        if (
+            groups is not None
+            and pd.Series(groups[train]).groupby(codes[train]).nunique().max() > 1
+        ):
+            more["groups"] = groups[train]
         if len(test):
             parts = [_safe_indexing(part, rows) for rows in (train, test) for part in (X, labels)]
             yield Split._make([*parts, more, test])

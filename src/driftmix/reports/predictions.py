@@ -20,10 +20,13 @@ from driftmix.drawing.markup import csv
 from driftmix.reports.events import source_columns
 from driftmix.reports.rows import identifier
 from driftmix.saving.archive import load, save
+from driftmix.selection.typicality import Typicality
 from driftmix.tables.coding import unique
 from driftmix.tables.reading import Table, read_with_notes
 
 BAD_ROW, BAD_CELL = "bad row", "bad cell"
+UNLIKE = "unlike any class"
+LEVEL = 0.05  # of typicality, at or below which a row gets that mark
 
 
 def as_file(model: Any, names: pd.Series | None = None) -> bytes:
@@ -41,6 +44,35 @@ def marked_names(marks: Bools, names: Sequence[str]) -> list[str]:
     for row in np.flatnonzero(marks.any(axis=1)):
         joined[row] = "; ".join(dict.fromkeys(texts[marks[row]]))
     return joined
+
+
+def _known_rows(model: Any) -> Typicality | None:
+    """What the model's `typicality` compares with. Files of formats 1 and 2 lack it."""
+    if not hasattr(model, "typicality"):
+        return None
+    if hasattr(model, "selected_model_"):
+        part = model._fitted if model._blended else model._fitted.alone
+    else:
+        part = getattr(model, "_alone", None)
+    known: Typicality | None = part.typicality if part else model._typicality
+    return known
+
+
+def typicality_note(model: Any) -> str:
+    """How often the mark is wrong, and whether it can be given at all."""
+    if (known := _known_rows(model)) is None:
+        return f"This model gives no typicality, so no row is marked {UNLIKE!r}."
+    ranks = len(known.calibration.held_out) + 1
+    smallest = f"With {ranks - 1:,} rows to compare with, the smallest p is {1 / ranks:.2g}"
+    if 1 / ranks > LEVEL:
+        return (
+            f"{smallest}, so no row can ever be marked {UNLIKE!r}: that takes a typicality of at "
+            f"most {LEVEL}, and {round(1 / LEVEL) - 1} sound training rows."
+        )
+    return (
+        f"A row whose typicality p is at most {LEVEL} is marked {UNLIKE!r}. About {LEVEL:.0%} of "
+        f"new rows from the known classes get that mark wrongly. {smallest}."
+    )
 
 
 def _by_position(model: Any, file: Path, reading: dict[str, Any]) -> Table:
@@ -62,13 +94,14 @@ def _by_position(model: Any, file: Path, reading: dict[str, Any]) -> Table:
 
 
 def _read(model: Any, file: Path, reading: dict[str, Any]) -> Table:
+    reading = reading | {"lenient": True}
     if (names := fitted_names(model)) is None:
         return _by_position(model, file, reading)
     like = pd.DataFrame(columns=names)
     like.attrs["coding"] = getattr(model, "_coding", {}) | {"levels": model._levels}
     if all(re.match(r"column \d+($|=)", str(name)) for name in like):
         reading = {"header": False} | reading
-    return read_with_notes(file, **reading, like=like)
+    return read_with_notes(file, **reading | {"like": like})
 
 
 def _answers(model: Any, table: Table, usable: Bools) -> tuple[pd.DataFrame, Bools, Bools]:
@@ -76,11 +109,15 @@ def _answers(model: Any, table: Table, usable: Bools) -> tuple[pd.DataFrame, Boo
     names = [f"p_{label}" for label in model.classes_]
     answers = pd.DataFrame(np.nan, table.X.index, names)
     answers.insert(0, "prediction", None)
+    if known := _known_rows(model):
+        answers["typicality"] = np.nan
     bad_rows, bad_cells = np.zeros(len(usable), bool), np.zeros(table.X.shape, bool)
     if usable.any():
         X = table.X[usable] if fitted_names(model) else table.X[usable].to_numpy()
         answers.loc[usable, names] = proba = model.predict_proba(X)
         answers.loc[usable, "prediction"] = model.classes_.astype(object)[proba.argmax(axis=1)]
+        if known:
+            answers.loc[usable, "typicality"] = model.typicality(X)
         if hasattr(model, "contamination_proba"):
             bad_rows[usable] = model.contamination_proba(X) > 0.5
         if hasattr(model, "mend"):
@@ -100,6 +137,7 @@ def predictions(model: Any, table: Table, id_column: str | None = None) -> pd.Da
     columns = [source[str(name)] for name in table.X]
     problems = {
         "not predicted": ~usable.to_numpy(),
+        UNLIKE: answers.get("typicality", np.ones(len(answers))) <= LEVEL,
         BAD_ROW: bad_rows,
         BAD_CELL: bad_cells.any(axis=1),
         "missing cell": gaps.to_numpy().any(axis=1),
@@ -115,6 +153,16 @@ def predictions(model: Any, table: Table, id_column: str | None = None) -> pd.Da
     if (names := identifier(table, id_column, model.classes_)) is not None:
         lines.insert(0, unique([*lines, str(names.name)])[-1], names)
     return lines
+
+
+def predict_unlabelled(
+    model: Any, file: Path, rows: Sequence[int], reading: dict[str, Any]
+) -> pd.DataFrame:
+    """Those rows of the model's training file, as `driftmix predict` would answer them."""
+    table = _read(model, file, reading)
+    wanted = np.isin(table.rows, rows)
+    parts = {name: getattr(table, name)[wanted] for name in ["X", "rows", "identifiers", "times"]}
+    return predictions(model, replace(table, **parts), reading.get("id"))
 
 
 def predict_file(
@@ -133,11 +181,12 @@ def predict_file(
             f"{model_file} holds a {type(model).__name__}, which predicts no classes. Give the "
             "model.driftmix that `driftmix select` or `driftmix stream` wrote."
         )
-    table = _read(model, file, reading | {"lenient": True})
+    table = _read(model, file, reading)
     saved = getattr(model, "_coding", {}).get("id")
     id_column = reading.get("id") or (saved if saved in table.identifiers else None)
     lines = predictions(model, table, id_column)
     write_text(out, csv(lines))
     counts = lines["suspect"].str.split("; ").explode().value_counts().drop("", errors="ignore")
-    notes = [*table.notes, *(f"Rows marked {kind!r}: {n:,}." for kind, n in counts.items())]
+    notes = [*table.notes, typicality_note(model)]
+    notes += [f"Rows marked {kind!r}: {n:,}." for kind, n in counts.items()]
     return [*notes, f"Predicted {lines['prediction'].count():,} of {len(lines):,} rows: see {out}"]

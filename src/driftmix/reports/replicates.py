@@ -12,7 +12,7 @@ from driftmix.core.arrays import Floats, Ints
 from driftmix.reports.rows import identifier
 from driftmix.tables.reading import Table
 
-MIN_GROUPS = 5
+MIN_GROUPS = 5  # fewer clumps are no replicates, and a finer grouping is preferred
 MAX_CLUMP = 25  # rows; more are a cluster, and no replicates
 MAX_LOOSE_ROWS = 6000  # the search for loose replicates needs the distances of all pairs
 CUTS = 10  # the numbers of clumps that it tries in each round of narrowing down
@@ -135,10 +135,16 @@ def find_groups(table: Table, group: str | None = None) -> Ints | None:
     if not found:
         return None
     groups = found[by := _choose(found, labels)]
-    if groups.max() + 1 < MIN_GROUPS:
+    n_groups = pd.Series(groups).groupby(table.y.to_numpy()).nunique()
+    if (n_groups > 1).sum() < 2:
         raise ValueError(
-            f"Cross-validation needs {MIN_GROUPS} groups, and {by} has fewer. If that column "
-            "marks no replicates, leave it out with --ignore."
+            "Cross-validation needs two classes that each occur in two groups or more, and by "
+            f"{by} there are none. Name another column with --group, or --ignore this one."
+        )
+    if confined := n_groups.index[n_groups == 1].tolist():
+        table.notes.append(
+            "A class that occurs in one group alone is never predicted when that group is held "
+            f"out: {', '.join(map(repr, confined))}."
         )
     table.notes.append(
         f"The rows form {groups.max() + 1:,} groups by {by}. Cross-validation keeps each group "

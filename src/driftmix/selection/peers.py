@@ -125,7 +125,8 @@ class Tuned(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-        folds = kind(INNER_FOLDS, shuffle=True, random_state=0).split(X, y, groups)
+        n_folds = INNER_FOLDS if groups is None else min(INNER_FOLDS, len(np.unique(groups)))
+        folds = kind(n_folds, shuffle=True, random_state=0).split(X, y, groups)
         *steps, model = (step for _, step in clone(self.pipeline).steps)
         # A tiny class, and the corners of the grid, draw warnings that no user can act on.
         with warnings.catch_warnings(action="ignore", category=UserWarning):

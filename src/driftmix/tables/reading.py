@@ -38,6 +38,7 @@ class Table:
     unknown: dict[int, list[str]] = field(default_factory=dict)  # by row: cells taken for gaps
     # The rows of each column and level that the earlier file lacks.
     new_categories: dict[tuple[str, str], list[int]] = field(default_factory=dict)
+    left_out: Sequence[int] = ()  # the numbers of the rows that lack a label
 
 
 def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, aside: bool) -> Table:
@@ -96,9 +97,9 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
         frame[times], find_columns(times, [coding.options.time]), coding.time_parts
     )
     y, identifiers = y if coding.labels else None, frame.drop(columns=times)
-    return Table(
-        X, y, numbers[kept], notes, identifiers, parsed, unknown, coding.new_categories or {}
-    )
+    new = coding.new_categories or {}
+    left_out = numbers[~kept].tolist()
+    return Table(X, y, numbers[kept], notes, identifiers, parsed, unknown, new, left_out)
 
 
 def _tables(
