@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_wine, make_circles
 
-from driftmix import HeadlongDA, headlong_search
+from driftmix import HeadlongDA, headlong_search, load, save
 from driftmix.selection.headlong.bic import SharedFlagBIC
 from driftmix.selection.headlong.cells import Mender
 from driftmix.selection.headlong.kernel_ridge import RIDGES, SLOPE, fit_kernel
@@ -196,3 +196,27 @@ def test_a_new_sample_is_not_bad_for_lacking_replicates():
     X = rng.normal(size=(40, 50))[groups] + 0.2 * rng.normal(size=(200, 50))
     model = HeadlongDA().fit(X, groups % 2, groups)
     assert np.mean(model.contamination_proba(rng.normal(size=(200, 50))) > 0.5) < 0.03
+
+
+def wide(n, freedom, seed):
+    y = np.arange(n) % 2
+    X = np.random.default_rng(seed).standard_t(freedom, size=(n, 1000))
+    X[:, :20] += 2 * y[:, None]
+    return X, y
+
+
+def test_long_tails_are_no_bad_cells_but_one_beyond_them_is(tmp_path):
+    model, (new, _) = HeadlongDA().fit(*wide(100, 4, 0)), wide(200, 4, 1)
+    assert model.bad_cells_.any(axis=1).mean() <= 0.05
+    new[0, 500] = 60
+    save(model, tmp_path / "model.driftmix")
+    mended, found = load(tmp_path / "model.driftmix").mend(new)
+    assert found[0, 500] and found.any(axis=1).mean() < 0.1
+    assert_array_equal(mended != new, found)
+
+
+@pytest.mark.parametrize(("freedom", "step"), [(4, 101), (100, 101), (100, 10**6)])
+def test_spikes_in_a_wide_table_are_reported_if_its_tails_do_not_explain_them(freedom, step):
+    X, y = wide(100, freedom, 0)
+    hit = (np.arange(X.size) % step == 50).reshape(X.shape)
+    assert HeadlongDA().fit(X + 12 * hit * X.std(axis=0), y).bad_cells_[hit].mean() > 0.95

@@ -136,6 +136,7 @@ def _mender(stored: Stored | None, d: int) -> Mender | None:
         **_quantities(stored, bounds=(2, d), reach=(2, d)),
         **_quantities(stored, axes=(rank, d), spectrum=(rank,)),
         ridge=numbers(stored["ridge"], low=SMALLEST),
+        limit=numbers(stored.get("limit", 0.0), low=0),
     )
 
 

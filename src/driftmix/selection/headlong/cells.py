@@ -1,7 +1,7 @@
 """Mending gaps and bad cells from the rest of their row."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,12 +19,15 @@ RIDGES = 10.0 ** np.arange(1, -9, -1)
 ROUNDS, PASSES = 10, 5  # of fitting and mending; of looking for more bad cells in one row
 SAMPLE = 64  # the rows and columns that choose the ridge
 DRAWS = 8  # of a row's gaps, over which a prediction is averaged
+SHOULDER = 4.5, 7.0  # errors of these sizes show how long a table's tails are
+FALSE_ROWS, FALSE_CELLS = 0.03, 0.3  # the shares of all rows, or of the reports, left to tails
 
 
 class Mended(NamedTuple):
     rows: Floats
     bad: Bools
     doubts: Floats  # the standard deviation of each gap's value, in the mender's units
+    sizes: Floats  # of the bad cells' errors, in standard deviations; otherwise 0
 
 
 def _unskewed(X: Floats, knees: Floats, function: np.ufunc = np.arcsinh) -> Floats:
@@ -38,6 +41,20 @@ def _medians(values: Floats, counted: Bools) -> Floats:
     """A column of each row's median among its `counted` values, or ∞ if it has none."""
     ordered, n = np.sort(np.where(counted, values, np.inf)), counted.sum(axis=1, keepdims=True)
     return np.take_along_axis(ordered, np.hstack([n - 1, n]) // 2, 1).mean(axis=1, keepdims=True)
+
+
+def _tail_limit(sizes: Floats) -> float:
+    """The least size beyond which few rows have a cell, or the longest tails explain few cells.
+
+    Those tails fall as 1 / size², from as many errors as lie in the shoulder.
+    """
+    near, far = SHOULDER
+    tail = np.sort(sizes[sizes > near])
+    height = np.sum(tail < far) / (near**-2 - far**-2)
+    allowed = np.maximum(FALSE_CELLS * np.arange(len(tail), -1, -1), FALSE_ROWS * len(sizes))
+    limits = np.sqrt(height / allowed)
+    unexplained = limits[np.argmax(limits <= np.append(tail, np.inf))]
+    return float(min(unexplained, np.quantile(sizes.max(axis=1), 1 - FALSE_ROWS)))
 
 
 @dataclass(frozen=True)
@@ -57,6 +74,7 @@ class Mender:
     axes: Floats  # the eigenvectors of S, one a row
     spectrum: Floats
     ridge: float
+    limit: float = 0  # a bad cell with a smaller error is mended, but not reported
 
     @classmethod
     def fit(cls, X: Floats, codes: Ints) -> tuple["Mender", Mended]:
@@ -94,7 +112,17 @@ class Mender:
             if not (changed | mended.bad).any():
                 break
             filled = _unskewed(mended.rows, knees)
-        return model, mended
+        sizes = model._sizes(left_out / model._usual(np.abs(left_out) / errors, ~np.isnan(X)))
+        return replace(model, limit=_tail_limit(np.where(mended.bad, mended.sizes, sizes))), mended
+
+    def _sizes(self, errors: Floats) -> Floats:
+        """In standard deviations, of at least the median: narrow errors have the longest tails."""
+        spreads = self.errors[None]
+        return np.abs(errors) / np.maximum(spreads, _medians(spreads, np.isfinite(spreads)))
+
+    def _usual(self, sizes: Floats, known: Bools) -> Floats:
+        """How many times as large as they should be each row's errors are, and at least 1."""
+        return (_medians(sizes, np.isfinite(self.errors) & known) / 0.6745).clip(1)
 
     def _unusual(self, errors: Floats) -> Bools:
         return outside(errors, widened(self.reach, ERROR_MARGIN * self.errors))
@@ -112,14 +140,17 @@ class Mender:
 
     def _mend(self, X: Floats, fitted: Floats | None, notable: Bools) -> Mended:
         """Training rows come with the rows as they were `fitted`, so that each is left out of S."""
-        Z, gaps, doubts = self._scaled(X), np.isnan(X), np.zeros(X.shape)
+        Z, gaps = self._scaled(X), np.isnan(X)
+        doubts, sizes = np.zeros((2, *X.shape))
         bad = outside(Z, self.bounds)
         rows = np.flatnonzero((gaps | bad | notable).any(axis=1))
         for part in (rows[block] for block in blocks(len(rows), 2**16 // X.shape[1])):
             left_out = np.zeros_like(Z[part]) if fitted is None else fitted[part]
             precision = self._precision(left_out, len(X))
-            Z[part], bad[part], doubts[part] = self._mend_rows(Z[part], bad[part], precision)
-        return Mended(np.where(gaps | bad, self._unscaled(Z), X), bad, doubts)
+            Z[part], bad[part], doubts[part], sizes[part] = self._mend_rows(
+                Z[part], bad[part], precision
+            )
+        return Mended(np.where(gaps | bad, self._unscaled(Z), X), bad, doubts, sizes)
 
     def _precision(self, left_out: Floats, n: int) -> Precision:
         """Under S without each of these among its `n` rows, by the Sherman–Morrison formula."""
@@ -130,9 +161,7 @@ class Mender:
         factors = np.hstack([np.tile(shared, (len(own), 1)), last])
         return Precision(self.axes, own, factors, 1 - shared @ self.axes**2 - last * own**2)
 
-    def _mend_rows(
-        self, Z: Floats, suspect: Bools, precision: Precision
-    ) -> tuple[Floats, Bools, Floats]:
+    def _mend_rows(self, Z: Floats, suspect: Bools, precision: Precision) -> Mended:
         gaps, limits = np.isnan(Z), widened(self.reach, SURPRISE * self.errors)
         # Far values that bear each other out are no bad cells.
         own = precision.of(rows := np.flatnonzero(suspect.any(axis=1)))
@@ -145,22 +174,24 @@ class Mender:
             errors = np.where(unknown, 0, own.errors(guess[rows]))
             sizes = np.abs(errors) / self.errors
             # If the row's other cells are as hard to predict, the row is bad and not the cell.
-            usual[rows] = (_medians(sizes, np.isfinite(self.errors) & ~unknown) / 0.6745).clip(1)
+            usual[rows] = self._usual(sizes, ~unknown)
             # A spike spoils the other cells' predictions, so the largest errors go first.
             more = self._unusual(errors / usual[rows]) & (sizes > sizes.max(1, keepdims=True) / 2)
             if not (remaining and more.any()):
                 break
             suspect[rows] |= more
             rows = rows[more.any(axis=1)]
-        bad = suspect & outside((Z - guess) / (widening * usual), limits)
+        errors = (Z - guess) / (widening * usual)
+        bad = suspect & outside(errors, limits)
         own = precision.of(rows := np.flatnonzero((bad != suspect).any(axis=1)))
         guess[rows], widening[rows] = own.conditional(Z[rows], gaps[rows] | bad[rows])
         nearest = guess + (Z - guess).clip(*(widening * end for end in self.reach))
         doubts = np.where(gaps, widening * np.sqrt(self.ridge / precision.diagonal), 0)
-        return (
+        return Mended(
             np.where(bad, nearest, guess),
             bad,
             np.minimum(doubts, widening * np.ptp(self.reach, axis=0)),
+            np.where(bad, self._sizes(errors), 0),
         )
 
     def scattered(self, mended: Mended, gaps: Bools) -> Floats:
@@ -191,9 +222,15 @@ class Mender:
 
 def mend_with(mender: Mender | None, X: Floats) -> Mended:
     """A model that version 1 stored has no mender, and leaves the rows as they are."""
-    return (
-        mender.mend(X) if mender else Mended(X.copy(), np.zeros(X.shape, bool), np.zeros(X.shape))
-    )
+    zeros = np.zeros(X.shape)
+    return mender.mend(X) if mender else Mended(X.copy(), zeros > 0, zeros, zeros)
+
+
+def reported(mender: Mender | None, X: Floats) -> tuple[Floats, Bools]:
+    """The rows as a user gets them, and their bad cells. The table's own tails stay as they are."""
+    mended = mend_with(mender, X)
+    bad = mended.sizes > (mender.limit if mender else 0)
+    return np.where(bad | np.isnan(X), mended.rows, X), bad
 
 
 def over_gaps(mender: Mender | None, X: Floats, scores: Callable[[Floats], Floats]) -> Floats:

@@ -30,7 +30,7 @@ from driftmix.selection.columns import check_same_columns
 from driftmix.selection.contaminated import SingularCovarianceError
 from driftmix.selection.fitting import NAMES
 from driftmix.selection.headlong.blend import ALONE, MEMBERS
-from driftmix.selection.headlong.cells import mend_with
+from driftmix.selection.headlong.cells import reported
 from driftmix.selection.headlong.kernel_ridge import MOST
 from driftmix.selection.headlong.procedure import CRITERIA, WORTH_CHECKING, Fitted, Procedure
 from driftmix.selection.headlong.selected import SelectedModel, typicality_of, with_gaps
@@ -282,7 +282,7 @@ class HeadlongDA(SelectorMixin, Classifier):
     def mend(self, X: ArrayLike) -> tuple[Floats, Bools]:
         """New rows with their gaps and bad cells mended, and the mask of their bad cells."""
         rows = self._rows(X)
-        return mend_with(self._fitted.mender, rows)[:2]
+        return reported(self._fitted.mender, rows)
 
     @property
     def bad_cells_(self) -> Bools:

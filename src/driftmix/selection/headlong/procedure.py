@@ -284,7 +284,7 @@ class Procedure:
             batches=batches,
             bad=without_tails(homeless * single, drawn, codes, groups),
             wrong=wrong * single,
-            bad_cells=np.argwhere(mended.bad & single[:, None]),
+            bad_cells=np.argwhere((mended.sizes > mender.limit) & single[:, None]),
             search=whole.search,
             columns=whole.columns,
             frequency=frequency / max(len(splits), 1),

@@ -24,7 +24,7 @@ from driftmix.selection.fitting import (
     fit_model,
 )
 from driftmix.selection.headlong.bulk import outside
-from driftmix.selection.headlong.cells import Mender, mend_with, over_gaps
+from driftmix.selection.headlong.cells import Mender, mend_with, over_gaps, reported
 from driftmix.selection.headlong.gaps import GapModel
 from driftmix.selection.headlong.kernel_ridge import KernelModel
 from driftmix.selection.headlong.scaling import Scaling, class_means
@@ -173,4 +173,4 @@ class SelectedModel(Classifier):
 
     def mend(self, X: ArrayLike) -> tuple[Floats, Bools]:
         """The selected columns with their gaps and bad cells mended, and the bad cells."""
-        return mend_with(self._alone.mender, self._rows(X))[:2]
+        return reported(self._alone.mender, self._rows(X))
