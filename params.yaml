@@ -149,6 +149,7 @@ headlong_runs: # HeadlongDA against its peers
     wrong labels: [0.05]
   damage_tables: [Meats, Wine, WDBC, Tecator, Olive, Mayonnaise]
   damage_peers: [PLS-DA, RBF SVM]
+  unknown_class_tables: [Wine, Meats, Olive, Iris, Digits] # each class is left out in turn
 
 mixture_runs: # ContaminatedMixture against scikit-learn
   seed: 2030

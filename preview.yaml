@@ -28,3 +28,4 @@ headlong_runs:
   peers: [RBF SVM]
   damage_tables: [Iris]
   damage_peers: [RBF SVM]
+  unknown_class_tables: [Wine, Iris]

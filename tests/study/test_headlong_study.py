@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from driftmix import ContaminatedDesign, Split, make_folds
 from driftmix_study.pipeline.project import read_params
-from driftmix_study.selection.headlong import experiments, files
+from driftmix_study.selection.headlong import experiments, files, unknown_class
 from driftmix_study.selection.headlong.damage import (
     TO_CELLS,
     TO_ROWS,
@@ -49,6 +49,16 @@ def test_a_row_with_two_flags_is_found_but_not_told_apart():
     split = Split(None, rows % 2, None, None, {"planted": ("noisy rows", rows < 4)})
     shares = {"found": 0.75, "as_cell": 0.25, "as_row": 0.75, "as_label": 0, "told_apart": 0.5}
     assert diagnosis_measures(model, split) == shares | {"flagged": 0.1}
+
+
+@pytest.mark.parametrize("peer", unknown_class.PEERS.values())
+def test_a_peer_keeps_its_level_on_normal_classes_and_finds_a_far_one(peer):
+    y = np.arange(1800) % 3
+    X = np.random.default_rng(0).normal(size=(1800, 4)) + 8 * np.eye(4)[y]
+    train = (y < 2) & (np.arange(1800) < 900)
+    result = unknown_class.measures(peer(X[train], y[train], X[900:]), y[900:] == 2)
+    assert result["refused"] == pytest.approx(0.05, abs=0.03)
+    assert min(result["found"], result["auc"]) > 0.99
 
 
 def test_overlapping_folds_widen_the_interval():
@@ -106,6 +116,7 @@ def test_the_page_reports_made_up_confirmation_tables(project, monkeypatch):
     folds = run_cells("headlong_runs")["folds"]
     for name in ["5_headlong_simulation", "6_headlong_real_tables", "7_headlong_damage"]:
         run_cells(f"selection_figures/{name}")
+    run_cells("selection_figures/8_headlong_typicality")
     page = (project / "analysis/headlong.md").read_text(encoding="utf-8")
     confirmation, development = page.split("\n## ")[1:3]
     accuracy = folds.query("method == 'HeadlongDA' and data == 'Musk'")["accuracy"].mean()

@@ -23,6 +23,7 @@ from driftmix_study.selection.classifiers import (
 from driftmix_study.selection.headlong.damage import damaged_folds, diagnosis_measures
 from driftmix_study.selection.headlong.departures import draw_departure
 from driftmix_study.selection.headlong.files import Table
+from driftmix_study.selection.headlong.unknown_class import LEVEL, leave_classes_out
 from driftmix_study.selection.names import (
     BAYES_ALL,
     BAYES_RELEVANT,
@@ -70,12 +71,27 @@ def selection_measures(model: Any, split: Split) -> dict[str, Any]:
     return {"selected_only_accuracy": alone, "variables": model.selected_}
 
 
+def refusal_measures(model: HeadlongDA, split: Split) -> dict[str, Any]:
+    """The share of the test rows that `typicality` refuses. Without damage, also the bad rows."""
+    kind, new = split.fit_params.get("planted", [None])[0], split.X_test
+    if kind in ("bad cells", "wrong labels"):
+        return {}
+    refused = {"refused": np.mean(model.typicality(new) <= LEVEL)}
+    if kind:
+        return refused
+    return refused | {
+        "bad_training": np.mean(model.bad_cells_.any(axis=1) | model.contaminated_),
+        "bad_new": np.mean(model.mend(new)[1].any(axis=1) | (model.contamination_proba(new) > 0.5)),
+    }
+
+
 def table_measures(model: Any, split: Split) -> dict[str, Any]:
     """Also what HeadlongDA flags in its training rows."""
     if not isinstance(model, HeadlongDA):
         return {}
     capped = {"capped": float(model.reached_max_features_)}
-    return selection_measures(model, split) | diagnosis_measures(model, split) | capped
+    flags = diagnosis_measures(model, split) | refusal_measures(model, split)
+    return selection_measures(model, split) | flags | capped
 
 
 def simulation_measures(model: Any, split: Split) -> dict[str, Any]:
@@ -102,6 +118,7 @@ class HeadlongExperiments:
     damage: dict[str, list[float]]
     damage_tables: list[str]
     damage_peers: list[str]
+    unknown_class_tables: list[str]
 
     @property
     def table_names(self) -> list[str]:
@@ -180,6 +197,11 @@ class HeadlongExperiments:
         runs = self._cross_validate(self.damage_peers, data, **running).drop(columns="variables")
         runs[["data", "kind", "share"]] = pd.DataFrame(runs["data"].map(levels).tolist())
         return runs
+
+    def unknown_classes(self, tables: Tables) -> pd.DataFrame:
+        """`typicality` and its peers, with each class left out in turn."""
+        chosen = {name: tables[name] for name in self.unknown_class_tables if name in tables}
+        return leave_classes_out(chosen, self.seed)
 
 
 def _arrays(tables: Tables) -> dict[str, Table]:

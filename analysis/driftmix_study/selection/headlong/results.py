@@ -106,3 +106,16 @@ class RealResults:
     def clean_flags(self) -> pd.DataFrame:
         """The shares of the training rows that HeadlongDA flags where nothing was planted."""
         return self.ours.groupby("data", sort=False)[[*FLAGS, "worst_class", "flagged"]].mean()
+
+    def false_alarms(self) -> pd.DataFrame:
+        """The shares of each development table's rows that are called bad, or are refused.
+
+        The test rows are refused under each kind of damage that leaves their values sound.
+        """
+        clean = self.ours.groupby("data")[["bad_training", "bad_new", "refused"]].mean()
+        ours = self.damaged[self.damaged["method"] == HEADLONG].reindex(
+            columns=["data", "kind", "share", "refused"]
+        )
+        damage = ours["share"].map("{:.0%} ".format) + ours["kind"]
+        damaged = ours.assign(damage=damage).pivot_table("refused", "data", "damage", sort=False)
+        return clean.join(damaged).loc[self.development]
