@@ -171,7 +171,7 @@ def test_a_row_of_no_known_class_is_marked(samples, fitted, kind, capsys):
     p = lines["typicality"].astype(float)
     assert p[:-1].tolist() == pytest.approx(model.typicality(X), abs=1e-5)
     assert lines["suspect"].str.contains("unlike any class").equals(p <= 0.05)
-    assert p[120] < 0.01 and f"smallest p is {p[120]:.2g}" in capsys.readouterr().err
+    assert p[120] < 0.01 and f"smallest p is about {p[120]:.2g}" in capsys.readouterr().err
 
 
 def test_too_few_rows_for_the_mark_are_told(samples):

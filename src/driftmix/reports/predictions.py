@@ -62,8 +62,9 @@ def typicality_note(model: Any) -> str:
     """How often the mark is wrong, and whether it can be given at all."""
     if (known := _known_rows(model)) is None:
         return f"This model gives no typicality, so no row is marked {UNLIKE!r}."
-    ranks = len(known.calibration.held_out) + 1
-    smallest = f"With {ranks - 1:,} rows to compare with, the smallest p is {1 / ranks:.2g}"
+    # Setting the bad rows aside takes time, and among many rows it hardly changes the smallest p.
+    ranks = len(known.rows if len(known.rows) > 200 else known.calibration.held_out) + 1
+    smallest = f"With {ranks - 1:,} rows to compare with, the smallest p is about {1 / ranks:.2g}"
     if 1 / ranks > LEVEL:
         return (
             f"{smallest}, so no row can ever be marked {UNLIKE!r}: that takes a typicality of at "
