@@ -14,12 +14,14 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from driftmix import DriftMixture, DriftMonitor, prequential, score_events
 from driftmix.streams.monitor import limits
-from driftmix.streams.monitor.blocks import (
+from driftmix.streams.monitor.blocks import add_block, empty_blocks, ranked
+from driftmix.streams.monitor.contrasts import (
+    BEND,
     CORRELATION,
-    add_block,
+    LEVEL,
+    SPREAD,
     compare,
     compare_one,
-    empty_blocks,
 )
 from driftmix.streams.monitor.seasons import fit_seasons
 
@@ -48,59 +50,56 @@ def test_scikit_learn(estimator, check):
     check(estimator)
 
 
-def plain_clipping(values):
-    """Each value clipped around the median of three, and the clipped steps between those."""
-    values, usual, moves, out = np.r_[0, 0, values - values[0]], 0, 0, [(0, 0)]
-    for t in range(2, len(values)):
-        if size := abs(values[t] - values[t - 1]):
-            moves += 1
-            usual += (min(size, 5 * usual or size) - usual) / moves
-        median = np.median(values[t - 2 : t + 1])
-        value = np.clip(values[t], median - 5 * usual, median + 5 * usual)
-        out.append((value, np.clip(value - out[-1][0], -5 * usual, 5 * usual)))
-    return np.array(out[1:]).T
-
-
 @given(seeds)
 def test_the_contrasts(seed):
-    X, blocks = np.random.default_rng(seed).standard_t(2, size=(112, 2)), empty_blocks(2)
-    for block, rows in enumerate(np.split(X, 7)):
-        add_block(blocks, block, rows, np.full(2, 0.5 * (block > 4)), np.empty((2, 16)))
-    compare(blocks, (1, 5, 5, 7), np.empty((3, 13)), found := np.empty(9))
-    alone = [compare_one(blocks, (1, 5, 5, 7), k, np.empty((3, 13)), np.empty(9)) for k in range(9)]
-    assert_allclose(alone, found)
-    values, steps = np.transpose([plain_clipping(column) for column in X.T], (1, 2, 0))
-    old, new = slice(16, 80), slice(80, 112)
-    was, now = (steps[old] ** 2).mean(axis=0), (steps[new] ** 2).mean(axis=0)
-    extra = (blocks.typical[0] / 32) ** 2
-    error, move = (
-        np.sqrt((was / 64 + now / 32 + extra) / 2),
-        values[new].mean(0) - values[old].mean(0),
+    X, blocks = np.random.default_rng(seed).random((176, 2)), empty_blocks(2)
+    for block, rows in enumerate(np.split(X, 11)):
+        add_block(blocks, block, rows, np.full(2, 0.5 * (block > 8)))
+    stretches, work = (5, 9, 9, 11), np.empty((4, 15))
+    compare(blocks, stretches, work, found := np.empty(11))
+    assert_allclose(
+        [compare_one(blocks, stretches, k, work, np.empty(11)) for k in range(11)], found
     )
-    floor, n = (steps[16:] ** 2).mean(axis=0) * 2 / 32, 1 / 64 + 1 / 32
+    steps, old, new = np.diff(X, axis=0, prepend=0), slice(80, 144), slice(144, 176)
+    was, now = (steps[old] ** 2).mean(axis=0), (steps[new] ** 2).mean(axis=0)
+    move = X[new].mean(axis=0) - X[old].mean(axis=0)
+    error = np.sqrt((was / 64 + now / 32 + (np.minimum(blocks.typical, abs(move)) / 32) ** 2) / 2)
+    climb = X[112:144].mean(axis=0) - X[80:112].mean(axis=0)
+    bend = (move - 1.5 * climb) / error / 2  # the line's error doubles that of the move
+    floor, n = (steps[80:] ** 2).mean(axis=0) * 2 / 32, 1 / 64 + 1 / 32
     spread = np.log((now + floor) / (was + floor)) / np.sqrt(3 * n)
     z = [
         np.arctanh(0.99 * s.prod(1).sum() / np.linalg.norm(s, axis=0).prod())
         for s in (steps[old], steps[new])
     ]
     correlation = (z[1] - z[0]) / np.sqrt(1.5 * n)
-    assert_allclose(found, [*move / error, *spread, 0, 0, *(move - 0.5) / error, correlation])
+    expected = [*move / error, *(move - 0.5) / error, *bend, *spread, 0, 0, correlation]
+    assert_allclose(found, expected)
+
+
+@given(seeds, st.integers(0, 30))
+def test_a_rank_is_that_of_the_sorted_values(seed, rank):
+    values = np.random.default_rng(seed).integers(1, 20, 40).astype(float)
+    values[::9] = np.nan
+    assert ranked(values, rank) == np.sort(values[~np.isnan(values)])[-1 - rank]
 
 
 def test_independent_rows_have_contrasts_of_unit_variance():
-    X = np.random.default_rng(0).normal(size=(20_000, 6))
-    state = DriftMonitor().fit(X)._watch.state
-    variances = state.limits.squares[3] / np.maximum(state.limits.weights[3], 1)
-    for signals in [slice(0, 6), slice(6, 12), slice(CORRELATION * 6, None)]:
-        assert variances[signals].mean() == pytest.approx(1, abs=0.15)
+    spans = (
+        DriftMonitor()
+        .fit(np.random.default_rng(0).normal(size=(20_000, 6)))
+        ._watch.state.limits.spans
+    )
+    for group in LEVEL, BEND, SPREAD, CORRELATION:
+        assert np.nanmean(spans[3, 6 * group : 6 * group + 6]) == pytest.approx(1, abs=0.2)
 
 
-def test_the_limit_is_students_quantile_of_the_learned_variance():
-    own, deviates = limits.empty_limits(1), np.full(len(limits.SCALES), 4.5)
-    own.weights[:], own.squares[:] = 400, 9 * 400
-    for _ in range(2):
-        limits.renew(own, deviates, 0)
-    assert_allclose(own.in_force[3:], 3 * stats.t.isf(stats.norm.sf(4.5), 450), rtol=0.02)
+def test_the_limit_is_students_quantile_of_the_usual_variance():
+    own = limits.empty_limits(1, 1e-5)
+    own.deviates[:], own.spans[:] = 4.5, 9
+    own.spans[:, :, 50:53] = 1e9  # one incident
+    limits.renew(own, 10_000)
+    assert_allclose(own.in_force[5:], 3 * stats.t.isf(stats.norm.sf(4.5), 150), rtol=0.03)
     for freedom in [8, 20, 100]:
         exact = stats.t.isf(stats.norm.sf(4.5), freedom)
         assert limits.student(4.5, freedom) == pytest.approx(exact, rel=0.05)
@@ -161,13 +160,13 @@ CHANGES = {
 @pytest.mark.parametrize("name", CHANGES)
 def test_one_change_gives_one_event_that_describes_it(name):
     (phi, change, what, size), found = CHANGES[name], []
-    for rng in map(np.random.default_rng, range(10)):
+    for rng in map(np.random.default_rng, range(40)):
         X = ar(rng, 5000, phi)
         X[3000:, 1] = change(X[3000:], rng)
         found.append(DriftMonitor().fit(pd.DataFrame(X, columns=list("abcd"))).events_)
     events = pd.concat(found)
     right = events[events["row"].between(3000, 3300) & (events["what"] == what)]
-    assert len(right) >= 9 and len(events) <= 11
+    assert len(right) >= 36 and len(events) <= 44
     assert all("b" in own for own in right["variables"])
     assert right["size"].median() == pytest.approx(size, rel=0.25)
     assert right["start"].median() == pytest.approx(3000, abs=16)
@@ -312,3 +311,50 @@ def test_wrong_labels_in_runs_are_seldom_taken_for_a_new_rule():
     X, run = rng.normal(size=(5 * N, 4)), np.cumsum(rng.random(5 * N) < 0.1)
     y = (X[:, 0] > 0) ^ (rng.random(5 * N) < 0.1)[run]
     assert len(DriftMixture(random_state=0).fit(X, y).events_) <= 12
+
+
+def noise(rows):
+    return np.random.default_rng(0).normal(size=(rows, 3))
+
+
+def found_in(X, first, last=np.inf):
+    events = DriftMonitor().fit(X).events_
+    return events[events["row"].between(first, last) & events["variables"].map({0}.intersection)]
+
+
+@pytest.mark.filterwarnings("ignore:Codes for")
+@pytest.mark.parametrize(("wild", "rows"), [(-9999, 2), (9.9e37, 3), (-512.7, 10), (7e5, 30)])
+def test_wild_readings_neither_hide_a_later_step_nor_change_its_size(wild, rows):
+    X = noise(6000)
+    X[3000:, 0] += 3
+    X[1500 : 1500 + rows, 0] = X[2800 : 2800 + rows, 0] = wild
+    assert found_in(X, 3000, 3300)["size"].tolist() == [pytest.approx(3, abs=0.8)]
+
+
+def test_a_sensor_that_dies_after_three_outages_is_reported_and_unwatched():
+    X = noise(12_000)
+    X[1500:1600, 0] = X[2700:2800, 0] = X[4400:4500, 0] = X[9000:, 0] = np.nan
+    assert found_in(X, 9000)["what"].tolist() == ["missing"]
+    (lapse,) = DriftMonitor().fit(X).unwatched_.itertuples()
+    assert (lapse.variable, lapse.last_row) == (0, 11_999) and 9000 <= lapse.first_row < 9520
+
+
+@pytest.mark.parametrize("every", [6, 10, 30])
+def test_a_step_in_a_slower_sensor_is_reported(every):
+    X = noise(24_000)
+    X[20_000:, 0] += 5
+    X[np.arange(len(X)) % every > 0, 0] = np.nan
+    assert len(found_in(X, 20_000, 21_500)) == 1
+
+
+def test_a_turning_trend_and_a_step_in_a_short_file_are_reported():
+    assert len(found_in(noise(6000) + 0.01 * abs(np.arange(6000) - 3000)[:, None], 3000, 4500))
+    assert len(found_in(noise(400) + 10 * (np.arange(400) >= 200)[:, None], 200, 260)) == 1
+
+
+def test_steady_dropouts_and_long_cycles_are_no_changes():
+    dropped = np.random.default_rng(1).random((50_000, 3)) < 0.05
+    assert len(DriftMonitor().fit(np.where(dropped, 0, 100 + noise(50_000))).events_) <= 2
+    assert (
+        len(found_in(noise(60_000) + 5 * (np.arange(60_000)[:, None] % 2880 < 1200), 14_400)) <= 2
+    )

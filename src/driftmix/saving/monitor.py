@@ -18,39 +18,86 @@ from driftmix.saving.values import (
 )
 from driftmix.streams.events import MAX_EVENTS
 from driftmix.streams.monitor.alerts import Alarm
-from driftmix.streams.monitor.blocks import BLOCK, HISTORY
+from driftmix.streams.monitor.blocks import BLOCK, HISTORY, LASTING
 from driftmix.streams.monitor.clock import NO_TIME, Clock
 from driftmix.streams.monitor.estimator import DriftMonitor
+from driftmix.streams.monitor.lapses import REASONS
+from driftmix.streams.monitor.limits import SCALES
 from driftmix.streams.monitor.loop import NONE
-from driftmix.streams.monitor.watch import FIRST_SEASONS, LONGEST_FORECAST, Change, Watch
+from driftmix.streams.monitor.watch import (
+    FIRST_SEASONS,
+    LONGEST_FORECAST,
+    MAX_LAPSES,
+    Change,
+    Unwatched,
+    Watch,
+)
 
-_BLOCKS = "sums origin latest typical"
+_VALUES = "sums latest anchor typical moves doubted"
+_COUNTS = "n_moves doubted_rows n_doubted"
+_LIMITS = "spans variances in_force"
 
 
 def describe_watch(watch: Watch) -> Stored:
     return {
-        **pick(watch, "first_row n_rows seasons"),
+        **pick(watch, "first_row n_rows seasons edges lapsed_at"),
         "unfinished": watch.unfinished[: watch.n_rows % BLOCK],
-        "blocks": pick(watch.state.blocks, _BLOCKS),
-        "limits": watch.state.limits._asdict(),
+        "blocks": pick(watch.state.blocks, f"{_VALUES} {_COUNTS}"),
+        "limits": pick(watch.state.limits, _LIMITS),
         "signals": watch.state.signals._asdict(),
+        "lapses": watch.state.lapses,
+        "past_lapses": [tuple(lapse) for lapse in watch.past_lapses],
     }
 
 
 def restore_watch(watch: Watch, stored: Stored) -> None:
+    d = len(watch.state.lapses)
     watch.first_row, watch.n_rows = indices(stored["first_row"]), indices(stored["n_rows"])
     now, held = divmod(watch.n_rows, BLOCK)
     bounds = {"low": -LARGEST_VALUE, "high": LARGEST_VALUE}
     fill(watch.unfinished[:held], stored["unfinished"], gaps=True, **bounds)
     ahead = indices(len(stored["seasons"]), low=1, below=LONGEST_FORECAST + 1)
     require(now + ahead >= FIRST_SEASONS, "seasons up to their next fit")
-    watch.seasons = numbers(stored["seasons"], ahead, watch.unfinished.shape[1], gaps=True)
+    watch.seasons = numbers(stored["seasons"], ahead, d, gaps=True)
+    if "origin" in stored["blocks"]:
+        return _watch_from_version_2(watch, stored)
     blocks, limits, signals = watch.state[:3]
-    fill_fields(blocks, stored["blocks"], _BLOCKS, gaps=True)
-    fill_fields(limits, stored["limits"], gaps=True, low=-np.inf, high=np.inf)
-    fill_fields(signals, stored["signals"], low=-HISTORY, high=now + HISTORY)
+    fill_fields(blocks, stored["blocks"], _VALUES, gaps=True)
+    fill_fields(blocks, stored["blocks"], _COUNTS, low=0, high=watch.n_rows)
+    doubted_for = BLOCK * now - blocks.doubted_rows[:, 0]
+    require((blocks.n_doubted <= np.minimum(doubted_for, LASTING - 1)).all(), "few doubted values")
+    fill_fields(limits, stored["limits"], _LIMITS, gaps=True, low=0, high=np.inf)
+    fill_fields(signals, stored["signals"], "since suspected brief_states", low=NONE, high=now + 2)
+    scales = {"low": 1 - len(SCALES), "high": len(SCALES) - 1}
+    fill_fields(signals, stored["signals"], "seen_at last_seen_at", **scales)
     recent = (signals.suspected > max(now - HISTORY, 0)) & (signals.suspected < now)
     require((recent | (signals.suspected == NONE)).all(), "suspicions about recent blocks")
+    fill(watch.edges, stored["edges"], low=-now, high=now)
+    fill(watch.lapsed_at, stored["lapsed_at"], low=0, high=now)
+    fill(watch.state.lapses, stored["lapses"], low=0, high=len(REASONS) - 1)
+    watch.past_lapses = [
+        Unwatched(indices(j, below=d), indices(first), indices(last), str(reason))
+        for j, first, last, reason in stored["past_lapses"][:MAX_LAPSES]
+    ]
+
+
+def _watch_from_version_2(watch: Watch, stored: Stored) -> None:
+    """Its sums were about each variable's first value. The limits are learned again from them."""
+    blocks, _, signals = watch.state[:3]
+    d, n_pairs = len(blocks.latest), len(blocks.pairs)
+    old = stored["blocks"]
+    origin = numbers(old["origin"], d, gaps=True)
+    sums = numbers(old["sums"], HISTORY, 6 * d + n_pairs, gaps=True)
+    count, total, squares, steps, moves, season, products = np.hsplit(sums, d * np.arange(1, 7))
+    squares = np.maximum(squares - total**2 / np.maximum(count, 1), 0)
+    total = total + count * np.nan_to_num(origin)
+    blocks.sums[:] = np.hstack([count, count, total, steps, moves, season, squares, products])
+    blocks.latest[:] = blocks.anchor[:] = origin + numbers(old["latest"], 3, d)[0]
+    blocks.typical[:] = numbers(old["typical"], 2, d, low=0)[0]
+    watch.relearn()
+    since = indices(stored["signals"]["since"], 4 * d + n_pairs, below=watch.n_rows // BLOCK + 3)
+    level, spread, missing, adjusted, correlation = np.split(since, d * np.arange(1, 5))
+    signals.since[:] = np.concatenate([level, adjusted, level, spread, missing, correlation])
 
 
 def _describe_clock(clock: Clock) -> Stored:

@@ -1,13 +1,14 @@
-"""Finding a variable's cycles, so that a step shows although it is no larger than they are."""
+"""Finding a variable's cycles: waves that would hide a step, and edges that would pass for one."""
 
 import numpy as np
 from scipy.fft import rfft
 
-from driftmix.core.arrays import Floats
+from driftmix.core.arrays import Floats, Ints
 
 WAVES, MIN_CYCLES = 3, 3  # the most sine waves in a variable, and how often each must have come
 PROMINENCE = 40.0  # a peak's power over its neighbours' median, which noise all but never reaches
 PADDING = 8  # frequencies tried for each one that the blocks resolve
+EDGES = 32  # the changes that each signal remembers
 _NEIGHBOURS = PADDING * np.array([-6, -5, -4, -3, -2, 2, 3, 4, 5, 6])
 
 
@@ -37,3 +38,19 @@ def fit_seasons(totals: Floats, counts: Floats, ahead: int) -> Floats:
         waves[:, searched] += (amplitude * wave).real
         found[searched] = True
     return np.where(found, waves, np.nan)
+
+
+def recurs(edges: Ints) -> bool:
+    """Whether the last change came one and two cycles ago too, and was undone alike each time.
+
+    `edges` holds the block of each change, with its sign, or 0. A cycle may have any length.
+    """
+    signed = edges * np.sign(edges[-1])
+    same, opposite = signed[signed > 0], -signed[signed < 0]
+    if not len(opposite):  # a staircase never comes back
+        return False
+    cycles = same[-1] - same[:-1, None]
+    slack = 2 + cycles / 100
+    twice = (np.abs(same[-1] - 2 * cycles - same[:-1]) <= slack).any(axis=1)
+    undone = (np.abs(opposite[-1] - cycles - opposite[:-1]) <= slack).any(axis=1)
+    return bool((twice & undone & (cycles[:, 0] > same[-1] - opposite[-1])).any())
