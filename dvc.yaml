@@ -69,6 +69,8 @@ stages:
       - src/driftmix/core
       - src/driftmix/comparison
       - src/driftmix/streams
+      - src/driftmix/monitor
+      - src/driftmix/driftmixture
       - analysis/driftmix_study/pipeline
       - analysis/driftmix_study/streams
     outs:
@@ -86,6 +88,8 @@ stages:
       - src/driftmix/core
       - src/driftmix/comparison
       - src/driftmix/streams
+      - src/driftmix/monitor
+      - src/driftmix/driftmixture
       - analysis/driftmix_study/pipeline
       - analysis/driftmix_study/streams
     outs:
@@ -150,6 +154,7 @@ stages:
       - src/driftmix/core
       - src/driftmix/comparison
       - src/driftmix/selection
+      - src/driftmix/headlong
       - analysis/driftmix_study/pipeline
       - analysis/driftmix_study/selection
     outs:

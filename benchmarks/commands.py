@@ -11,7 +11,7 @@ import pandas as pd
 from driftmix import make_changing_stream
 
 BASELINE = "import matplotlib.figure, numba, pandas, sklearn; pandas.read_csv('t.csv')"
-MAIN = "from driftmix.cli import main; main()"
+MAIN = "from driftmix.app.cli import main; main()"
 COMMANDS = ["stream", "monitor", "select", "predict t_stream/model.driftmix --out new.csv"]
 
 

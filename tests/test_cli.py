@@ -7,7 +7,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from driftmix import load, make_changing_stream
-from driftmix.cli import main
+from driftmix.app.cli import main
 from driftmix.core.sources import PACKAGE
 
 NAMES, LABELS = ["<b>", r"50%_$x\y$", "=A1", "_d", "e"], np.array(["=SUM(A1)", "<i>"])

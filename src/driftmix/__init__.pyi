@@ -1,4 +1,7 @@
 # In a stub, `X as X` marks a name as public.
+from .app.tables.reading import TableWarning as TableWarning
+from .app.tables.reading import read_chunks as read_chunks
+from .app.tables.reading import read_table as read_table
 from .comparison.ranking import paired_tests as paired_tests
 from .comparison.ranking import rank_test as rank_test
 from .comparison.result import Comparison as Comparison
@@ -10,12 +13,15 @@ from .comparison.tables import compare_tables as compare_tables
 from .comparison.tables import make_folds as make_folds
 from .drawing.scores import plot_critical_difference as plot_critical_difference
 from .drawing.style import Style as Style
+from .driftmixture.estimator import DriftMixture as DriftMixture
+from .headlong.estimator import HeadlongDA as HeadlongDA
+from .monitor.estimator import DriftMonitor as DriftMonitor
+from .monitor.scoring import score_events as score_events
 from .saving.archive import load as load
 from .saving.archive import save as save
 from .selection.clustering import ContaminatedMixture as ContaminatedMixture
 from .selection.contaminated import ContaminatedDA as ContaminatedDA
 from .selection.generators import ContaminatedDesign as ContaminatedDesign
-from .selection.headlong.estimator import HeadlongDA as HeadlongDA
 from .selection.holdout import HoldoutAccuracy as HoldoutAccuracy
 from .selection.search import headlong_search as headlong_search
 from .selection.search import rank_variables as rank_variables
@@ -30,7 +36,6 @@ from .streams.detectors import ECDD as ECDD
 from .streams.detectors import EDDM as EDDM
 from .streams.detectors import Detector as Detector
 from .streams.detectors import Timer as Timer
-from .streams.driftmixture.estimator import DriftMixture as DriftMixture
 from .streams.dynse import Dynse as Dynse
 from .streams.evaluation import PrequentialResult as PrequentialResult
 from .streams.evaluation import prequential as prequential
@@ -38,8 +43,6 @@ from .streams.generators import Stream as Stream
 from .streams.generators import make_stream as make_stream
 from .streams.gmmvrd import GMMVRD as GMMVRD
 from .streams.igmmcd import IGMMCD as IGMMCD
-from .streams.monitor.estimator import DriftMonitor as DriftMonitor
-from .streams.monitor.scoring import score_events as score_events
 from .streams.ogmmfvrd import OGMMFVRD as OGMMFVRD
 from .streams.plots import plot_accuracy_over_time as plot_accuracy_over_time
 from .streams.plots import plot_classes as plot_classes
@@ -47,6 +50,3 @@ from .streams.plots import plot_gaussians as plot_gaussians
 from .streams.stress import make_stress_stream as make_stress_stream
 from .streams.stress import spoil as spoil
 from .streams.wrappers import as_stream_classifier as as_stream_classifier
-from .tables.reading import TableWarning as TableWarning
-from .tables.reading import read_chunks as read_chunks
-from .tables.reading import read_table as read_table

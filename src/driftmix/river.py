@@ -18,8 +18,8 @@ from driftmix.core.validation import (
     fitted_names,
     remember_types,
 )
+from driftmix.driftmixture.estimator import DriftMixture
 from driftmix.streams.base import StreamClassifier, draw_seed
-from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.kernels.rows import UNLABELLED
 
 EARLY_ROWS = 1000

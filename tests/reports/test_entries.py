@@ -1,6 +1,6 @@
 import pytest
 
-from driftmix.reports.entries import parse_methods
+from driftmix.app.reports.entries import parse_methods
 from driftmix_study.custom.files import parse_files
 
 NB = "sklearn.naive_bayes.GaussianNB"

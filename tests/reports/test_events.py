@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from driftmix.reports.event_sections import add_findings
-from driftmix.reports.events import Findings, described, magnitude, source_columns
-from driftmix.reports.report import Report
-from driftmix.reports.routine import Routine
-from driftmix.reports.stream import label_delays, mean_and_margin
-from driftmix.tables.reading import read_with_notes
+from driftmix.app.reports.event_sections import add_findings
+from driftmix.app.reports.events import Findings, described, magnitude, source_columns
+from driftmix.app.reports.report import Report
+from driftmix.app.reports.routine import Routine
+from driftmix.app.reports.stream import label_delays, mean_and_margin
+from driftmix.app.tables.reading import read_with_notes
 
 
 def read(tmp_path, labelled="none", **columns):

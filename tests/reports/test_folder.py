@@ -1,6 +1,6 @@
 import pytest
 
-from driftmix.reports.folder import ReportFolder
+from driftmix.app.reports.folder import ReportFolder
 
 
 def contents(folder):

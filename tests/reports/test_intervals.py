@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import binomtest, norm
 from sklearn.metrics import recall_score, roc_auc_score
 
-from driftmix.reports.intervals import auc, by_class, calibration, share
+from driftmix.app.reports.intervals import auc, by_class, calibration, share
 
 
 def test_the_measures_are_scikit_learns_and_true_probabilities_are_calibrated():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from driftmix.reports.pace import DAY, HOUR, Ticks, lapses
+from driftmix.app.reports.pace import DAY, HOUR, Ticks, lapses
 
 MONDAY = pd.Timestamp("2024-01-01").timestamp()
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from driftmix import GMMVRD, ContaminatedDA, DriftMonitor, HeadlongDA, load, save
-from driftmix.cli import main
-from driftmix.reports.predictions import predict_unlabelled, typicality_note
-from driftmix.tables.reading import read_with_notes
+from driftmix.app.cli import main
+from driftmix.app.reports.predictions import predict_unlabelled, typicality_note
+from driftmix.app.tables.reading import read_with_notes
 
 VERSION_1 = Path(__file__).parents[1] / "saving/version_1"
 

@@ -4,8 +4,8 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
-from driftmix.reports.replicates import find_groups
-from driftmix.tables.reading import Table
+from driftmix.app.reports.replicates import find_groups
+from driftmix.app.tables.reading import Table
 
 
 def groups_of(X, y):

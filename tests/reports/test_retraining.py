@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from driftmix import make_stream
-from driftmix.reports.retraining import retraining_verdict
-from driftmix.reports.stream import example
+from driftmix.app.reports.retraining import retraining_verdict
+from driftmix.app.reports.stream import example
 
 ROWS = np.arange(1800)
 NOISE = np.random.default_rng(0).normal(size=(len(ROWS), 3))

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from driftmix import DriftMonitor, load, save
-from driftmix.cli import main
-from driftmix.reports.report import Report
-from driftmix.reports.roles import device_column
-from driftmix.reports.routine import Routine
-from driftmix.reports.stream import example
-from driftmix.tables.reading import read_with_notes
+from driftmix.app.cli import main
+from driftmix.app.reports.report import Report
+from driftmix.app.reports.roles import device_column
+from driftmix.app.reports.routine import Routine
+from driftmix.app.reports.stream import example
+from driftmix.app.tables.reading import read_with_notes
 
 HOW = {"target": None, "example": replace(example(), y=None)}
 
@@ -132,7 +132,7 @@ def test_an_outage_outranks_its_end(value):
 
 
 def test_findings_carry_the_frames_times_for_any_chunking_and_after_loading(monkeypatch):
-    monkeypatch.setattr("driftmix.streams.monitor.clock.KEPT", 400)
+    monkeypatch.setattr("driftmix.monitor.clock.KEPT", 400)
     X = readings(4000).set_index("time").tz_localize("Europe/Paris")
     X.iloc[1000:] += 6
     whole, chunked = DriftMonitor().fit(X), DriftMonitor()

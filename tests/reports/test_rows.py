@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from driftmix.reports.replicates import find_groups
-from driftmix.reports.rows import in_time_order
-from driftmix.tables.reading import read_with_notes
+from driftmix.app.reports.replicates import find_groups
+from driftmix.app.reports.rows import in_time_order
+from driftmix.app.tables.reading import read_with_notes
 
 RNG = np.random.default_rng(0)
 HOURS = pd.date_range("2025-03-01", periods=600, freq="h")

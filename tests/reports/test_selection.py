@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 
 from driftmix import HeadlongDA, compare_tables
-from driftmix.reports import selection
-from driftmix.reports.held_out import HeldOut
-from driftmix.reports.replicates import find_groups
-from driftmix.reports.spectra import band_stability, band_verdict, spectral_axis
-from driftmix.reports.suspects import Suspects
-from driftmix.reports.variables import discriminant_scores, effects, selection_verdict
-from driftmix.tables.reading import Table
+from driftmix.app.reports import selection
+from driftmix.app.reports.held_out import HeldOut
+from driftmix.app.reports.replicates import find_groups
+from driftmix.app.reports.spectra import band_stability, band_verdict, spectral_axis
+from driftmix.app.reports.suspects import Suspects
+from driftmix.app.reports.variables import discriminant_scores, effects, selection_verdict
+from driftmix.app.tables.reading import Table
 from tests.conftest import run_cells
 
 

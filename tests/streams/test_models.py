@@ -23,8 +23,8 @@ from driftmix import (
     make_stream,
     prequential,
 )
+from driftmix.app.reports.stream import stream_classifiers
 from driftmix.core.parameters import seeded
-from driftmix.reports.stream import stream_classifiers
 
 MODELS = [seeded(kind(), 0) for kind in stream_classifiers().values()]
 LEARNERS = [model for model in MODELS if not get_tags(model).classifier_tags.poor_score]

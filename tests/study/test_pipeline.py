@@ -58,7 +58,10 @@ def files_imported_by(*modules):
 def files_of(stage):
     modules = imported_by("\n".join(map(code_of, notebooks_of(stage))))
     if "stream_methods" in STAGES[stage].get("params", []):  # these are looked up by name
-        classes = ", ".join(entry["class"] for entry in read_params("stream_methods").values())
+        entries = read_params("stream_methods")
+        if stage.startswith("stream_"):  # the replications run no model of ours
+            del entries["DriftMixture"]
+        classes = ", ".join(entry["class"] for entry in entries.values())
         modules |= imported_by(f"from driftmix import {classes}")
     return files_imported_by(*modules)
 
@@ -119,8 +122,14 @@ def test_a_cache_hashes_all_that_a_kernel_or_a_run_imports():
 @pytest.mark.parametrize(
     ("module", "unrelated"),
     [
-        ("driftmix.streams.kernels.gmmvrd", {"selection", "reports", "tables", "driftmix_study"}),
-        ("driftmix.selection.kernels.ecm", {"streams", "reports", "tables", "driftmix_study"}),
+        (
+            "driftmix.streams.kernels.gmmvrd",
+            {"selection", "monitor", "driftmixture", "reports", "tables", "driftmix_study"},
+        ),
+        (
+            "driftmix.selection.kernels.ecm",
+            {"streams", "headlong", "reports", "tables", "driftmix_study"},
+        ),
         ("driftmix_study.streams.replication.protocol", {"selection", "reports", "claims.py"}),
         ("driftmix_study.selection.headlong.experiments", {"streams", "reports", "results.py"}),
     ],

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from driftmix import DriftMixture, read_chunks, read_table, save
-from driftmix.cli import main
-from driftmix.tables import blocks
-from driftmix.tables.reading import read_with_notes
+from driftmix.app.cli import main
+from driftmix.app.tables import blocks
+from driftmix.app.tables.reading import read_with_notes
 
-pytestmark = pytest.mark.filterwarnings("ignore::driftmix.tables.reading.TableWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::driftmix.app.tables.reading.TableWarning")
 RNG = np.random.default_rng(0)
 CLEAN = pd.DataFrame(RNG.normal(size=(200, 2)).round(2), columns=["a", "b"])
 CLEAN["y"] = RNG.integers(2, size=200)
@@ -60,7 +60,7 @@ def test_a_later_file_of_one_row_gets_the_codes(saved):
 @pytest.mark.parametrize("code", [-999, -200])
 def test_a_code_past_the_surveyed_rows_is_found_in_chunks_too(saved, monkeypatch, code):
     monkeypatch.setattr(blocks, "GROUP_CELLS", 120)
-    monkeypatch.setattr("driftmix.tables.survey.MAX_KEPT_LEVELS", 10)
+    monkeypatch.setattr("driftmix.app.tables.survey.MAX_KEPT_LEVELS", 10)
     path = saved(coded(code, CLEAN.index.isin([100, 150, 151])))
     whole = read_table(path)[0]
     assert whole["b"].isna().sum() == 3

@@ -54,7 +54,7 @@ def test_chunks_are_read_as_the_whole_file_is(saved, monkeypatch, late, held):
     rows = "1.5,red,0,\n0.5,blue,1,\n" * 50
     path = saved(f"a,c,y,rare\n{rows}{late}\n{rows}Total,,100,7\n")
     X, y = read_table(path, "y")
-    monkeypatch.setattr("driftmix.tables.blocks.GROUP_CELLS", held)
+    monkeypatch.setattr("driftmix.app.tables.blocks.GROUP_CELLS", held)
     chunks = list(read_chunks(path, "y", chunk_size=30))
     assert_frame_equal(pd.concat(part for part, _ in chunks), X)
     assert_series_equal(pd.concat(labels for _, labels in chunks), y)

@@ -121,6 +121,6 @@ def test_small_files_that_stand_for_huge_tables_are_refused(saved, monkeypatch):
         read_table(saved(head + "@data\n" + "{1 1}\n" * 6000, "t.arff"))
     with pytest.raises(ValueError, match="unpacks to over 100 times"):
         read_table(saved(gzip.compress(b"1,a\n" * 6_000_000, 4), "t.csv.gz"))
-    monkeypatch.setattr("driftmix.tables.reading.MAX_CELLS", 100)
+    monkeypatch.setattr("driftmix.app.tables.reading.MAX_CELLS", 100)
     with pytest.raises(ValueError, match="a variable for each category"):
         read_table(saved("c,y\n" + "p,a\nq,b\nr,a\n" * 12))

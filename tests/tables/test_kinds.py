@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from driftmix.tables.reading import read_with_notes
+from driftmix.app.tables.reading import read_with_notes
 
 rng = np.random.default_rng(0)
 N = 120

@@ -3,8 +3,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from driftmix.tables.numbers import parse_number
-from driftmix.tables.reading import read_with_notes
+from driftmix.app.tables.numbers import parse_number
+from driftmix.app.tables.reading import read_with_notes
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(

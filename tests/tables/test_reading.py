@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from driftmix import TableWarning, read_chunks, read_table
-from driftmix.tables.numbers import parse_number
-from driftmix.tables.reading import read_with_notes
+from driftmix.app.tables.numbers import parse_number
+from driftmix.app.tables.reading import read_with_notes
 
 rng = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
@@ -286,7 +286,7 @@ def test_a_wrong_name_or_a_broken_file_names_its_cause(read):
 
 @pytest.mark.parametrize("limit", ["blocks.MAX_BYTES", "blocks.MAX_CELLS", "blocks.MAX_COLUMNS"])
 def test_limits_refuse(read, monkeypatch, limit):
-    monkeypatch.setattr(f"driftmix.tables.{limit}", 3)
+    monkeypatch.setattr(f"driftmix.app.tables.{limit}", 3)
     with pytest.raises(ValueError, match=r"larger than|more than 3 cells|the limit is 3"):
         read(TEXT)
 

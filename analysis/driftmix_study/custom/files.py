@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from driftmix.reports.entries import by_label, check_keys
-from driftmix.tables.options import Options
-from driftmix.tables.reading import Table, read_with_notes
+from driftmix.app.reports.entries import by_label, check_keys
+from driftmix.app.tables.options import Options
+from driftmix.app.tables.reading import Table, read_with_notes
 
 
 def parse_files(

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from driftmix import compare_tables
-from driftmix.reports.entries import parse_methods
-from driftmix.reports.replicates import find_groups
-from driftmix.reports.selection import check_table, table_methods
+from driftmix.app.reports.entries import parse_methods
+from driftmix.app.reports.replicates import find_groups
+from driftmix.app.reports.selection import check_table, table_methods
 from driftmix.selection.peers import peers
 from driftmix_study.custom.files import parse_files
 from driftmix_study.pipeline.project import root

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from driftmix import Comparison, Stream
-from driftmix.reports.entries import parse_methods
-from driftmix.reports.rows import in_time_order
-from driftmix.reports.stream import check_stream, stream_classifiers, stream_methods
+from driftmix.app.reports.entries import parse_methods
+from driftmix.app.reports.rows import in_time_order
+from driftmix.app.reports.stream import check_stream, stream_classifiers, stream_methods
 from driftmix_study.custom.files import parse_files
 from driftmix_study.pipeline.project import root
 from driftmix_study.pipeline.results import read_results

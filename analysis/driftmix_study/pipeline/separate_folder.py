@@ -12,9 +12,9 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from driftmix.app.reports.notebooks import COMPENDIUM
 from driftmix.core.atomic import replacing, write_text
 from driftmix.core.sources import PACKAGE
-from driftmix.reports.notebooks import COMPENDIUM
 from driftmix_study.pipeline.project import cache_folder, root
 
 FOLDERS = ["notebooks", "analysis/templates", "benchmarks"]

@@ -1,7 +1,7 @@
 """Compiles the later stages' kernels while the early stages leave a core idle."""
 
+from driftmix.driftmixture.estimator import DriftMixture
 from driftmix.selection.contaminated import ContaminatedDA
-from driftmix.streams.driftmixture.estimator import DriftMixture
 from driftmix.streams.generators import make_stream
 
 if __name__ == "__main__":

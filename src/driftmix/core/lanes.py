@@ -19,7 +19,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 from driftmix.core.arrays import Floats, Singles
-from driftmix.core.compiling import Function, fused_kernel, lane_kernel
+from driftmix.core.compiling import Function, row_kernel
 
 Lanes: TypeAlias = Any  # `WIDTH` floats. In arithmetic, a plain number counts for each of them.
 
@@ -195,7 +195,7 @@ def _power_of_two(k: Lanes) -> Lanes:
     return 2.0**k
 
 
-@fused_kernel
+@row_kernel
 def exp(x: Lanes, cutoff: float) -> Lanes:
     """exp(x) for doubles ≤ 0, as exact as x is; but 0 from `cutoff` down, which is −708 or more."""
     k = _rounded(x * (1 / math.log(2)))
@@ -208,7 +208,7 @@ def exp(x: Lanes, cutoff: float) -> Lanes:
     return if_less(cutoff, x, series * _power_of_two(k), 0.0)
 
 
-@lane_kernel
+@row_kernel
 def positions(first: int) -> Lanes:
     """The indices from `first` on."""
     return first + load(_LANE_NUMBERS, 0)

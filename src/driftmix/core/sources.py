@@ -10,16 +10,25 @@ PACKAGE = Path(__file__).parents[1]
 
 # The folders that each one computes with, itself included; a test holds this against the imports.
 # Any other module counts with its whole package.
-_STREAM_RUNS = ["driftmix.core", "driftmix.streams", "driftmix.comparison"]
-_SELECTION_RUNS = ["driftmix.core", "driftmix.selection", "driftmix.comparison"]
+_STREAMS = ["driftmix.core", "driftmix.streams"]
+_SELECTION = ["driftmix.core", "driftmix.selection"]
+_OUR_STREAMS = [*_STREAMS, "driftmix.monitor", "driftmix.driftmixture"]
+_HEADLONG = [*_SELECTION, "driftmix.headlong"]
+_STREAM_STUDY = ["driftmix.comparison", "driftmix_study.streams"]
+_SELECTION_STUDY = ["driftmix.comparison", "driftmix_study.selection"]
 FOLDERS = {
     "driftmix.core": ["driftmix.core"],
-    "driftmix.streams": ["driftmix.core", "driftmix.streams"],
-    "driftmix.selection": ["driftmix.core", "driftmix.selection"],
-    "driftmix.comparison.streams": _STREAM_RUNS,
+    "driftmix.streams": _STREAMS,
+    "driftmix.monitor": [*_STREAMS, "driftmix.monitor"],
+    "driftmix.driftmixture": _OUR_STREAMS,
+    "driftmix.selection": _SELECTION,
+    "driftmix.headlong": _HEADLONG,
+    "driftmix.comparison.streams": [*_STREAMS, "driftmix.comparison"],
     "driftmix.comparison": ["driftmix.core", "driftmix.comparison"],
-    "driftmix_study.streams": [*_STREAM_RUNS, "driftmix_study.streams"],
-    "driftmix_study.selection": [*_SELECTION_RUNS, "driftmix_study.selection"],
+    "driftmix_study.streams.replication": _STREAMS + _STREAM_STUDY,
+    "driftmix_study.streams": _OUR_STREAMS + _STREAM_STUDY,
+    "driftmix_study.selection.replication": _SELECTION + _SELECTION_STUDY,
+    "driftmix_study.selection": _HEADLONG + _SELECTION_STUDY,
     "driftmix_study": ["driftmix", "driftmix_study"],
 }
 PRESENTING = {"claims", "layouts", "plots", "results"}  # modules that no kernel or run uses

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from driftmix.monitor.alerts import Alarm, Alert
+from driftmix.monitor.signs import CYCLE_ROWS, QUIET
 from driftmix.saving.values import Stored, fill, fill_fields, indices, pick, require
 from driftmix.streams.events import MAX_EVENTS
-from driftmix.streams.monitor.alerts import Alarm, Alert
-from driftmix.streams.monitor.signs import CYCLE_ROWS, QUIET
 
 
 def describe_alarm(alarm: Alarm) -> Stored:

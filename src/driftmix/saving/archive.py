@@ -17,12 +17,12 @@ from driftmix.core.atomic import replacing
 from driftmix.core.column_types import ONLY_NUMBERS, ColumnTypes
 from driftmix.core.locks import lock_of
 from driftmix.core.validation import first_types, sorted_classes
+from driftmix.driftmixture.estimator import DriftMixture
+from driftmix.monitor.estimator import DriftMonitor
 from driftmix.saving.monitor import describe_monitor, restore_monitor
 from driftmix.saving.selection import SELECTION_MODELS, headlong_from_version_1
 from driftmix.saving.streams import STREAM_MODELS, describe_stream, restore_stream, state_size
 from driftmix.saving.values import Stored, decode, encode, indices, qualified_name, require
-from driftmix.streams.driftmixture.estimator import DriftMixture
-from driftmix.streams.monitor.estimator import DriftMonitor
 
 FORMAT, VERSION = "driftmix model", 3
 MAX_MEGABYTES = 250

@@ -5,6 +5,14 @@ from copy import deepcopy
 import numpy as np
 
 from driftmix.core.validation import LARGEST_VALUE
+from driftmix.driftmixture.components import place_rows
+from driftmix.driftmixture.estimator import DriftMixture
+from driftmix.driftmixture.refitting import TREE_OVERHEAD
+from driftmix.driftmixture.rehearsal import NEVER
+from driftmix.driftmixture.reporting import Reporter
+from driftmix.driftmixture.scaling import scale_value
+from driftmix.driftmixture.state import GRADED, POSITIONS, State, with_classes
+from driftmix.driftmixture.trees import LEAF, Forest
 from driftmix.saving.long_memory import (
     describe_long_memory,
     describe_reporter,
@@ -23,14 +31,6 @@ from driftmix.saving.values import (
     require,
     restore_codes,
 )
-from driftmix.streams.driftmixture.components import place_rows
-from driftmix.streams.driftmixture.estimator import DriftMixture
-from driftmix.streams.driftmixture.refitting import TREE_OVERHEAD
-from driftmix.streams.driftmixture.rehearsal import NEVER
-from driftmix.streams.driftmixture.reporting import Reporter
-from driftmix.streams.driftmixture.scaling import scale_value
-from driftmix.streams.driftmixture.state import GRADED, POSITIONS, State, with_classes
-from driftmix.streams.driftmixture.trees import LEAF, Forest
 
 _STARTS = POSITIONS[1:]
 _SCHEDULE = ["until_fit", "until_verdict", "since_alarm", "tree_credit", "trees_grown"]

@@ -3,16 +3,16 @@
 import numpy as np
 
 from driftmix.core.validation import LARGEST_VALUE
+from driftmix.driftmixture.history import EPISODE
+from driftmix.driftmixture.index import LEAF, Index
+from driftmix.driftmixture.loop import look_up, remember_for_long
+from driftmix.driftmixture.mixture import Mixture, empty_mixture
+from driftmix.driftmixture.reporting import Reporter
+from driftmix.driftmixture.scratch import scratch_for
+from driftmix.driftmixture.state import FIRST_FIT, State, with_new_mixture, with_room
+from driftmix.monitor.blocks import BLOCK
 from driftmix.saving.monitor import describe_watch, restore_watch
 from driftmix.saving.values import Stored, fill, fill_fields, indices, pick, require
-from driftmix.streams.driftmixture.history import EPISODE
-from driftmix.streams.driftmixture.index import LEAF, Index
-from driftmix.streams.driftmixture.loop import look_up, remember_for_long
-from driftmix.streams.driftmixture.mixture import Mixture, empty_mixture
-from driftmix.streams.driftmixture.reporting import Reporter
-from driftmix.streams.driftmixture.scratch import scratch_for
-from driftmix.streams.driftmixture.state import FIRST_FIT, State, with_new_mixture, with_room
-from driftmix.streams.monitor.blocks import BLOCK
 
 _SCHEDULE = ["remembered", "until_mixture", "index_credit", "index_grown", "replay_debt"]
 

@@ -4,6 +4,21 @@ import numpy as np
 import pandas as pd
 
 from driftmix.core.validation import LARGEST_VALUE
+from driftmix.monitor.alerts import Alarm
+from driftmix.monitor.blocks import BLOCK, HISTORY, LASTING
+from driftmix.monitor.clock import NO_TIME, Clock
+from driftmix.monitor.estimator import DriftMonitor
+from driftmix.monitor.lapses import REASONS
+from driftmix.monitor.limits import SCALES
+from driftmix.monitor.loop import NONE
+from driftmix.monitor.watch import (
+    FIRST_SEASONS,
+    LONGEST_FORECAST,
+    MAX_LAPSES,
+    Change,
+    Unwatched,
+    Watch,
+)
 from driftmix.saving.alarm import describe_alarm, restore_alarm
 from driftmix.saving.values import (
     Stored,
@@ -17,21 +32,6 @@ from driftmix.saving.values import (
     restore_codes,
 )
 from driftmix.streams.events import MAX_EVENTS
-from driftmix.streams.monitor.alerts import Alarm
-from driftmix.streams.monitor.blocks import BLOCK, HISTORY, LASTING
-from driftmix.streams.monitor.clock import NO_TIME, Clock
-from driftmix.streams.monitor.estimator import DriftMonitor
-from driftmix.streams.monitor.lapses import REASONS
-from driftmix.streams.monitor.limits import SCALES
-from driftmix.streams.monitor.loop import NONE
-from driftmix.streams.monitor.watch import (
-    FIRST_SEASONS,
-    LONGEST_FORECAST,
-    MAX_LAPSES,
-    Change,
-    Unwatched,
-    Watch,
-)
 
 _VALUES = "sums latest anchor typical moves doubted"
 _COUNTS = "n_moves doubted_rows n_doubted"

@@ -6,6 +6,15 @@ from typing import Any
 import numpy as np
 
 from driftmix.core.validation import LARGEST_VALUE
+from driftmix.headlong.blend import NORMAL
+from driftmix.headlong.cells import Mender
+from driftmix.headlong.diagnosis import Isolation
+from driftmix.headlong.estimator import HeadlongDA
+from driftmix.headlong.gaps import GapModel
+from driftmix.headlong.kernel_ridge import KernelModel
+from driftmix.headlong.procedure import Fitted
+from driftmix.headlong.screening import Flags
+from driftmix.headlong.selected import Alone, SelectedModel
 from driftmix.saving.values import (
     SMALLEST,
     Stored,
@@ -19,18 +28,9 @@ from driftmix.saving.values import (
 from driftmix.selection.clustering import ContaminatedMixture
 from driftmix.selection.contaminated import ContaminatedDA
 from driftmix.selection.contaminated_base import ContaminatedModel
-from driftmix.selection.headlong.blend import NORMAL
-from driftmix.selection.headlong.cells import Mender
-from driftmix.selection.headlong.diagnosis import Isolation
-from driftmix.selection.headlong.estimator import HeadlongDA
-from driftmix.selection.headlong.gaps import GapModel
-from driftmix.selection.headlong.kernel_ridge import KernelModel
-from driftmix.selection.headlong.procedure import Fitted
-from driftmix.selection.headlong.ridge import RidgeModel
-from driftmix.selection.headlong.scaling import Scaling
-from driftmix.selection.headlong.screening import Flags
-from driftmix.selection.headlong.selected import Alone, SelectedModel
 from driftmix.selection.kernels.densities import Parameters
+from driftmix.selection.ridge import RidgeModel
+from driftmix.selection.scaling import Scaling
 from driftmix.selection.search import Search
 from driftmix.selection.typicality import MAX_ROWS, Typicality
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from driftmix.driftmixture.estimator import DriftMixture
+from driftmix.driftmixture.trees import MAX_NODES
 from driftmix.saving.driftmixture import describe_driftmixture, restore_driftmixture
 from driftmix.saving.papers import PAPERS_MODELS
 from driftmix.saving.values import Stored, indices, numbers, require
 from driftmix.streams.base import StreamClassifier
 from driftmix.streams.baselines import MajorityClass, PreviousLabel
-from driftmix.streams.driftmixture.estimator import DriftMixture
-from driftmix.streams.driftmixture.trees import MAX_NODES
 from driftmix.streams.events import MAX_EVENTS
 
 # How to describe a state, and how to fill a fresh one given the description and the classes' count.

@@ -21,9 +21,9 @@ from driftmix.selection.contaminated_base import (
     collapsed_column,
 )
 from driftmix.selection.fitting import Fit, arrange, fit_model
-from driftmix.selection.headlong.splits import group_codes
 from driftmix.selection.kernels.ecm import Control
 from driftmix.selection.redundancy import independent_columns, varies_within_classes
+from driftmix.selection.splits import group_codes
 from driftmix.selection.typicality import Typicality
 
 

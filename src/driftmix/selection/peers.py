@@ -20,7 +20,7 @@ from sklearn.svm import SVC
 from sklearn.utils.metaestimators import available_if
 
 from driftmix.core.arrays import Bools, Floats
-from driftmix.selection.headlong.scaling import Scaling
+from driftmix.selection.scaling import Scaling
 
 INNER_FOLDS = 3
 NEWTON_STEPS, SWEEPS = 15, 50  # the most of each, for the L1 logistic regression

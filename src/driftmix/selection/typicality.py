@@ -15,9 +15,8 @@ from scipy.special import expit
 
 from driftmix.core.arrays import Bools, Floats, Ints, blocks
 from driftmix.selection.blas import one_blas_thread
-from driftmix.selection.headlong.kernel_ridge import squared_distances
-from driftmix.selection.headlong.ridge import RidgeModel
-from driftmix.selection.headlong.scaling import class_means
+from driftmix.selection.ridge import RidgeModel, squared_distances
+from driftmix.selection.scaling import class_means
 
 MAX_ROWS = 2000  # that are kept
 SHRINKAGES = (0.01, 0.9)

@@ -7,7 +7,7 @@ import numpy as np
 
 from driftmix import HeadlongDA, Split, make_folds, seed_for
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.selection.headlong.scaling import class_means
+from driftmix.selection.scaling import class_means
 from driftmix_study.selection.headlong.files import Table
 
 Rng = np.random.Generator

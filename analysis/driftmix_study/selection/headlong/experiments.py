@@ -11,8 +11,8 @@ import pandas as pd
 
 from driftmix import ContaminatedDA, ContaminatedDesign, HeadlongDA, Split, compare_tables, seed_for
 from driftmix.selection.generators import PAIRS
-from driftmix.selection.headlong.scaling import class_means
 from driftmix.selection.peers import peers
+from driftmix.selection.scaling import class_means
 from driftmix_study.selection.classifiers import (
     BayesRule,
     SearchedVariables,

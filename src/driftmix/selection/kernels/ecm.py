@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import inner, long_kernel, row_kernel
+from driftmix.core.compiling import inner, kernel, row_kernel
 from driftmix.selection.kernels.complement import complement_distances, find_complement
 from driftmix.selection.kernels.covariances import (
     EQUAL,
@@ -99,7 +99,7 @@ def _e_step_unlabelled(
     return total
 
 
-@long_kernel
+@kernel
 def ecm(
     sample: Sample, subset: Ints, structure: Structure, control: Control, stop: Ints
 ) -> tuple[Parameters, Floats, int]:
@@ -201,7 +201,7 @@ def ecm(
     return model, path[: step + 1], FITTED
 
 
-@long_kernel
+@kernel
 def held_out_accuracy(
     sample: Sample,
     subset: Ints,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import kernel, lane_kernel
+from driftmix.core.compiling import kernel, row_kernel
 from driftmix.core.lanes import WIDTH, load, padded, short_loops, store
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.naive_bayes import Pool, fit_member, member_probabilities
@@ -61,7 +61,7 @@ def start(rules: PoolRules, units: Units, pool: Pool, window_size: int) -> State
     return State(rules, units, pool, window, batch, batch_labels, np.zeros(3, np.int64))
 
 
-@lane_kernel
+@row_kernel
 def _competences(window: Window, n: int, x: Floats, k: int, distances: Floats, out: Floats) -> None:
     """Each member's support for the neighbours' labels, weighted by inverse distance."""
     squared_distances(window.columns, n, x, distances)
@@ -78,7 +78,7 @@ def _competences(window: Window, n: int, x: Floats, k: int, distances: Floats, o
         store(out, h, load(out, h) / total)
 
 
-@lane_kernel
+@row_kernel
 def _draw_competent(competences: Floats, size: int, key: int, candidates: Ints) -> int:
     """One of the members within `COMPETENCE_MARGIN` of the best."""
     best, count = 0.0, 0
@@ -90,7 +90,7 @@ def _draw_competent(competences: Floats, size: int, key: int, candidates: Ints) 
     return candidates[draw(key, count)]
 
 
-@lane_kernel
+@row_kernel
 def _grade_member(pool: Pool, h: int, window: Window, n: int, x: Floats, votes: Floats) -> None:
     """Store a new member's support for every row of the window. Overwrites the last two."""
     for i in range(n):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import kernel, lane_kernel
+from driftmix.core.compiling import kernel, row_kernel
 from driftmix.core.lanes import short_loops
 from driftmix.streams.kernels.hashing import mix
 from driftmix.streams.kernels.mixture import (
@@ -72,14 +72,14 @@ def start(rules: AdaptationRules, training: Training, units: Units, detector: Fl
     return State(rules, training, units, mixture, rows, labels, counters, detector.copy(), detector)
 
 
-@lane_kernel
+@row_kernel
 def _store(rows: Floats, labels: Ints, slot: int, x: Floats, label: int) -> None:
     labels[slot] = label
     for a in range(len(x)):
         rows[slot, a] = x[a]
 
 
-@lane_kernel
+@row_kernel
 def _monitor(
     rules: AdaptationRules,
     rows: Floats,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import lane_kernel
+from driftmix.core.compiling import row_kernel
 from driftmix.core.lanes import short_loops
 from driftmix.streams.kernels.mixture import (
     Mixture,
@@ -31,7 +31,7 @@ class CreationRules(NamedTuple):
     log_density_floor: float
 
 
-@lane_kernel
+@row_kernel
 def _is_novel(mixture: Mixture, log_joint: Floats, label: int, level: float) -> bool:
     """Whether log π_j − distance / 2 is below `level` throughout the class."""
     for j in range(mixture.size[0]):
@@ -40,7 +40,7 @@ def _is_novel(mixture: Mixture, log_joint: Floats, label: int, level: float) -> 
     return True
 
 
-@lane_kernel
+@row_kernel
 def _prune(mixture: Mixture, label: int, max_components: int) -> bool:
     """If the class has too many Gaussians, remove its lightest and reset every mass."""
     count, lightest = 0, -1
@@ -57,7 +57,7 @@ def _prune(mixture: Mixture, label: int, max_components: int) -> bool:
     return True
 
 
-@lane_kernel
+@row_kernel
 def run(
     rules: CreationRules,
     units: Units,

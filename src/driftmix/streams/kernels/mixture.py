@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.core.compiling import lane_kernel
+from driftmix.core.compiling import row_kernel
 from driftmix.core.lanes import (
     WIDTH,
     exp,
@@ -97,13 +97,13 @@ def new_scores(mixture: Mixture) -> Scores:
     return Scores(rows[0], rows[1], rows[2], np.zeros((mixture.means.shape[1], WIDTH)))
 
 
-@lane_kernel
+@row_kernel
 def gaussian(mixture: Mixture, j: int) -> tuple[Floats, Floats]:
     """Views of one Gaussian's mean and factor. Python cannot take them: it has `in_use`."""
     return mixture.means[j // WIDTH, :, j % WIDTH], mixture.factors[j // WIDTH, :, :, j % WIDTH]
 
 
-@lane_kernel
+@row_kernel
 def log_peak(factor: Floats) -> float:
     """The log of Eq. 2's constant."""
     peak, scale, log_scale = 0.0, 1.0, 0.0
@@ -115,7 +115,7 @@ def log_peak(factor: Floats) -> float:
     return peak
 
 
-@lane_kernel
+@row_kernel
 def score(mixture: Mixture, x: Floats, scores: Scores, floor: float) -> int:
     """Write log π_j N_j(x) for every Gaussian. Return the best one's class; -1 below `floor`."""
     size, labels, masses, means, factors, log_peaks, diagonal = mixture
@@ -148,7 +148,7 @@ def score(mixture: Mixture, x: Floats, scores: Scores, floor: float) -> int:
     return best
 
 
-@lane_kernel
+@row_kernel
 def predict(mixture: Mixture, x: Floats, scores: Scores, floor: float, out: Floats) -> int:
     """`score`, and Eq. 4: each class counts with its best Gaussian alone.
 
@@ -170,7 +170,7 @@ def predict(mixture: Mixture, x: Floats, scores: Scores, floor: float, out: Floa
     return best
 
 
-@lane_kernel
+@row_kernel
 def closest_of_class(mixture: Mixture, log_joint: Floats, label: int, floor: float) -> int:
     """Algorithm 1: the class's Gaussian with the largest π_j N_j(x) above `floor`, or -1."""
     best, top = -1, floor
@@ -180,7 +180,7 @@ def closest_of_class(mixture: Mixture, log_joint: Floats, label: int, floor: flo
     return best
 
 
-@lane_kernel
+@row_kernel
 def _add_posteriors(mixture: Mixture, log_joint: Floats) -> None:
     """Eq. 8 for every Gaussian. `log_joint` is overwritten by the posteriors of Eq. 3."""
     size, tops, sums = mixture.size[0], spread(-np.inf), spread(0.0)
@@ -196,7 +196,7 @@ def _add_posteriors(mixture: Mixture, log_joint: Floats) -> None:
         store(mixture.masses, j, load(mixture.masses, j) + load(log_joint, j))
 
 
-@lane_kernel
+@row_kernel
 def update(mixture: Mixture, units: Units, j: int, x: Floats, scores: Scores) -> None:
     """Move Gaussian `j` towards `x` by Eqs. 10 and 11, corrected. Overwrites `scores`.
 
@@ -237,7 +237,7 @@ def update(mixture: Mixture, units: Units, j: int, x: Floats, scores: Scores) ->
     mixture.log_peaks[j], mixture.diagonal[j] = log_peak(factor), False
 
 
-@lane_kernel
+@row_kernel
 def create(
     mixture: Mixture, units: Units, x: Floats, label: int, variance: float, log_joint: Floats
 ) -> None:
@@ -260,7 +260,7 @@ def create(
     _add_posteriors(mixture, log_joint)
 
 
-@lane_kernel
+@row_kernel
 def copy_gaussian(source: Mixture, j: int, target: Mixture, slot: int) -> None:
     (mean, factor), (new_mean, new_factor) = gaussian(source, j), gaussian(target, slot)
     target.labels[slot] = source.labels[j]
@@ -275,14 +275,14 @@ def copy_gaussian(source: Mixture, j: int, target: Mixture, slot: int) -> None:
             new_factor[a, b] = factor[a, b]
 
 
-@lane_kernel
+@row_kernel
 def remove(mixture: Mixture, j: int) -> None:
     mixture.size[0] -= 1
     for slot in range(j, mixture.size[0]):
         copy_gaussian(mixture, slot + 1, mixture, slot)
 
 
-@lane_kernel
+@row_kernel
 def remove_light(mixture: Mixture, min_weight: float) -> bool:
     """Remove the Gaussians whose weight is below `min_weight`, but never the heaviest."""
     size, mass, heaviest = mixture.size[0], 0.0, 0.0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import inner, lane_kernel
+from driftmix.core.compiling import inner, row_kernel
 from driftmix.core.lanes import WIDTH, exp, greater, if_less, load, padded, spread, store
 from driftmix.streams.kernels.shrinkage import pooled_variances
 
@@ -25,7 +25,7 @@ def empty_pool(n_classes: int, n_features: int, size: int) -> Pool:
     return Pool(np.zeros(shape), np.zeros(shape), np.full((n_classes, padded(size)), -np.inf))
 
 
-@lane_kernel
+@row_kernel
 def _moments(rows: Floats, labels: Ints, a: int, label: int) -> tuple[int, float, float]:
     """Count, mean and variance of column `a` in one class, or in all if `label` is negative."""
     count, total, squares = 0, 0.0, 0.0
@@ -61,7 +61,7 @@ def fit_member(pool: Pool, member: int, rows: Floats, labels: Ints, shrink: bool
         pool.constants[label, member] = constant + math.log(count) if count else -np.inf
 
 
-@lane_kernel
+@row_kernel
 def member_probabilities(pool: Pool, first: int, last: int, x: Floats, out: Floats) -> None:
     """Write P(class | x) to `out[class, member]`, at least from `first` up to `last`."""
     means, half_precisions, constants = pool

@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.core.compiling import inner, lane_kernel
+from driftmix.core.compiling import inner, row_kernel
 from driftmix.core.lanes import (
     WIDTH,
     if_less,
@@ -19,7 +19,7 @@ from driftmix.core.lanes import (
 MIN_CLASS_ROWS = 5
 
 
-@lane_kernel
+@row_kernel
 def squared_distances(columns: Floats, n: int, x: Floats, out: Floats) -> None:
     """Euclidean distances, squared, from `x` to the first `n` rows. The padding is infinite."""
     for i in range(0, n, WIDTH):
@@ -30,7 +30,7 @@ def squared_distances(columns: Floats, n: int, x: Floats, out: Floats) -> None:
         store(out, i, if_less(positions(i), n, distance, np.inf))
 
 
-@lane_kernel
+@row_kernel
 def take_nearest(distances: Floats, n: int) -> tuple[int, float]:
     """Strike out the first of the smallest of `n` distances. Return its position and its value."""
     smallest, found, places = spread(np.inf), spread(0.0), positions(0)
@@ -45,7 +45,7 @@ def take_nearest(distances: Floats, n: int) -> tuple[int, float]:
     return position, value
 
 
-@lane_kernel
+@row_kernel
 def passes(distances: Floats, labels: Ints, label: int, k: int, max_disagreement: float) -> bool:
     """Whether a row's kDN is at most `max_disagreement`. Overwrites `distances`.
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.core.compiling import inner, kernel, lane_kernel
+from driftmix.core.compiling import inner, kernel, row_kernel
 from driftmix.core.lanes import short_loops
 from driftmix.streams.kernels.hashing import mix
 from driftmix.streams.kernels.mixture import (
@@ -115,7 +115,7 @@ def _errors(model: Mixture, rows: Floats, labels: Ints) -> Ints:
     return errors
 
 
-@lane_kernel
+@row_kernel
 def _adopt(state: State, k: int) -> None:
     model = _member(state.pool, k)
     state.mixture.size[0] = model.size[0]

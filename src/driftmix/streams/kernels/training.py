@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.core.compiling import fused_kernel, inner, lane_kernel
+from driftmix.core.compiling import inner, row_kernel
 from driftmix.core.lanes import (
     WIDTH,
     exp,
@@ -60,7 +60,7 @@ class Fit(NamedTuple):
     factors: Floats  # below their diagonals
 
 
-@fused_kernel
+@row_kernel
 def _weighted_sum(weights: Floats, j: int, columns: Floats, a: int, origin: float) -> float:
     sums = spread(0.0)
     for i in range(0, weights.shape[1], WIDTH):
@@ -68,7 +68,7 @@ def _weighted_sum(weights: Floats, j: int, columns: Floats, a: int, origin: floa
     return total(sums)
 
 
-@fused_kernel
+@row_kernel
 def m_step(fit: Fit, size: int) -> None:
     """Write each Gaussian's mass and mean, and its sums of squares to `scales` and `factors`."""
     columns, _, _, _, weights, weighted, centred, masses, means, scales, factors = fit
@@ -95,7 +95,7 @@ def m_step(fit: Fit, size: int) -> None:
                 factors[j, a, b] = _weighted_sum(weighted, 0, centred, b, 0.0)
 
 
-@fused_kernel
+@row_kernel
 def factorise(fit: Fit, size: int, ddof: float) -> None:
     """Turn the sums of squares into the factors of `own_share` of Σ plus the ridges."""
     scales, factors = fit.scales, fit.factors
@@ -113,7 +113,7 @@ def factorise(fit: Fit, size: int, ddof: float) -> None:
             scales[j, a] = 1 / math.sqrt(max(variance - explained, 0.0) + floor)
 
 
-@fused_kernel
+@row_kernel
 def e_step(fit: Fit, size: int, last: bool) -> tuple[bool, float]:
     """Write the responsibilities, and say whether none changed.
 
@@ -158,7 +158,7 @@ def e_step(fit: Fit, size: int, last: bool) -> tuple[bool, float]:
     return total(change) == 0, log_likelihood
 
 
-@fused_kernel
+@row_kernel
 def fit_em(fit: Fit, n: int, size: int, settings: Training, key: int) -> float:
     """Fit `size` Gaussians to the `n` rows, and return the log-likelihood."""
     picks = (settings.start_rows or int(START_SHARE * n + 0.5)) if size > 1 else 0
@@ -205,7 +205,7 @@ def _new_fit(columns: Floats, varying: Ints, share: float, ridges: Floats, most:
     return fit
 
 
-@lane_kernel
+@row_kernel
 def _keep(
     fit: Fit, j: int, varying: Ints, row: Floats, ridges: Floats, mixture: Mixture, slot: int
 ) -> None:

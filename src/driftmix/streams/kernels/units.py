@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import lane_kernel
+from driftmix.core.compiling import row_kernel
 from driftmix.streams.kernels.rows import UNLABELLED
 
 LOG_TYPICAL_STEP = -0.2886  # of a standard normal variable, whose unit is thus 1
@@ -41,12 +41,12 @@ def new_units(n_features: int, learned: bool) -> Units:
     return Units(learned, origins, sizes + (not learned), previous, n_steps, log_errors)
 
 
-@lane_kernel
+@row_kernel
 def _log_error(step: float, size: float) -> float:
     return math.log(min(max(step / (size or step), 1e-9), 1e9)) - LOG_TYPICAL_STEP
 
 
-@lane_kernel
+@row_kernel
 def n_varying(units: Units) -> int:
     count = 0
     for size in units.sizes:
@@ -54,7 +54,7 @@ def n_varying(units: Units) -> int:
     return count
 
 
-@lane_kernel
+@row_kernel
 def convert(units: Units, X: Floats, y: Ints, out: Floats, shifts: Floats) -> int:
     """Write rows in the current units, up to the first that calls for `revise`. Return its place.
 

@@ -1,0 +1,1 @@
+"""Reading users' files, the reports and the commands. No model imports this."""

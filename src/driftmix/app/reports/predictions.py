@@ -1,0 +1,193 @@
+"""A saved model's answer for each row of a new file, and what is suspect about the row."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.utils import get_tags
+
+from driftmix.app.reports.events import source_columns
+from driftmix.app.reports.rows import identifier
+from driftmix.app.tables.coding import unique
+from driftmix.app.tables.reading import Table, read_with_notes
+from driftmix.core.arrays import Bools
+from driftmix.core.atomic import write_text
+from driftmix.core.validation import fitted_names
+from driftmix.drawing.markup import csv
+from driftmix.saving.archive import load, save
+from driftmix.selection.typicality import Typicality
+
+BAD_ROW, BAD_CELL = "bad row", "bad cell"
+UNLIKE = "unlike any class"
+LEVEL = 0.05  # of typicality, at or below which a row gets that mark
+
+
+def as_file(model: Any, names: pd.Series | None = None) -> bytes:
+    """The model as `save` writes it, with the name of the column that names rows."""
+    if not isinstance(model, dict):
+        model._coding = model._coding | {"id": None if names is None else str(names.name)}
+    with TemporaryDirectory() as folder:
+        save(model, path := Path(folder, "model"), max_megabytes=math.inf)
+        return path.read_bytes()
+
+
+def marked_names(marks: Bools, names: Sequence[str]) -> list[str]:
+    """For each row of the mask, the names of its marked columns, each once."""
+    texts, joined = np.array(names, object), [""] * len(marks)
+    for row in np.flatnonzero(marks.any(axis=1)):
+        joined[row] = "; ".join(dict.fromkeys(texts[marks[row]]))
+    return joined
+
+
+def _known_rows(model: Any) -> Typicality | None:
+    """What the model's `typicality` compares with. Files of formats 1 and 2 lack it."""
+    if not hasattr(model, "typicality"):
+        return None
+    if hasattr(model, "selected_model_"):
+        part = model._fitted if model._blended else model._fitted.alone
+    else:
+        part = getattr(model, "_alone", None)
+    known: Typicality | None = part.typicality if part else model._typicality
+    return known
+
+
+def typicality_note(model: Any) -> str:
+    """How often the mark is wrong, and whether it can be given at all."""
+    if (known := _known_rows(model)) is None:
+        return f"This model gives no typicality, so no row is marked {UNLIKE!r}."
+    # Setting the bad rows aside takes time, and among many rows it hardly changes the smallest p.
+    ranks = len(known.rows if len(known.rows) > 200 else known.calibration.held_out) + 1
+    smallest = f"With {ranks - 1:,} rows to compare with, the smallest p is about {1 / ranks:.2g}"
+    if 1 / ranks > LEVEL:
+        return (
+            f"{smallest}, so no row can ever be marked {UNLIKE!r}: that takes a typicality of at "
+            f"most {LEVEL}, and {round(1 / LEVEL) - 1} sound training rows."
+        )
+    return (
+        f"A row whose typicality p is at most {LEVEL} is marked {UNLIKE!r}. About {LEVEL:.0%} of "
+        f"new rows from the known classes get that mark wrongly. {smallest}."
+    )
+
+
+def _by_position(model: Any, file: Path, reading: dict[str, Any]) -> Table:
+    """For a model that was fitted to an array. Its classes may follow the variables."""
+    table = read_with_notes(file, **reading, labelled="none")
+    X, source = table.X, source_columns(table)
+    found, needed, last = X.shape[1], model.n_features_in_, source[X.columns[-1]]
+    values = X.attrs["levels"].get(last) or X[last].dropna()
+    if found > needed and set(values) <= set(model.classes_):
+        table = replace(table, X=X[[name for name in X if source[name] != last]])
+    if table.X.shape[1] != needed or any(source[name] != name for name in table.X):
+        raise ValueError(
+            f"The model has no column names, so it needs exactly {needed} columns of numbers, in "
+            f"their first order; {file.name} gives {found} variables. Leave columns out with "
+            f"--ignore, or bring them in with --keep. {' '.join(table.notes)}"
+        )
+    table.notes.append("The model has no column names, so the columns were taken in their order.")
+    return table
+
+
+def _read(model: Any, file: Path, reading: dict[str, Any]) -> Table:
+    reading = reading | {"lenient": True}
+    if (names := fitted_names(model)) is None:
+        return _by_position(model, file, reading)
+    like = pd.DataFrame(columns=names)
+    like.attrs["coding"] = getattr(model, "_coding", {}) | {"levels": model._levels}
+    if all(re.match(r"column \d+($|=)", str(name)) for name in like):
+        reading = {"header": False} | reading
+    return read_with_notes(file, **reading | {"like": like})
+
+
+def _answers(model: Any, table: Table, usable: Bools) -> tuple[pd.DataFrame, Bools, Bools]:
+    """The predictions and probabilities, the bad rows and the bad cells."""
+    names = [f"p_{label}" for label in model.classes_]
+    answers = pd.DataFrame(np.nan, table.X.index, names)
+    answers.insert(0, "prediction", None)
+    if known := _known_rows(model):
+        answers["typicality"] = np.nan
+    bad_rows, bad_cells = np.zeros(len(usable), bool), np.zeros(table.X.shape, bool)
+    if usable.any():
+        X = table.X[usable] if fitted_names(model) else table.X[usable].to_numpy()
+        answers.loc[usable, names] = proba = model.predict_proba(X)
+        answers.loc[usable, "prediction"] = model.classes_.astype(object)[proba.argmax(axis=1)]
+        if known:
+            answers.loc[usable, "typicality"] = model.typicality(X)
+        if hasattr(model, "contamination_proba"):
+            bad_rows[usable] = model.contamination_proba(X) > 0.5
+        if hasattr(model, "mend"):
+            bad_cells[usable] = model.mend(X)[1]
+    return answers, bad_rows, bad_cells
+
+
+def predictions(model: Any, table: Table, id_column: str | None = None) -> pd.DataFrame:
+    """A line for each row. One that is empty, or has gaps that the model refuses, has no answer."""
+    gaps = table.X.isna()
+    if hasattr(model, "no_value_codes_"):  # it knows codes that this file alone does not show
+        X = table.X.fillna(0)
+        gaps |= np.isnan(model._rows(X if fitted_names(model) else X.to_numpy()))
+    usable = ~(gaps.all(axis=1) if get_tags(model).input_tags.allow_nan else gaps.any(axis=1))
+    answers, bad_rows, bad_cells = _answers(model, table, usable.to_numpy())
+    source = {str(name): str(column) for name, column in source_columns(table).items()}
+    columns = [source[str(name)] for name in table.X]
+    problems = {
+        "not predicted": ~usable.to_numpy(),
+        UNLIKE: answers.get("typicality", np.ones(len(answers))) <= LEVEL,
+        BAD_ROW: bad_rows,
+        BAD_CELL: bad_cells.any(axis=1),
+        "missing cell": gaps.to_numpy().any(axis=1),
+        "unknown value": np.isin(table.rows, list(table.unknown)),
+    }
+    lines = answers.assign(
+        suspect=marked_names(np.column_stack(list(problems.values())), list(problems)),
+        bad_cells=marked_names(bad_cells, columns),
+        missing_cells=marked_names(gaps.to_numpy(), columns),
+        unknown_values=["; ".join(table.unknown.get(row, [])) for row in table.rows],
+    )
+    lines.insert(0, "row", table.rows)
+    if (names := identifier(table, id_column, model.classes_)) is not None:
+        lines.insert(0, unique([*lines, str(names.name)])[-1], names)
+    return lines
+
+
+def predict_unlabelled(
+    model: Any, file: Path, rows: Sequence[int], reading: dict[str, Any]
+) -> pd.DataFrame:
+    """Those rows of the model's training file, as `driftmix predict` would answer them."""
+    table = _read(model, file, reading)
+    wanted = np.isin(table.rows, rows)
+    parts = {name: getattr(table, name)[wanted] for name in ["X", "rows", "identifiers", "times"]}
+    return predictions(model, replace(table, **parts), reading.get("id"))
+
+
+def predict_file(
+    model_file: Path, file: Path, out: Path, overwrite: bool, max_megabytes: float, **reading: Any
+) -> list[str]:
+    """Write the predictions to `out`, and return the notes for the user."""
+    if out.exists() and any(own.exists() and out.samefile(own) for own in [model_file, file]):
+        raise FileExistsError(f"{out} is the input. Name another file with --out.")
+    if out.is_dir():
+        raise IsADirectoryError(f"{out} is a folder. Name a CSV file with --out.")
+    if out.exists() and not overwrite:
+        raise FileExistsError(f"{out} exists. Name another file with --out, or pass --overwrite.")
+    model = load(model_file, max_megabytes=max_megabytes)
+    if isinstance(model, dict) or not is_classifier(model):
+        raise ValueError(
+            f"{model_file} holds a {type(model).__name__}, which predicts no classes. Give the "
+            "model.driftmix that `driftmix select` or `driftmix stream` wrote."
+        )
+    table = _read(model, file, reading)
+    saved = getattr(model, "_coding", {}).get("id")
+    id_column = reading.get("id") or (saved if saved in table.identifiers else None)
+    lines = predictions(model, table, id_column)
+    write_text(out, csv(lines))
+    counts = lines["suspect"].str.split("; ").explode().value_counts().drop("", errors="ignore")
+    notes = [*table.notes, typicality_note(model)]
+    notes += [f"Rows marked {kind!r}: {n:,}." for kind, n in counts.items()]
+    return [*notes, f"Predicted {lines['prediction'].count():,} of {len(lines):,} rows: see {out}"]

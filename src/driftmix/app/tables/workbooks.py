@@ -1,0 +1,99 @@
+"""The largest visible sheet of a workbook, as rows of text."""
+
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+from xml.etree import ElementTree
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from driftmix.app.tables.blocks import Row, TrueNumber
+
+MAX_EMPTY_CELLS = 10_000_000
+_FILLED = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)[^>]*(?<!/)>(?!</)""")
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+
+def _check_span(n_rows: int, n_columns: int, n_filled: int) -> None:
+    """Calamine allocates every cell up to the farthest, so this comes before it."""
+    if n_rows * n_columns > MAX_EMPTY_CELLS + 2 * n_filled:
+        raise ValueError(
+            f"A sheet reaches row {n_rows:,} and column {n_columns:,}, past the limit of "
+            f"{MAX_EMPTY_CELLS:,} empty cells. Delete the stray cells far from the table."
+        )
+
+
+def _check_xlsx(sheet: IO[bytes]) -> None:
+    n_rows, n_filled, letters, piece = 0, 0, {b"A"}, b""
+    while more := sheet.read(1 << 20):
+        cells = _FILLED.findall(piece := piece[-200:] + more)
+        letters.update(column for column, _ in cells)
+        n_rows, n_filled = max([n_rows, *(int(row) for _, row in cells)]), n_filled + len(cells)
+    columns = (sum((c - 64) * 26**k for k, c in enumerate(name[::-1])) for name in letters)
+    _check_span(n_rows, max(columns), n_filled)
+
+
+def _ods_merges(content: IO[bytes]) -> dict[str, list[Any]]:
+    """Each sheet's merged ranges, which calamine gives only for Excel. It checks the span too."""
+    merges, ranges, row, column, last_row, width, n_filled = {}, list[Any](), 0, 0, 0, 0, 0
+    for _, node in ElementTree.iterparse(content):
+        rows, columns, down, across = (
+            int(node.get(f"{_ODS}number-{count}", 1))
+            for count in ("rows-repeated", "columns-repeated", "rows-spanned", "columns-spanned")
+        )
+        if node.tag.endswith("table-cell"):
+            if down * across > 1:
+                ranges.append(((row, column), (row + down - 1, column + across - 1)))
+            column += columns
+            if len(node) or any(key.endswith("value") for key in node.attrib):
+                last_row, width, n_filled = row + 1, max(width, column), n_filled + 1
+        elif node.tag == f"{_ODS}table-row":
+            _check_span(row + rows if last_row > row else last_row, width, n_filled)
+            row, column = row + rows, 0
+            node.clear()
+        elif node.tag == f"{_ODS}table":
+            merges[node.get(f"{_ODS}name", "")], ranges, row, last_row, width = ranges, [], 0, 0, 0
+    return merges
+
+
+def _cell_text(cell: Any) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    text = repr(cell).removesuffix(".0")
+    like_thousands = text[-4:-3] == "." and 1 <= abs(cell) < 1000
+    return TrueNumber(text) if like_thousands else text
+
+
+def sheet_rows(stream: Any, check_bytes: Callable[[int], None], notes: list[str]) -> Iterator[Row]:
+    """Cells that are merged over several rows give their value to each."""
+    ods = {}
+    if zipfile.is_zipfile(stream):
+        with zipfile.ZipFile(stream) as archive:
+            check_bytes(sum(member.file_size for member in archive.infolist()))
+            for name in archive.namelist():
+                if name == "content.xml":
+                    ods = _ods_merges(archive.open(name))
+                elif name.endswith(".xml"):
+                    _check_xlsx(archive.open(name))
+    stream.seek(0)
+    with CalamineWorkbook.from_filelike(stream) as book:
+        wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        visible = [s.name for s in book.sheets_metadata if (s.typ, s.visible) == wanted]
+        if not visible:
+            raise ValueError("The workbook shows no sheet of cells: unhide the one with the table.")
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=not ods) for name in visible)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    if len(visible) > 1:
+        notes.append(f"Only the largest sheet, {sheet.name!r}, was read.")
+    ends, carried = defaultdict(list), dict[int, tuple[int, Any]]()
+    for (top, left), (bottom, _) in ods[sheet.name] if ods else sheet.merged_cell_ranges:
+        ends[top].append((left - (sheet.start or (0, 0))[1], bottom))
+    for n, cells in enumerate(sheet.iter_rows() if sheet.height else []):
+        carried = {j: merge for j, merge in carried.items() if merge[0] >= n}
+        carried |= {j: (bottom, cells[j]) for j, bottom in ends.get(n, []) if 0 <= j < len(cells)}
+        if cells.count("") < len(cells):
+            for j, (_, value) in carried.items():
+                cells[j] = value
+            yield n + 1, list(map(_cell_text, cells))

@@ -1,0 +1,225 @@
+"""A mixture of Student t components for each class, fitted to the long memory.
+
+p(x, y) ∝ Σ_k Σ_e w_e n_yke t(x; μ_yk, Σ_yk), where n_yke counts the rows of episode e in component
+k of class y. The components say where rows lie, and the episodes' weights w which labels hold.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmix.core.arrays import Floats, Ints, Singles
+from driftmix.core.compiling import kernel, row_kernel
+from driftmix.core.lanes import WIDTH, ZERO, load, padded, singles, spread, store, total
+from driftmix.driftmixture.history import EPISODE, History, kept_places
+from driftmix.driftmixture.nearest import distances, k_means, smallest
+from driftmix.driftmixture.scaling import Scaling, fit_scales, scale_value
+
+MAX_VARIABLES = 40  # full covariances cost their square
+BUDGET, FEWEST, MOST = 384, 6, 48  # components: of all classes together, and of any one
+MIN_ROWS = 40  # of its class, for each component that a fit starts with
+EVALUATED = 12  # of all components, only about this many nearest ones count for a row
+FREEDOM = 2.0  # of the t density, for each variable
+TEMPERING = 0.7  # the densities' exponent, since estimated ones are too sharp
+SHRINKAGE, RIDGE = 2.0, 0.002  # rows of the pooled covariance for each variable; scaled variance
+NOVEL = 2.0  # a misjudged row at this many times the usual squared distance starts a component
+ROUNDS, SAMPLE = 3, 30  # of k-means, and the rows for each component that they use
+
+
+class Mixture(NamedTuple):
+    variables: Ints
+    centres: Floats
+    scales: Floats
+    sizes: Ints  # the components that each class has
+    means: Singles  # class × variable × component
+    whiteners: Singles  # class × component × the transposed inverse Cholesky factor
+    log_scales: Floats  # class × component: their log determinants
+    counts: Singles  # class × component × episode
+
+
+class Work(NamedTuple):
+    """Scratch. `components`, `densities` and `distances` are class × those evaluated."""
+
+    z: Singles
+    offsets: Singles
+    gaps: Singles
+    components: Ints
+    densities: Floats
+    distances: Floats
+    masses: Singles  # class × episode: m_e(y)
+
+
+def empty_mixture(n_classes: int, d: int, n_episodes: int) -> Mixture:
+    """Once fitted, a free place holds the pooled covariance, which a new component starts with."""
+    d, places = min(d, MAX_VARIABLES), min(max(BUDGET // max(n_classes, 1), FEWEST), MOST)
+    return Mixture(
+        variables=np.arange(d),
+        centres=np.zeros(d),
+        scales=np.zeros(d),
+        sizes=np.zeros(n_classes, np.int64),
+        means=singles(n_classes, d, padded(places)),
+        whiteners=singles(n_classes, places, d, padded(d)),
+        log_scales=np.zeros((n_classes, places)),
+        counts=singles(n_classes, places, padded(n_episodes)),
+    )
+
+
+def empty_work(n_classes: int, n_episodes: int) -> Work:
+    shape, masses = (n_classes, EVALUATED), singles(n_classes, padded(n_episodes))
+    vectors = map(singles, [MAX_VARIABLES, MAX_VARIABLES, MOST])
+    return Work._make([*vectors, np.zeros(shape, np.int64), *np.zeros((2, *shape)), masses])
+
+
+@row_kernel
+def _evaluated(mixture: Mixture, label: int) -> int:
+    return min(max(EVALUATED // len(mixture.sizes), 2), mixture.sizes[label])
+
+
+@row_kernel
+def _mahalanobis(mixture: Mixture, c: int, k: int, z: Singles, offsets: Singles) -> float:
+    d, squares = len(mixture.variables), spread(ZERO)
+    for a in range(d):
+        offsets[a] = z[a] - mixture.means[c, a, k]
+    for b in range(0, d, WIDTH):
+        white = spread(ZERO)
+        for a in range(min(b + WIDTH, d)):
+            white += load(mixture.whiteners, (c, k, a, b)) * offsets[a]
+        squares += white * white
+    return total(squares)
+
+
+@row_kernel
+def evaluate(mixture: Mixture, x: Floats, weights: Singles, work: Work, out: Floats) -> None:
+    """Write the class probabilities under these weights of the episodes."""
+    z, offsets, gaps, components, densities, _, masses = work
+    d, top = len(mixture.variables), -np.inf
+    for a in range(d):
+        z[a] = scale_value(x[mixture.variables[a]], mixture.centres[a], mixture.scales[a])
+    for c, size in enumerate(mixture.sizes):
+        distances(mixture.means[c], 0, size, z, gaps)
+        for m in range(_evaluated(mixture, c)):
+            components[c, m] = k = smallest(gaps, size)
+            gaps[k], work.distances[c, m] = np.inf, _mahalanobis(mixture, c, k, z, offsets)
+    for c in range(len(mixture.sizes)):
+        for m in range(_evaluated(mixture, c)):
+            tail = (FREEDOM + 1) * d / 2 * math.log(1 + work.distances[c, m] / (FREEDOM * d))
+            densities[c, m] = TEMPERING * (mixture.log_scales[c, components[c, m]] - tail)
+            top = max(top, densities[c, m])
+    whole = 0.0
+    for c in range(len(mixture.sizes)):
+        n, weighted = _evaluated(mixture, c), spread(ZERO)
+        for m in range(n):
+            densities[c, m] = math.exp(densities[c, m] - top)
+        for episode in range(0, len(weights), WIDTH):
+            mass = spread(ZERO)
+            for m in range(n):
+                counts = load(mixture.counts, (c, components[c, m], episode))
+                mass += counts * (densities[c, m] + 1e-20)  # so that none is subnormal
+            store(masses, (c, episode), mass)
+            weighted += mass * load(weights, episode)
+        out[c] = 1e-12 + total(weighted)
+        whole += out[c]
+    for c in range(len(mixture.sizes)):
+        out[c] /= whole
+
+
+@row_kernel
+def learn(mixture: Mixture, label: int, chance: float, episode: int, work: Work) -> None:
+    """Give the row just evaluated to a component of its class, or to a new one if it is far out."""
+    d, size, means = len(mixture.variables), mixture.sizes[label], mixture.means[label]
+    chosen, best, distance, rows = 0, -1.0, np.inf, 0.0
+    for m in range(_evaluated(mixture, label)):
+        k, counts = work.components[label, m], spread(ZERO)
+        for first in range(0, mixture.counts.shape[2], WIDTH):
+            counts += load(mixture.counts, (label, k, first))
+        count = total(counts)
+        if work.densities[label, m] * count > best:
+            chosen, best = k, work.densities[label, m] * count
+            distance, rows = work.distances[label, m], float(count)
+    novel = size == 0 or (chance < 0.5 and distance > NOVEL * (d + 2))
+    if novel and size < mixture.counts.shape[1]:
+        chosen, rows, mixture.sizes[label] = size, 0.0, size + 1
+    mixture.counts[label, chosen, episode] += 1
+    for a in range(d):
+        means[a, chosen] += (work.z[a] - means[a, chosen]) / (rows + 1)
+
+
+@kernel
+def _scaled(rows: Floats, places: Ints, mixture: Mixture) -> Singles:
+    Z = np.empty((len(places), len(mixture.variables)), np.float32)
+    for i, place in enumerate(places):
+        for a, j in enumerate(mixture.variables):
+            Z[i, a] = scale_value(rows[place, j], mixture.centres[a], mixture.scales[a])
+    return Z
+
+
+@kernel
+def _cluster(mixture: Mixture, c: int, Z: Singles, places: Ints, scatters: Floats) -> None:
+    """k-means on one class's rows, from starts that are spread over time."""
+    (n_rows, d), n, means = Z.shape, mixture.sizes[c], mixture.means[c]
+    step = max(n_rows // (SAMPLE * n), 1)
+    sample = np.empty(((n_rows - 1) // step + 1, d), np.float32)
+    sums, offsets = np.empty((n + 1, d + MOST), np.float32), np.zeros(d + WIDTH)
+    for a in range(d):
+        for k in range(n):
+            means[a, k] = Z[(2 * k + 1) * n_rows // (2 * n), a]
+        for i in range(len(sample)):
+            sample[i, a] = Z[i * step, a]
+    for _ in range(ROUNDS):
+        k_means(sample, len(sample), means, n, sums)
+    for i in range(n_rows):
+        distances(means, 0, n, Z[i], sums[0])
+        k = smallest(sums[0], n)
+        mixture.counts[c, k, places[i] // EPISODE] += 1
+        for a in range(d):
+            offsets[a] = Z[i, a] - means[a, k]
+        for b in range(0, d, WIDTH):  # the lower triangle
+            part = load(offsets, b)
+            for a in range(b, d):
+                store(scatters, (k, a, b), load(scatters, (k, a, b)) + offsets[a] * part)
+
+
+def _most_telling(history: History, places: Ints, every: Mixture) -> Ints:
+    """The variables with the largest share of their variance between the classes."""
+    sample = places[:: len(places) // 3000 + 1].copy()
+    Z, labels = _scaled(history.rows, sample, every).astype(float), history.labels[sample]
+    Z -= Z.mean(axis=0)
+    parts = (Z[labels == label] for label in np.unique(labels))
+    between = sum(part.sum(axis=0) ** 2 / len(part) for part in parts)
+    return np.argsort(-between / ((Z**2).sum(axis=0) + 1e-9), kind="stable")[:MAX_VARIABLES].copy()
+
+
+def fit_mixture(history: History, n: int, n_classes: int) -> Mixture:
+    places, D = kept_places(history, n), history.rows.shape[1]
+    n_rows, labels = len(places), history.labels[places]
+    mixture, scaling = empty_mixture(n_classes, D, len(history.weights)), Scaling(*np.zeros((3, D)))
+    spaced = places if n_rows <= 1021 else places[np.linspace(0, n_rows - 1, 1021, dtype=int)]
+    sample = history.rows[spaced].T.copy()
+    fit_scales(scaling, sample, 0, sample.shape[1])
+    variables, d = mixture.variables, len(mixture.variables)
+    if d < D:
+        every = mixture._replace(variables=np.arange(D), centres=scaling[0], scales=scaling[1])
+        variables[:] = _most_telling(history, places, every)
+    mixture.centres[:], mixture.scales[:] = scaling.centres[variables], scaling.scales[variables]
+
+    # A quarter of the places stay free for the components that start before the next fit.
+    sizes, room = np.bincount(labels, minlength=n_classes), mixture.counts.shape[1]
+    wanted = np.ceil(np.minimum(0.75 * np.sqrt(sizes), sizes / MIN_ROWS))
+    mixture.sizes[:] = np.minimum(wanted, 3 * room // 4)
+    scatters = np.zeros((mixture.sizes.sum(), d, padded(d)))
+    firsts = mixture.sizes.cumsum() - mixture.sizes
+    for c in np.flatnonzero(sizes).tolist():
+        own = places[labels == c]
+        _cluster(mixture, c, _scaled(history.rows, own, mixture), own, scatters[firsts[c] :])
+
+    used, identity, prior = np.arange(room) < mixture.sizes[:, None], np.eye(d), SHRINKAGE * d
+    scatters, counts = scatters[:, :, :d], mixture.counts.sum(axis=2)[used, None, None]
+    pooled = (scatters.sum(axis=0) + 0.3 * d * identity) / (n_rows - len(scatters) + d)
+    covariances = np.concatenate([(scatters + prior * pooled) / (counts + prior), [pooled]])
+    whiteners = np.linalg.inv(np.linalg.cholesky(covariances + RIDGE * identity))
+    log_scales = np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1)
+    source = np.where(used, used.cumsum().reshape(used.shape) - 1, -1)
+    mixture.whiteners[..., :d] = whiteners.swapaxes(1, 2).astype(np.float32)[source]
+    mixture.log_scales[:] = log_scales[source]
+    return mixture

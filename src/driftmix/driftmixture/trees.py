@@ -1,0 +1,231 @@
+"""A few randomised trees, regrown in turn. They catch thresholds and joint effects, and the
+significance of their splits measures each variable's relevance.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from driftmix.core.arrays import Floats, Ints, Singles
+from driftmix.core.compiling import inner, row_kernel
+from driftmix.core.lanes import WIDTH, ZERO, greater, least, lesser, load, spread, store, total
+from driftmix.driftmixture.memory import Memory
+from driftmix.driftmixture.nearest import smallest
+from driftmix.streams.kernels.hashing import draw, mix
+
+MAX_NODES, BINS = 256, 16
+LEAF = -1
+MIN_SPLIT = 8  # rows
+MIN_EXPLORE = 100  # from this many rows, a node with no significant split tries a blind one
+SHRINKAGE = 4.0  # rows' worth of the parent's class shares in each node
+SIGNIFICANT, WORTH_SPLITTING = 8.0, 4.0  # χ²
+_FROM_BIN = np.triu(np.ones((BINS, BINS), np.float32))
+
+
+class Forest(NamedTuple):
+    """Each array is tree × node. A node's children are `left` and the one after it."""
+
+    variables: Ints
+    thresholds: Floats  # in the units of X
+    left: Ints
+    counts: Floats  # tree × node × class
+
+
+def empty_forest(n_trees: int, n_classes: int) -> Forest:
+    shape = (n_trees, MAX_NODES)
+    counts = np.zeros((*shape, n_classes))
+    return Forest(np.full(shape, LEAF), np.zeros(shape), np.zeros(shape, np.int64), counts)
+
+
+@row_kernel
+def forest_vote(forest: Forest, x: Floats, nodes: Ints, out: Floats) -> None:
+    """Write the row's leaves, and their mean class shares."""
+    variables, thresholds, left, counts = forest
+    for tree in range(len(nodes)):
+        nodes[tree] = 0
+    descending = True
+    while descending:  # in step and without branches, so that the trees' look-ups overlap
+        descending = False
+        for tree in range(len(nodes)):
+            at = np.uint64(nodes[tree])
+            variable = variables[tree, at]
+            inside = variable != LEAF
+            child = left[tree, at] + (x[np.uint64(variable * inside)] > thresholds[tree, at])
+            nodes[tree] += inside * (child - nodes[tree])
+            descending |= inside
+    for c in range(len(out)):
+        out[c] = 0.0
+    for tree in range(len(nodes)):
+        node, rows = nodes[tree], 1e-9
+        for c in range(len(out)):
+            rows += counts[tree, node, c]
+        share = 1 / (rows * len(variables))
+        for c in range(len(out)):
+            out[c] += share * counts[tree, node, c]
+
+
+@row_kernel
+def _draw_variable(cumulative: Floats, by_weight: bool, key: int) -> int:
+    if not by_weight:
+        return draw(key, len(cumulative))
+    target, j = cumulative[-1] * (key / 2**63), 0
+    while j < len(cumulative) - 1 and cumulative[j] < target:
+        j += 1
+    return j
+
+
+@row_kernel
+def best_cut(
+    column: Singles,
+    rows: Ints,
+    labels: Ints,
+    totals: Floats,
+    jitter: float,
+    values: Singles,
+    histogram: Ints,
+) -> tuple[float, float, float]:
+    """The largest fall in Gini impurity over even bins, its cut, and the mean; NaN if constant.
+
+    `histogram` holds singles, before and after.
+    """
+    n, first = len(rows), column[rows[0]]
+    for i in range(n):
+        values[i] = column[np.uint64(rows[i])]
+    store(values, n, spread(first))
+    lows, highs, sums = spread(first), spread(first), spread(ZERO)
+    for i in range(0, n, WIDTH):
+        part = load(values, i)
+        lows, highs, sums = lesser(lows, part), greater(highs, part), sums + (part - first)
+    low, high = float(least(lows)), -float(least(0 - highs))
+    if high - low < 1e-5:
+        return 0.0, np.nan, np.nan
+    per_width = (BINS - 1.001) / (high - low)
+    low -= jitter / per_width
+    for i in range(n):
+        histogram[np.uint64(labels[i]), np.uint64(int((values[i] - low) * per_width))] += 1
+    for half in range(0, BINS, WIDTH):
+        size, left, right, whole = spread(ZERO), spread(ZERO), spread(ZERO), 0.0
+        for c in range(len(totals)):
+            if totals[c]:
+                below = spread(ZERO)
+                for slot in range(BINS):
+                    below += histogram[c, slot] * load(_FROM_BIN, (slot, half))
+                    histogram[c, slot] *= half + WIDTH < BINS
+                size, left, whole = size + below, left + below * below, whole + totals[c] ** 2 / n
+                right += (totals[c] - below) * (totals[c] - below)
+        rise = whole - left / greater(size, 1) - right / greater(n - size, 1)
+        store(values, half, rise * lesser(greater(lesser(size, n - size) - 1, 0), 1))
+    slot = smallest(values, histogram.shape[1])
+    cut = low + (slot + 1) / per_width if values[slot] < 0 else np.nan
+    return -float(values[slot]), cut, float(first) + total(sums) / n
+
+
+@row_kernel
+def _partition(
+    rows: Ints, scaled: Singles, raw: Floats, centre: float, cut: float
+) -> tuple[int, float]:
+    """Move the rows below `cut` to the front. Return how many, and the gap's raw midpoint."""
+    below, highest, lowest = 0, -np.inf, np.inf
+    for i in range(len(rows)):
+        row = rows[i]
+        goes_left = scaled[np.uint64(row)] < cut
+        rows[i], rows[np.uint64(below)] = rows[np.uint64(below)], row
+        below += goes_left
+    for i in range(below):
+        value = raw[np.uint64(rows[i])]
+        value = centre if math.isnan(value) else value
+        highest = value if value > highest else highest
+    for i in range(below, len(rows)):
+        value = raw[np.uint64(rows[np.uint64(i)])]
+        value = centre if math.isnan(value) else value
+        lowest = value if value < lowest else lowest
+    return below, (highest + lowest) / 2
+
+
+@inner
+def grow(
+    forest: Forest,
+    tree: int,
+    memory: Memory,
+    first: int,
+    last: int,
+    n_classes: int,
+    centres: Floats,
+    weights: Floats,
+    evidence: Floats,
+    key: int,
+) -> None:
+    """Replace one tree, and add each significant split's fall in impurity to `evidence`.
+
+    A node's candidates are drawn in turn by squared weight and evenly. A variable that matters
+    only jointly shows below a blind split on its partner, and is drawn more often from then on.
+    """
+    d, counts = len(weights), forest.counts[tree]
+    n_candidates, cumulative = min(d, int(4 + 1.5 * math.sqrt(d))), np.empty(d)
+    for j in range(d):
+        cumulative[j] = weights[j] ** 2 + (cumulative[j - 1] if j else 0.0)
+    order, labels = np.empty(last - first, np.int64), np.empty(last - first, np.int64)
+    for i in range(len(order)):
+        order[i] = first + i
+    totals, histogram = np.empty(n_classes), np.zeros((n_classes, BINS), np.int64)
+    tried_until = np.zeros(d)  # for each variable, the node after the last that tried it
+    begins, ends = np.empty(MAX_NODES, np.int64), np.empty(MAX_NODES, np.int64)
+    values = np.empty(last - first + BINS, np.float32)
+    all_labels, all_scaled = memory.labels, memory.scaled
+    begins[0], ends[0] = 0, last - first
+    for node in range(MAX_NODES):
+        for c in range(counts.shape[1]):
+            counts[node, c] = SHRINKAGE / n_classes if node == 0 and c < n_classes else 0.0
+    node, size = -1, 1
+    while (node := node + 1) < size:
+        rows = order[begins[node] : ends[node]]
+        n, purity, present = len(rows), 0.0, 0
+        for c in range(n_classes):
+            totals[c] = 0.0
+        for i in range(n):
+            labels[i] = all_labels[np.uint64(rows[i])]
+            totals[np.uint64(labels[i])] += 1
+        for c in range(n_classes):
+            counts[node, c] += totals[c]
+            purity, present = purity + (totals[c] / n) ** 2, present + (totals[c] > 0)
+        forest.variables[tree, node] = LEAF
+        if n < MIN_SPLIT or n * (1 - purity) <= 1 or size + 2 > MAX_NODES:
+            continue
+
+        best, variable, cut, blind_variable, blind_cut = 0.0, LEAF, 0.0, LEAF, 0.0
+        for candidate in range(n_candidates):
+            key = mix(key, candidate)
+            j = _draw_variable(cumulative, candidate % 2 == 0, key)
+            while tried_until[j] > node:
+                j = (j + 1) % d
+            tried_until[j], jitter = node + 1, (key & 1023) / 1024
+            fall, at, mean = best_cut(
+                all_scaled[j], rows, labels, totals, jitter, values, histogram
+            )
+            if blind_variable == LEAF and not math.isnan(mean):
+                blind_variable, blind_cut = j, mean
+            if fall > best:
+                best, variable, cut = fall, j, at
+        chi_square = best / (1 - purity) * (present - 1)
+        excess = chi_square - (SIGNIFICANT + 2 * math.log(n_candidates) + 2 * (present - 2))
+        if excess > 0:
+            evidence[variable] += best * excess / chi_square
+        elif n >= MIN_EXPLORE:
+            variable, cut = blind_variable, blind_cut
+        elif chi_square < WORTH_SPLITTING:
+            continue
+        if variable == LEAF:
+            continue
+
+        scaled, raw = memory.scaled[variable], memory.raw[variable]
+        below, threshold = _partition(rows, scaled, raw, centres[variable], cut)
+        if 0 < below < n:
+            forest.variables[tree, node], forest.thresholds[tree, node] = variable, threshold
+            forest.left[tree, node] = size
+            begins[size], ends[size + 1] = begins[node], ends[node]
+            ends[size] = begins[size + 1] = begins[node] + below
+            for c in range(n_classes):
+                inherited = SHRINKAGE * counts[node, c] / (n + SHRINKAGE)
+                counts[size, c] = counts[size + 1, c] = inherited
+            size += 2

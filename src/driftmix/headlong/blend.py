@@ -1,0 +1,117 @@
+"""Prediction from all variables: the selected ones lead, and the others add what they can show."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from driftmix.core.arrays import Bools, Floats, Ints
+from driftmix.headlong.kernel_ridge import KernelModel, fit_kernel
+from driftmix.headlong.screening import Flags
+from driftmix.headlong.selected import joint_of, soften
+from driftmix.selection.kernels.densities import Parameters
+from driftmix.selection.ridge import RidgeModel
+from driftmix.selection.splits import Split
+
+SHRINKAGES = [0.001, 0.1, 0.9]
+WHITENING = 0.01  # the shrinkage for a kernel that sees the small differences between spectra
+MEMBERS = [
+    "selected",
+    "selected with the shared flag",
+    *(f"all, shrinkage {s}" for s in SHRINKAGES),
+    "selected, Gaussian kernel",
+    "all, Gaussian kernel after whitening",
+    "all, Gaussian kernel",
+    "all, Laplace kernel on ranks",
+]
+NORMAL = 5  # the first members, which take the classes to be normal
+ALONE = [0, NORMAL]  # the members that need only the selected variables
+# The exponents until held-out rows say otherwise: in the whole blend, and of those two alone.
+START = np.array([0.1, 0.2, 0.2, 0.1, 0.1, 0.0, 0.0, 0.3, 0.1])
+START_ALONE = np.array([0.7, 0.3])
+PENALTY = 2.0  # on the squared distance from there
+
+
+def _with_shared_flag(model: Parameters, Z: Floats, flags: Flags, log_distances: Floats) -> Floats:
+    """The selected variables' model, told by all variables whether the row is bad, and how bad."""
+    p = Z.shape[1]
+    factors = model.factors * np.eye(p) if model.factors.shape[2] == 1 else model.factors
+    whitened = map(np.linalg.solve, factors, (Z.T - mean[:, None] for mean in model.means))
+    half = np.array([(points**2).sum(axis=0) for points in whitened]).T / 2
+    bad = flags.log_odds(log_distances) - p / 2 * flags.log_eta - half / np.exp(flags.log_eta)
+    peak = np.log(model.priors * flags.alpha) - np.log(np.einsum("gaa->ga", factors)).sum(axis=1)
+    level = -((flags.excess(log_distances) / flags.spread) ** 2) / 2
+    return peak + level + np.logaddexp(-half, bad)
+
+
+def opinions(
+    model: Parameters, selected: Ints, ridge: RidgeModel, flags: Flags, Z: Floats
+) -> Floats:
+    """The normal models' softened log probabilities, as member × row × class."""
+    own, *others = ridge.distances(Z, [ridge.shrinkage, *SHRINKAGES])
+    log_distances = flags.log_distances(own.min(axis=1))
+    spread = np.exp(np.maximum(log_distances - flags.centre, 0))[:, None]  # a far row is less sure
+    dense = [-distances / (2 * spread) for distances in others]
+    part = Z[:, selected]
+    shared = _with_shared_flag(model, part, flags, log_distances)
+    members = np.array([joint_of(model, part), shared, *dense])
+    for member in members:  # one at a time, to need less memory
+        member[:] = soften(member)
+    return members
+
+
+def fit_members(
+    Z: Floats,
+    codes: Ints,
+    flags: Flags,
+    rows: Ints,
+    folds: list[Split],
+    selections: list[tuple[Ints, Parameters]],
+) -> tuple[RidgeModel, list[KernelModel], Floats]:
+    """The models on all variables, fitted to `rows`, and every member's held-out scores.
+
+    `selections` has each fold's selected columns and their model. The scores are member × row ×
+    class, with the folds' test rows in order.
+    """
+    shape = len(MEMBERS), sum(len(test) for _, test in folds), codes.max() + 1
+    held_out: Any = np.empty(shape, np.float32)  # with many classes, the largest array by far
+    done = 0
+    for (train, test), (columns, model) in zip(folds, selections, strict=True):
+        part, done = slice(done, done + len(test)), done + len(test)
+        ridge = RidgeModel.fit(Z[train], codes[train])
+        held_out[:NORMAL, part] = opinions(model, columns, ridge, flags, Z[test])
+        for member, view in enumerate([Z[:, columns], ridge.whiten(Z, WHITENING)], NORMAL):
+            held_out[member, part] = fit_kernel(view, codes, train, [])[0].scores(view[test])
+    ridge = RidgeModel.fit(Z[rows], codes[rows])
+    whitened, _ = fit_kernel(ridge.whiten(Z, WHITENING), codes, rows, [])
+    gaussian, held_out[-2] = fit_kernel(Z, codes, rows, folds)
+    laplace, held_out[-1] = fit_kernel(Z, codes, rows, folds, ranks=True)
+    return ridge, [whitened, gaussian, laplace], held_out
+
+
+def blended(members: Floats, weights: Floats, offsets: Floats) -> Floats:
+    """Log probabilities up to a constant, row × class."""
+    return np.einsum("m,mrc->rc", weights, members) + offsets
+
+
+def fit_blend(held_out: Floats, truth: Ints, graded: Bools, first: Floats) -> tuple[Floats, Floats]:
+    """The members' non-negative exponents, and an offset per class, that best predict `truth`.
+
+    Only the `graded` rows count.
+    """
+    n_members, n_rows, n_classes = held_out.shape
+    start, hits = np.append(first, np.zeros(n_classes)), (np.arange(n_rows), truth)
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        weights, offsets, pull = values[:n_members], values[n_members:], values - start
+        log_proba = log_softmax(blended(held_out, weights, offsets), axis=1)
+        total, misses = -log_proba[hits] @ graded, np.exp(log_proba, out=log_proba)
+        misses[hits] -= 1
+        misses[~graded] = 0
+        gradient = np.append(np.einsum("mrc,rc->m", held_out, misses), misses.sum(axis=0))
+        return total + PENALTY * pull @ pull, gradient + 2 * PENALTY * pull
+
+    bounds = [(0, None)] * n_members + [(None, None)] * n_classes
+    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-6).x
+    return best[:n_members], best[n_members:]

@@ -1,0 +1,121 @@
+"""Discriminants for classes of any shape: kernel ridge regression on the class indicators."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import cdist
+
+from driftmix.core.arrays import Floats, Ints, blocks
+from driftmix.selection.ridge import squared_distances
+from driftmix.selection.splits import Split
+
+FEWEST, MOST = 300, 1000  # landmarks: all rows up to the first, then a quarter up to the second
+RIDGES, USUAL_RIDGE = [1.0, 0.1, 0.01], 0.3
+SLOPE = 6.0  # log odds for each unit of the regression, which the blend then adjusts
+KNOTS = 15  # quantiles that stand for a variable's ranks
+
+
+def _decayed(distances: Floats, width: float) -> Floats:
+    """The kernel's values, in the distances' place."""
+    return np.exp(np.divide(distances, -width, out=distances), out=distances)
+
+
+def choose_landmarks(codes: Ints, most: int = MOST) -> Ints:
+    """Rows that are spread evenly through each class."""
+    m = min(len(codes), max(FEWEST, min(len(codes) // 4, most)))
+    return np.argsort(codes, kind="stable")[np.linspace(0, len(codes) - 1, m).round().astype(int)]
+
+
+@dataclass(frozen=True)
+class KernelModel:
+    """A Gaussian kernel on standard scores or, if there are `knots`, a Laplace kernel on ranks."""
+
+    knots: Floats  # quantile × variable
+    scales: Floats
+    landmarks: Floats  # as `place` gives them
+    width: float
+    coefficients: Floats  # landmark × class
+    intercepts: Floats
+
+    @classmethod
+    def around(cls, Z: Floats, ranks: bool) -> "KernelModel":
+        """A model with these rows as its landmarks, which has yet to be fitted."""
+        places = ((np.arange(KNOTS if ranks else 0) + 1) * len(Z)) // (KNOTS + 1)
+        spreads, knots = Z.std(axis=0), np.sort(Z, axis=0)[places] if ranks else Z[:0]
+        model = cls(knots, np.where(spreads > 0, spreads, np.inf), Z, 1.0, Z[:0], Z[0, :0])
+        return replace(model, landmarks=model.place(Z))
+
+    def place(self, Z: Floats) -> Floats:
+        if not len(self.knots):
+            return Z / self.scales
+        ranks = np.zeros(Z.shape, np.uint8)
+        for knot in self.knots:
+            ranks += knot < Z
+        return ranks.astype(float)
+
+    def distances(self, Z: Floats) -> Floats:
+        """Row × landmark."""
+        if len(self.knots):
+            return cdist(self.place(Z), self.landmarks, "cityblock")
+        return squared_distances(self.place(Z), self.landmarks)
+
+    def scores(self, Z: Floats) -> Floats:
+        """Log probabilities up to a constant, row × class."""
+        return _decayed(self.distances(Z), self.width) @ self.coefficients + self.intercepts
+
+
+class _Regression:
+    """Ridge regression of the class indicators on the kernel, for any subset of the rows."""
+
+    def __init__(self, kernel: Floats, landmarks: Ints, codes: Ints, rows: Ints) -> None:
+        self.kernel, self.rows = kernel, rows
+        self.targets = SLOPE * np.eye(codes.max() + 1)[codes]
+        self.penalty = kernel[landmarks] + 1e-6 * np.eye(len(landmarks))
+        self.centre = kernel[landmarks].mean(axis=0)  # taken off first, to lose fewer digits
+        self.gram = self._gram(rows)
+
+    def _gram(self, rows: Ints) -> Any:
+        parts = (self.kernel[rows[block]] - self.centre for block in blocks(len(rows), 2048))
+        return sum(part.T @ part for part in parts)
+
+    def fit(self, train: Ints, ridges: list[float]) -> Iterator[tuple[Floats, Floats]]:
+        """The coefficients and intercepts under each ridge."""
+        gram = self.gram - self._gram(np.setdiff1d(self.rows, train))
+        gram += self._gram(np.setdiff1d(train, self.rows))
+        shares = np.bincount(train, minlength=len(self.kernel)) / len(train)
+        mean, level = shares @ self.kernel, shares @ self.targets
+        gram -= len(train) * np.outer(mean - self.centre, mean - self.centre)
+        cross = self.kernel.T @ (len(train) * shares[:, None] * (self.targets - level))
+        for ridge in ridges:
+            factor = cho_factor(gram + ridge * self.penalty, overwrite_a=True, check_finite=False)
+            slopes = cho_solve(factor, cross, check_finite=False)
+            yield slopes, level - mean @ slopes
+
+
+def fit_kernel(
+    Z: Floats, codes: Ints, rows: Ints, splits: list[Split], ranks: bool = False
+) -> tuple[KernelModel, Floats]:
+    """The model of these `rows`, and the scores of each split's test rows from its training rows.
+
+    Those scores choose the ridge. Without splits the model is a quick one, with the usual ridge and
+    the fewest landmarks.
+    """
+    landmarks = rows[choose_landmarks(codes[rows], MOST if splits else FEWEST)]
+    model = KernelModel.around(Z[landmarks], ranks)
+    kernel = model.distances(Z)
+    width = kernel[landmarks].mean() / 2 + 1e-300
+    regression = _Regression(kernel := _decayed(kernel, width), landmarks, codes, rows)
+    tested = np.concatenate([rows[:0], *(test for _, test in splits)])
+    scores, done = np.empty((len(RIDGES), len(tested), codes.max() + 1), np.float32), 0
+    for train, test in splits:
+        for own, (slopes, intercepts) in zip(scores, regression.fit(train, RIDGES), strict=True):
+            own[done : done + len(test)] = kernel[test] @ slopes + intercepts
+        done += len(test)
+    best = np.argmin([((own - regression.targets[tested]) ** 2).sum() for own in scores])
+    ridge = RIDGES[best] if splits else USUAL_RIDGE
+    ((coefficients, intercepts),) = regression.fit(rows, [ridge])
+    model = replace(model, width=width, coefficients=coefficients, intercepts=intercepts)
+    return model, scores[best].astype(float)

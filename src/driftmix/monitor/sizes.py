@@ -1,0 +1,96 @@
+"""Saying how a signal changed, and by how much."""
+
+from typing import Any
+
+import numpy as np
+
+from driftmix.core.arrays import Floats
+from driftmix.monitor.blocks import (
+    BLOCK,
+    COUNT,
+    HISTORY,
+    MOVES,
+    PRESENT,
+    PRODUCTS,
+    REACH,
+    SEASON,
+    SQUARES,
+    STEPS,
+    TOTAL,
+)
+from driftmix.monitor.contrasts import (
+    ADJUSTED,
+    BEND,
+    CORRELATION,
+    LEVEL,
+    MISSING,
+    ROUNDING,
+    SPREAD,
+    WILD_STEPS,
+)
+from driftmix.monitor.loop import State
+
+# Most functions here take one variable's sums, as block × group.
+
+
+def _mean(sums: Floats) -> Any:
+    """The mean, less any season."""
+    total = sums.sum(axis=0)
+    return total[TOTAL] / total[COUNT] - np.nan_to_num(total[SEASON] / total[PRESENT])
+
+
+def _spread(sums: Floats) -> Any:
+    total = sums.sum(axis=0)
+    wild = 1 - total[COUNT] / total[PRESENT]
+    return np.sqrt(total[STEPS] / total[PRESENT] * (1 + WILD_STEPS * wild))
+
+
+def _deviation(sums: Floats) -> Any:
+    """The standard deviation, without the blocks of a burst."""
+    counts, totals, squares = sums[sums[:, COUNT] > 0][:, [COUNT, TOTAL, SQUARES]].T
+    if not len(counts):
+        return np.nan
+    means = totals / counts
+    distances = squares / counts + (means - np.median(means)) ** 2
+    calm = distances <= (REACH**2 * np.quantile(distances, 0.8) or np.inf)
+    mean = totals[calm].sum() / counts[calm].sum()
+    deviation = np.sqrt((squares + counts * (means - mean) ** 2)[calm].sum() / counts[calm].sum())
+    return deviation * (deviation > ROUNDING * abs(mean))
+
+
+def _two_valued(sums: Floats) -> bool:
+    """Each value of a 0/1 variable is its own square, and so is each step."""
+    squares = sums[:, SQUARES] + sums[:, TOTAL] ** 2 / np.maximum(sums[:, COUNT], 1)
+    return np.allclose(squares, sums[:, TOTAL]) and np.array_equal(sums[:, STEPS], sums[:, MOVES])
+
+
+def _correlation(state: State, sums: Floats, pair: int) -> Any:
+    """From all the sums of some blocks."""
+    d = len(state.lapses)
+    total = sums.sum(axis=0)
+    return total[PRODUCTS * d + pair] / np.sqrt(total[STEPS * d + state.blocks.pairs[pair]]).prod()
+
+
+@np.errstate(divide="ignore", invalid="ignore")  # a variable may be constant, or missing
+def measure(state: State, signal: int, earliest: int, split: int, now: int) -> tuple[str, float]:
+    """Set the blocks after `split` against those from `earliest` up to it."""
+    d = len(state.lapses)
+    before = state.blocks.sums[np.arange(earliest, split) % HISTORY]
+    after = state.blocks.sums[np.arange(split + 1, now) % HISTORY]
+    if (pair := signal - CORRELATION * d) >= 0:
+        return "correlation", _correlation(state, after, pair) - _correlation(state, before, pair)
+    group, j = divmod(signal, d)
+    before, after = before[:, j : PRODUCTS * d : d], after[:, j : PRODUCTS * d : d]
+    nearby = before[-2 * (now - split) :]
+    if group == MISSING:
+        return "missing", (before[:, PRESENT].mean() - after[:, PRESENT].mean()) / BLOCK
+    if _two_valued(nearby) and _two_valued(after):
+        return "categories", _mean(after) - _mean(nearby)
+    settled = after[len(after) // 2 :]  # the typical step has caught up, and a lone jump is past
+    if group == SPREAD or (not _spread(nearby) and _spread(settled)):
+        return "spread", _spread(settled) / _spread(nearby) - 1
+    move = _mean(after) - _mean(nearby)
+    if group == BEND and not (state.moved[LEVEL * d + j] or state.moved[ADJUSTED * d + j]):
+        early, late = np.array_split(nearby, 2)
+        move -= (_mean(late) - _mean(early)) * (1 + (len(after) + 2) / len(nearby))
+    return "level", move / _deviation(before)

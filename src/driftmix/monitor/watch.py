@@ -1,0 +1,167 @@
+"""Feeding rows to the monitor's loop, and keeping what it finds."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftmix.core.arrays import Floats, Ints
+from driftmix.monitor.blocks import (
+    BLOCK,
+    COUNT,
+    HISTORY,
+    PRESENT,
+    SEASON,
+    TOTAL,
+    empty_blocks,
+)
+from driftmix.monitor.contrasts import CORRELATION, SPREAD
+from driftmix.monitor.lapses import REASONS, REVIEW, WATCHED
+from driftmix.monitor.limits import empty_limits, renew
+from driftmix.monitor.loop import NONE, Signals, State, run, try_scales
+from driftmix.monitor.seasons import EDGES, fit_seasons, recurs
+from driftmix.monitor.sizes import measure
+
+FALSE_ALARM_RATE = 1e-5
+FIRST_SEASONS, LONGEST_FORECAST = 32, 128  # blocks
+MAX_LAPSES = 1000
+
+
+class Change(NamedTuple):
+    row: int
+    start: int
+    variables: tuple[Any, ...]
+    what: str
+    size: float
+
+
+class Unwatched(NamedTuple):
+    variable: Any
+    first_row: int
+    last_row: int
+    reason: str
+
+
+class Watch:
+    """The state of a monitor. Rows wait here until they fill a block."""
+
+    def __init__(self, d: int, false_alarm_rate: float = FALSE_ALARM_RATE) -> None:
+        blocks = empty_blocks(d)
+        n_signals = CORRELATION * d + len(blocks.pairs)
+        signals = Signals._make(np.zeros((len(Signals._fields), n_signals), np.int64))
+        signals.suspected[:] = NONE
+        self.state = State(
+            blocks=blocks,
+            limits=empty_limits(n_signals, false_alarm_rate),
+            signals=signals,
+            lapses=np.full(d, WATCHED, np.int64),
+            moved=np.zeros(n_signals),
+            work=np.zeros((4, blocks.sums.shape[1])),
+            contrasts=np.zeros((2, n_signals)),
+        )
+        self.first_row = 0  # the stream's number for the first row that is fed
+        self.n_rows = 0
+        self.unfinished = np.zeros((BLOCK, d))
+        self.seasons = np.full((FIRST_SEASONS, d), np.nan)  # for the blocks up to the next fit
+        self.edges = np.zeros((n_signals, EDGES), np.int64)  # the latest changes' blocks, signed
+        self.lapsed_at = np.zeros(d, np.int64)  # the block at which each open lapse began
+        self.past_lapses = list[Unwatched]()
+
+    def hold(self, rows: Floats) -> bool:
+        """Keep the rows if they fill no block. An interrupt leaves all of them kept, or none."""
+        held = self.n_rows % BLOCK
+        if held + len(rows) >= BLOCK:
+            return False
+        self.unfinished[held : held + len(rows)] = rows
+        self.n_rows += len(rows)
+        return True
+
+    def feed(self, rows: Floats) -> list[Change]:
+        now, held = divmod(self.n_rows, BLOCK)
+        self.n_rows += len(rows)
+        rows = np.concatenate([self.unfinished[:held], rows])
+        changes = []
+        while len(rows) >= BLOCK:
+            since = self.state.signals.since.copy()
+            lapses = self.state.lapses.copy()
+            done, split = run(self.state, rows[: BLOCK * len(self.seasons)], self.seasons, now)
+            now += done
+            rows = rows[BLOCK * done :]
+            self.seasons = self.seasons[done:]
+            if split != NONE and (signals := self._unexpected(split)):
+                changes.append(self._describe(signals, since, split, now))
+            if now % REVIEW == 0:
+                self._note_lapses(lapses, now - REVIEW)
+            if not len(self.seasons):
+                self._fit_seasons(now)
+        self.unfinished[: len(rows)] = rows
+        return changes
+
+    def unwatched(self) -> list[Unwatched]:
+        """The latest stretches in which a large step in a variable would have gone unreported."""
+        lapses = self.state.lapses
+        still_open = [self._lapse(j, lapses[j], self.n_rows) for j in np.flatnonzero(lapses)]
+        return sorted(self.past_lapses + still_open, key=lambda lapse: lapse.first_row)
+
+    def dependence(self) -> float:
+        """How many rows the most sluggish variable needs to say as much as one independent row."""
+        variances = self.state.limits.variances[1, : len(self.state.lapses)]
+        known = variances[np.isfinite(variances)]
+        return float(known.max()) if len(known) else np.inf  # in the first rows, it may be anything
+
+    def relearn(self) -> None:
+        """Set the limits of a new watch from the blocks that it has been given."""
+        now = self.n_rows // BLOCK
+        oldest = max(now - HISTORY, 0)
+        self.state.signals.since[:] = oldest
+        for block in range(oldest + 1, now + 1):
+            try_scales(self.state, block)
+        renew(self.state.limits, now)
+
+    def _lapse(self, j: Any, reason: int, end: int) -> Unwatched:
+        first = self.first_row + BLOCK * int(self.lapsed_at[j])
+        return Unwatched(int(j), first, self.first_row + end - 1, REASONS[reason])
+
+    def _note_lapses(self, before: Ints, block: int) -> None:
+        for j in np.flatnonzero(before != self.state.lapses):
+            if before[j] != WATCHED:
+                self.past_lapses.append(self._lapse(j, before[j], BLOCK * block))
+            self.lapsed_at[j] = block
+        del self.past_lapses[:-MAX_LAPSES]
+
+    def _fit_seasons(self, now: int) -> None:
+        d = len(self.state.lapses)
+        sums = self.state.blocks.sums
+        kept = np.arange(max(now - HISTORY, 0), now) % HISTORY
+        present, counts, totals = (sums[kept, g * d : (g + 1) * d] for g in (PRESENT, COUNT, TOTAL))
+        waves = fit_seasons(totals, counts, ahead=min(now // 2, LONGEST_FORECAST))
+        sums[kept, SEASON * d : (SEASON + 1) * d] = present * waves[: len(kept)]
+        self.seasons = waves[len(kept) :]
+
+    def _owners(self, signal: int) -> tuple[int, ...]:
+        d = len(self.state.lapses)
+        pair = signal - CORRELATION * d
+        return (signal % d,) if pair < 0 else tuple(self.state.blocks.pairs[pair].tolist())
+
+    def _unexpected(self, split: int) -> list[int]:
+        """The strongest signal of each variable or pair that moved, unless a cycle explains it."""
+        d = len(self.state.lapses)
+        moved = self.state.moved
+        signals = np.flatnonzero(moved).tolist()
+        signals.sort(key=lambda signal: (signal >= CORRELATION * d, -abs(moved[signal])))
+        strongest: dict[tuple[int, ...], int] = {}
+        expected = set()
+        for signal in signals:
+            strongest.setdefault(self._owners(signal), signal)
+            edges = self.edges[signal % d if signal < SPREAD * d else signal]
+            if abs(edges[-1]) != split:
+                edges[:] = [*edges[1:], np.sign(moved[signal]) * split]
+                if signal < CORRELATION * d and recurs(edges):
+                    expected.add(self._owners(signal))
+        return [signal for owners, signal in strongest.items() if owners not in expected]
+
+    def _describe(self, signals: list[int], since: Ints, split: int, now: int) -> Change:
+        variables = dict.fromkeys(j for signal in signals for j in self._owners(signal))
+        earliest = min(max(since[signals[0]], now - HISTORY), split - 1)
+        what, size = measure(self.state, signals[0], earliest, split, now)
+        row = self.first_row + BLOCK * now - 1
+        return Change(row, self.first_row + BLOCK * split, tuple(variables), what, float(size))
