@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -8,7 +9,7 @@ import pytest
 
 from driftmix import GMMVRD, ContaminatedDA, DriftMonitor, HeadlongDA, load, save
 from driftmix.app.cli import main
-from driftmix.app.reports.predictions import predict_unlabelled, typicality_note
+from driftmix.app.reports.predictions import as_file, predict_unlabelled, typicality_note
 from driftmix.app.tables.reading import read_with_notes
 
 VERSION_1 = Path(__file__).parents[1] / "saving/version_1"
@@ -30,14 +31,13 @@ def fitted(samples, tmp_path_factory):
     samples.to_csv(file, sep=";", decimal=",", index=False)
     table = read_with_notes(file)
     model = HeadlongDA().fit(table.X, table.y)
-    model._coding["id"] = "jar"  # as `driftmix select` does
     return model, table.X
 
 
 @pytest.fixture(autouse=True)
 def folder(fitted, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    save(fitted[0], "model.driftmix")
+    Path("model.driftmix").write_bytes(as_file(fitted[0], pd.Series(name="jar")))
 
 
 def predict(table, *options, model="model.driftmix", **written):
@@ -66,6 +66,17 @@ def test_a_lone_row_gets_the_decimal_mark_of_the_training_file(samples, fitted):
     assert probabilities(predict(row, sep="\t", decimal=",")) == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_model_fitted_in_python_is_saved_with_a_coding_that_it_does_not_hold(samples, fitted):
+    X = fitted[1][list("abc")]
+    model = GMMVRD(random_state=0).fit(X, samples["kind"])
+    assert b"decimal" not in pickle.dumps(model)
+    save(model, "first.driftmix")
+    save(load("first.driftmix"), "again.driftmix")
+    row = X[:1].assign(**dict.fromkeys("abc", 5.125))
+    lines = predict(row, model="again.driftmix", sep="\t", decimal=",")
+    assert probabilities(lines) == pytest.approx(model.predict_proba(row), abs=1e-5)
+
+
 def test_every_row_has_a_line_that_says_what_is_suspect(samples):
     new = samples[:8].astype(object).assign(jar=["007", "=A1", "NA", "a", "b", "c", "d", "Total"])
     new.loc[1, "c"], new.loc[2, "site"], new.loc[3, "d"], new.loc[4, "e"] = 60, "x", "<LOD", None
@@ -90,7 +101,7 @@ def test_the_identifier_may_be_absent_or_another(samples):
 
 def test_the_selected_model_needs_only_its_own_columns(samples, fitted):
     model, X = fitted
-    save(model.selected_model_, "selected.driftmix")
+    Path("selected.driftmix").write_bytes(as_file(model.selected_model_, samples["jar"]))
     lines = predict(samples[["jar", *model.selected_]], model="selected.driftmix")
     assert probabilities(lines) == pytest.approx(model.selected_model_.predict_proba(X), abs=1e-5)
 

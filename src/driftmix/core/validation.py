@@ -13,6 +13,7 @@ from sklearn.utils import check_array, column_or_1d, get_tags
 from sklearn.utils.validation import validate_data
 
 from driftmix.core.arrays import Floats
+from driftmix.core.codings import CODINGS
 from driftmix.core.column_types import NUMERIC, ONLY_NUMBERS, ColumnTypes, coded, coded_row, words
 
 LARGEST_VALUE = 1e100  # sums of squares stay far from overflow
@@ -58,13 +59,12 @@ def for_scikit_learn(X: Any) -> Any:
 
 
 def remember_columns(model: BaseEstimator, X: ArrayLike) -> None:
-    """Store the number, names, types and coding of the columns, once all checks have passed."""
+    """Store the number, names, types and levels of the columns, once all checks have passed."""
     validate_data(model, for_scikit_learn(X), skip_check_array=True)
     model._column_names = column_names(X)
     attrs = getattr(X, "attrs", {})  # of a table from `read_table`
-    model._levels, coding = deepcopy(attrs.get("levels", {})), attrs.get("coding", {})
-    model._coding = {"decimal": coding.get("decimal", ""), "times": {**coding.get("times", {})}}
-    model._coding["gaps"] = deepcopy(coding.get("gaps", {}))
+    model._levels = deepcopy(attrs.get("levels", {}))
+    CODINGS[model] = deepcopy(attrs.get("coding", {}))
     model._types = first_types(model, model.n_features_in_)
     _settle_types(model, X, range(model.n_features_in_))
 

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.classifier import Classifier
+from driftmix.core.codings import CODINGS, coding_of
 from driftmix.core.column_types import ColumnTypes
 from driftmix.core.gaps import codes_by_name, no_value_codes, warn_of_codes, without_codes
 from driftmix.core.parameters import count, one_of, positive
@@ -194,7 +195,8 @@ class HeadlongDA(SelectorMixin, Classifier):
         continuous = np.flatnonzero(np.isin(fitted.columns, list(self._types.continuous)))
         model._types = ColumnTypes(continuous=frozenset(continuous.tolist()))
         model.columns_ = self.selected_ if names else None
-        model._levels, model._coding = self._levels, getattr(self, "_coding", {})
+        model._levels = self._levels
+        CODINGS[model] = coding_of(self)
 
     def _false_selections(self) -> float | None:
         if self.false_selections is None:

@@ -131,7 +131,6 @@ class SelectedModel(Classifier):
     _no_values: list[Floats]  # each column's codes for "no value"
     _ranges: Floats  # column × (least, greatest) in training
     _types: ColumnTypes
-    _coding: dict[str, Any]
     columns_: list[str] | None
 
     @property

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from driftmix.core.atomic import replacing
+from driftmix.core.codings import CODINGS, coding_of
 from driftmix.core.column_types import ONLY_NUMBERS, ColumnTypes
 from driftmix.core.locks import lock_of
 from driftmix.core.validation import first_types, sorted_classes
@@ -41,6 +42,11 @@ _CODECS += [Codec(DriftMonitor, describe_monitor, restore_monitor)]
 CODECS = {codec.kind.__name__: codec for codec in _CODECS}
 
 
+def _saved_parts(coding: Stored) -> Stored:
+    parts = ["decimal", "times", "gaps", "id", "routine"]
+    return {name: coding[name] for name in parts if name in coding}
+
+
 def _described(model: Any, store: Callable[[NDArray[Any]], str]) -> Stored:
     """The model as JSON. A dict of monitors, one for each device, is a model too."""
     if isinstance(model, dict) and {*map(type, model.values())} == {DriftMonitor}:
@@ -52,8 +58,10 @@ def _described(model: Any, store: Callable[[NDArray[Any]], str]) -> Stored:
             "with a RiverAdapter's `model_`; store other libraries' models with joblib."
         )
     check_is_fitted(model)
-    coding = dict(getattr(model, "_coding", {}))
-    monitors = coding.pop("monitors", None)  # which `driftmix stream` keeps beside its classifier
+    coding = _saved_parts(coding_of(model))
+    monitors = coding_of(model).get(
+        "monitors"
+    )  # which `driftmix stream` keeps beside its classifier
     with lock_of(model):
         content = {
             "estimator": codec.kind.__name__,
@@ -143,20 +151,18 @@ def _from_version_1(content: Stored) -> None:
         events |= {"start": events["row"], "what": "", "size": np.nan}
 
 
-def _restore_coding(model: Any, stored: Stored | None) -> None:
+def _checked_coding(stored: Stored) -> Stored:
     """How the file that it learned from was read, so that a new one can be read alike."""
-    if not stored:
-        return
-    require(stored["decimal"] in ("", ".", ","), "a decimal mark")
+    require(stored.get("decimal", "") in ("", ".", ","), "a decimal mark")
     require(isinstance(stored.get("id"), str | None), "the name of an identifier")
-    require(set(stored["times"].values()) <= {True, False, None}, "orders of day and month")
+    day_first = stored.get("times", {}).values()
+    require(set(day_first) <= {True, False, None}, "orders of day and month")
     gaps = stored.get("gaps", {})
     names = [name for _, own in gaps.get("found", []) for name in own]
     texts = [*names, *gaps.get("named", []), *gaps.get("kept", [])]
     require(all(type(code) is float for code, _ in gaps.get("found", [])), "numbers as codes")
     require(all(type(text) is str for text in texts), "names of codes and columns")
-    parts = ["decimal", "times", "gaps", "id", "routine"]
-    model._coding = {name: stored[name] for name in parts if name in stored}
+    return _saved_parts(stored)
 
 
 def _from_version_2(content: Stored) -> None:
@@ -232,9 +238,7 @@ def _restored(stored: Stored, version: int, unpacker: _Unpacker) -> Any:
         model.feature_names_in_ = content["feature_names"]
     if content["transform_output"] is not None:
         model.set_output(transform=content["transform_output"])
-    _restore_coding(model, content.get("coding"))
-    if monitors:
-        model._coding["monitors"] = monitors
+    CODINGS[model] = _checked_coding(content.get("coding") or {}) | {"monitors": monitors}
     _restore_types(model, content.get("column_types"))
     codec.restore(model, fitted)
     _check_columns(model)

@@ -19,6 +19,7 @@ from driftmix.app.tables.coding import unique
 from driftmix.app.tables.reading import Table, read_with_notes
 from driftmix.core.arrays import Bools
 from driftmix.core.atomic import write_text
+from driftmix.core.codings import CODINGS, coding_of
 from driftmix.core.validation import fitted_names
 from driftmix.drawing.markup import csv
 from driftmix.saving.archive import load, save
@@ -32,10 +33,17 @@ LEVEL = 0.05  # of typicality, at or below which a row gets that mark
 def as_file(model: Any, names: pd.Series | None = None) -> bytes:
     """The model as `save` writes it, with the name of the column that names rows."""
     if not isinstance(model, dict):
-        model._coding = model._coding | {"id": None if names is None else str(names.name)}
+        CODINGS[model] = coding_of(model) | {"id": None if names is None else str(names.name)}
     with TemporaryDirectory() as folder:
         save(model, path := Path(folder, "model"), max_megabytes=math.inf)
         return path.read_bytes()
+
+
+def file_coding(model: Any) -> dict[str, Any]:
+    """How the variables of the model's training file were read."""
+    coding = coding_of(model)
+    known = {key: coding[key] for key in ["decimal", "times", "gaps"] if key in coding}
+    return known | {"levels": model._levels}
 
 
 def marked_names(marks: Bools, names: Sequence[str]) -> list[str]:
@@ -99,7 +107,7 @@ def _read(model: Any, file: Path, reading: dict[str, Any]) -> Table:
     if (names := fitted_names(model)) is None:
         return _by_position(model, file, reading)
     like = pd.DataFrame(columns=names)
-    like.attrs["coding"] = getattr(model, "_coding", {}) | {"levels": model._levels}
+    like.attrs["coding"] = file_coding(model) | {"id": coding_of(model).get("id")}
     if all(re.match(r"column \d+($|=)", str(name)) for name in like):
         reading = {"header": False} | reading
     return read_with_notes(file, **reading | {"like": like})
@@ -183,7 +191,7 @@ def predict_file(
             "model.driftmix that `driftmix select` or `driftmix stream` wrote."
         )
     table = _read(model, file, reading)
-    saved = getattr(model, "_coding", {}).get("id")
+    saved = coding_of(model).get("id")
     id_column = reading.get("id") or (saved if saved in table.identifiers else None)
     lines = predictions(model, table, id_column)
     write_text(out, csv(lines))

@@ -11,6 +11,7 @@ import pandas as pd
 from driftmix import DriftMixture, DriftMonitor, load
 from driftmix.app.reports.events import Findings, described, finding, source_columns
 from driftmix.app.reports.pace import FEWEST_TIMES, Lapse, Ticks, lapses
+from driftmix.app.reports.predictions import file_coding
 from driftmix.app.reports.report import Report
 from driftmix.app.reports.roles import MAX_DEVICES, calendar_columns, device_column
 from driftmix.app.reports.rows import identifier, in_time_order, time_axis
@@ -18,6 +19,7 @@ from driftmix.app.reports.stream import MAX_ROWS, check_size
 from driftmix.app.tables.reading import Table
 from driftmix.app.tables.times import parse_times
 from driftmix.core.arrays import Floats, Ints, blocks
+from driftmix.core.codings import CODINGS, coding_of
 from driftmix.core.validation import fitted_names
 from driftmix.saving.values import numbers
 
@@ -102,20 +104,16 @@ class Routine:
                 f"{path} holds no monitor or DriftMixture with named columns. Give --after the "
                 "model.driftmix that `driftmix monitor` or `driftmix stream` wrote."
             )
-        coding = getattr(first, "_coding", {})
         self.layout = {"variables": list(map(str, fitted_names(first) or []))}
-        self.layout["coding"] = {
-            key: coding[key] for key in {"decimal", "times", "gaps"} & {*coding}
-        }
-        self.layout["coding"]["levels"] = first._levels
+        self.layout["coding"] = file_coding(first)
         if isinstance(model, DriftMixture):
             self.classifier = model
             self.layout["coding"]["classes"] = model.classes_.tolist()
-            monitors = coding.get("monitors", {})
+            monitors = coding_of(model)["monitors"]
         for name, monitor in monitors.items():
             self.devices[name] = device = Device(monitor)
             self.false_alarm_rate = monitor._rate
-            left = getattr(monitor, "_coding", {}).get("routine", {})
+            left = coding_of(monitor).get("routine", {})
             self.layout |= left.get("layout", {})
             if left.get("n_rows") == monitor.n_rows_seen_:  # or it has watched others since
                 shape = len(left["recent"]), monitor.n_features_in_
@@ -130,12 +128,12 @@ class Routine:
         for device in self.devices.values():
             left = {"layout": self.layout, "n_rows": device.monitor.n_rows_seen_}
             left |= {"recent": device.recent, "ticks": np.array(device.ticks)}
-            coding = getattr(device.monitor, "_coding", {})
-            device.monitor._coding = coding | ({} if device.recent is None else {"routine": left})
+            if device.recent is not None:
+                CODINGS[device.monitor] = coding_of(device.monitor) | {"routine": left}
         monitors = {name: device.monitor for name, device in self.devices.items()}
         if self.classifier is None:
             return monitors if self.group else monitors[""]
-        self.classifier._coding = getattr(self.classifier, "_coding", {}) | {"monitors": monitors}
+        CODINGS[self.classifier] = coding_of(self.classifier) | {"monitors": monitors}
         return self.classifier
 
     def read(
