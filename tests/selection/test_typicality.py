@@ -75,6 +75,39 @@ def test_new_samples_are_not_refused_for_lacking_replicates():
     assert np.mean(p_values(Typicality.of(copies, y[groups]), new) <= 0.05) > 0.9
 
 
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_new_samples_are_not_refused_because_training_rows_repeat(model):
+    X, y = classes(100)
+    model.fit(X.repeat(3, axis=0), y.repeat(3))
+    assert np.mean(model.typicality(classes(500, seed=1)[0]) <= 0.05) < 0.2
+
+
+@pytest.mark.parametrize(
+    "model",
+    [HeadlongDA(), ContaminatedDA(), ContaminatedMixture(2, ["EEE"], random_state=0)],
+    ids=repr,
+)
+def test_a_row_that_departs_from_a_constant_column_is_atypical(model):
+    (X, y), new = classes(100), classes(100, seed=1)[0]
+    model.fit(np.c_[X, np.full(100, 0.1)], y)
+    assert np.mean(model.typicality(np.c_[new, np.full(100, np.float32(0.1))]) <= 0.05) < 0.12
+    assert model.typicality(np.c_[new, np.full(100, 0.2)]).max() < 0.02
+
+
+def test_departing_from_a_constant_column_is_usual_in_a_sparse_table():
+    X, y = classes(100)
+    sparse = np.c_[X, np.eye(100, 50), np.zeros(100)]
+    assert Typicality.of(sparse, y).p_of_constants(sparse + 1) == pytest.approx(51 / 101)
+
+
+@pytest.mark.parametrize("model", MODELS[:2], ids=repr)
+def test_a_gap_in_the_only_telling_variable_does_not_make_a_row_atypical(model):
+    (X, y), new = classes(200), classes(200, seed=1)[0][:, 1:]
+    model.fit(X[:, 1:] + np.outer(y, [10, 0, 0]), y)
+    new[:, 0] = np.nan
+    assert np.mean(model.typicality(new) <= 0.05) < 0.07
+
+
 def test_bad_training_rows_and_gaps_neither_hide_a_new_class_nor_refuse_known_ones():
     (X, y), new, rng = classes(400, 8), classes(1000, 8, seed=1)[0], np.random.default_rng(2)
     X[:40] += 6 * rng.normal(size=(40, 8))

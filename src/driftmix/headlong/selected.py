@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax, softmax
+from sklearn.metrics.pairwise import nan_euclidean_distances
 from sklearn.utils import Tags
 
 from driftmix.core.arrays import Bools, Floats, Ints
@@ -103,9 +104,15 @@ class Alone:
 
 def typicality_of(part: Any, X: Floats) -> Floats:
     """The p-values under a `Fitted` or an `Alone`. Gaps are filled, and bad cells count."""
-    if np.isnan(X).any():
-        X = np.where(np.isnan(X), part.mender.mend(X).rows, X)
-    return p_values(part.typicality, X)
+    gaps = np.isnan(X)
+    if not (gaps.any() and part.typicality):
+        return p_values(part.typicality, X)
+    # A mended value may fall between the classes, so the nearest row's value is tried as well.
+    rows = part.typicality.rows
+    scales = rows.std(axis=0) + 1e-12
+    nearest = rows[nan_euclidean_distances(X / scales, rows / scales).argmin(axis=1)]
+    fills = part.mender.mend(X).rows, nearest
+    return np.max([p_values(part.typicality, np.where(gaps, fill, X)) for fill in fills], axis=0)
 
 
 def with_gaps(X: Floats, codes: list[Floats], ranges: Floats) -> Floats:

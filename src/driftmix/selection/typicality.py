@@ -99,9 +99,12 @@ class Typicality:
 
     @classmethod
     def of(cls, X: Floats, codes: Ints, groups: Ints | None = None) -> "Typicality":
-        """Keep all rows, or so many at random."""
+        """Keep all rows, or so many at random. Without `groups`, a row's copies are its group."""
         kept = _kept(len(X))
-        return cls(X[kept], codes[kept], kept if groups is None else groups[kept])
+        if groups is not None:
+            return cls(X[kept], codes[kept], groups[kept])
+        _, firsts, copies = np.unique(X[kept], axis=0, return_index=True, return_inverse=True)
+        return cls(X[kept], codes[kept], firsts[copies] if len(firsts) >= FOLDS else kept)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Typicality, (self.rows, self.codes, self.groups)
@@ -152,6 +155,17 @@ class Typicality:
         remoteness[_kept(len(X))] = self.calibration.remoteness
         return remoteness
 
+    def p_of_constants(self, X: Floats) -> Floats:
+        """For a row that departs from a constant column, the share of held-out rows that do."""
+        centres = np.median(self.rows, axis=0)
+        departs = ~np.isclose(self.rows, centres, atol=1e-12)
+        first_group = self.groups[departs.argmax(axis=0)]
+        in_one_group = ~(departs & (self.groups[:, None] != first_group)).any(axis=0)
+        share = (departs[:, in_one_group].any(axis=1).sum() + 1) / (len(departs) + 1)
+        constant = ~departs.any(axis=0)
+        keeps = np.isclose(X[:, constant], centres[constant], atol=1e-12).all(axis=1)
+        return np.where(keeps, 1.0, share)
+
     def bad_proba(self, X: Floats) -> Floats:
         """Above a half for a row beyond the fence."""
         return expit(self.remoteness(X) - FENCE)
@@ -174,4 +188,4 @@ def p_values(model: Typicality | None, X: Floats) -> Floats:
     remoteness = model.remoteness(X)
     held_out = model.calibration.held_out
     as_remote = len(held_out) - np.searchsorted(held_out, remoteness - 1e-9)
-    return (as_remote + 1) / (len(held_out) + 1)
+    return np.minimum((as_remote + 1) / (len(held_out) + 1), model.p_of_constants(X))
