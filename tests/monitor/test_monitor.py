@@ -24,6 +24,7 @@ from driftmix.monitor.contrasts import (
     compare_one,
 )
 from driftmix.monitor.seasons import fit_seasons
+from driftmix.monitor.sizes import measure
 
 seeds = st.integers(0, 999)
 
@@ -358,3 +359,29 @@ def test_steady_dropouts_and_long_cycles_are_no_changes():
     assert (
         len(found_in(noise(60_000) + 5 * (np.arange(60_000)[:, None] % 2880 < 1200), 14_400)) <= 2
     )
+
+
+@pytest.mark.parametrize("step", [0, -10])
+@pytest.mark.parametrize("outage", [200, 2000])
+def test_a_step_during_an_outage_is_reported_at_its_end(outage, step):
+    X = np.random.default_rng(0).normal(size=(5000, 2))
+    X[4005:, 1] += step
+    X[4005 - outage : 4005] = np.nan
+    levels = DriftMonitor().fit(X).events_.query("what == 'level'")
+    assert list(levels["variables"]) == [(1,)] * bool(step)
+    assert list(levels["size"]) == pytest.approx([step] * bool(step), abs=1)
+
+
+def test_a_constant_that_comes_back_from_an_outage_has_not_moved():
+    for start in range(1000, 1008):
+        X = np.full((2000, 1), 0.1)
+        X[start : start + 300] = np.nan
+        assert set(DriftMonitor().fit(X).events_["what"]) == {"missing"}
+
+
+def test_a_stuck_or_dead_variable_gives_no_size_of_nan():
+    X = np.c_[np.random.default_rng(0).normal(size=640), np.ones(640)]
+    X[330:, 0] = np.nan
+    state = DriftMonitor().fit(X)._watch.state
+    assert measure(state, CORRELATION * 2, 0, 20, 40) == ("correlation", 0)
+    assert measure(state, LEVEL * 2, 0, 20, 40) == ("missing", 1)

@@ -81,11 +81,35 @@ def test_a_delay_counts_the_rows_without_labels_too():
 
 
 def test_no_change_is_said_only_with_what_was_not_watched(tmp_path):
-    x = np.random.default_rng(0).normal(size=900)
-    times = pd.date_range("2024-01-01", periods=900, freq="h")
-    table = read(tmp_path, time=times, x=x, hour=times.hour)
-    found = Routine(1e-5).watch(table)
-    found.add("", unwatched=[{"variable": "x", "first_row": 600, "last_row": 700, "reason": "r"}])
-    report = reported(table, found)[1]
+    x = np.random.default_rng(0).normal(size=1100)
+    x[np.arange(1100) % 200 > 0] = np.nan
+    times = pd.date_range("2024-01-01", periods=1100, freq="h")
+    report = reported(read(tmp_path, time=times, x=x, hour=times.hour))[1]
     assert all(words in report.verdict[0] for words in ["No change", "'hour'", "'x' could not be"])
-    assert b"x,602,702,r,2024-01-26 00:00:00" in report.files["unwatched.csv"]
+    assert b"x,2,1101,too few values,2024-01-01 00:00:00" in report.files["unwatched.csv"]
+
+
+def test_a_coarse_sensor_that_goes_flat_ranks_below_a_stuck_one_and_a_large_step():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(900, 3)), columns=list("abc"))
+    X["a"] = np.arange(900) // 10 % 2 + 20.0
+    X.loc[600:, ["a", "b"]] = 20.0
+    lines = [("a", "spread", -1), ("b", "spread", -1), ("c", "level", 5)]
+    events = pd.DataFrame(lines, columns=["variables", "what", "size"]).assign(row=680, start=600)
+    events["variables"] = events["variables"].map(tuple)
+    ranks = described(events, X, {name: name for name in X})["magnitude"]
+    assert ranks.tolist() == pytest.approx([0.64, np.pi, 5], abs=0.05)
+
+
+def test_an_unbounded_alert_of_the_season_does_not_lead(tmp_path):
+    table = read(tmp_path, x=np.random.default_rng(0).normal(size=900))
+    found = Findings(positions={"": np.arange(900)}, n_seen={"": 900})
+    for row, what, size in (600, "season", -np.inf), (700, "jump", 2):
+        found.add("", alerts=[{"row": row, "variables": ("x",), "what": what, "size": size}])
+    assert "x jumped up" in reported(table, found)[1].verdict[0]
+
+
+def test_a_sensor_that_comes_back_at_another_level_leads_the_changes(tmp_path):
+    x = np.random.default_rng(0).normal(size=3000) + 8 * (np.arange(3000) >= 2000)
+    x[1700:2000] = np.nan
+    events = reported(read(tmp_path, time=np.arange(3000), x=x))[0]
+    assert events["what"].tolist() == ["level", "missing", "missing"]

@@ -30,6 +30,9 @@ from driftmix.monitor.contrasts import (
 )
 from driftmix.monitor.loop import State
 
+ENOUGH_BEFORE = 500  # values, whose deviation then shows how far the variable moves by itself
+PLAIN_STEP = 5.0  # such deviations
+
 # Most functions here take one variable's sums, as block × group.
 
 
@@ -65,10 +68,26 @@ def _two_valued(sums: Floats) -> bool:
 
 
 def _correlation(state: State, sums: Floats, pair: int) -> Any:
-    """From all the sums of some blocks."""
+    """From all the sums of some blocks. It is 0 if a variable is stuck or missing."""
     d = len(state.lapses)
     total = sums.sum(axis=0)
-    return total[PRODUCTS * d + pair] / np.sqrt(total[STEPS * d + state.blocks.pairs[pair]]).prod()
+    scale = np.sqrt(total[STEPS * d + state.blocks.pairs[pair]]).prod()
+    return total[PRODUCTS * d + pair] / scale if scale else 0.0
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def step_across_outage(state: State, j: int, split: int, now: int) -> float:
+    """How far from its last level a variable came back at `split`, or 0 if that is not plain."""
+    d = len(state.lapses)
+    sums = state.blocks.sums[np.arange(max(now - HISTORY, 0), now) % HISTORY, j : PRODUCTS * d : d]
+    before, after = sums[: split - now], sums[split - now + 1 :]
+    before = before[:-2][before[:-2, COUNT] > 0]  # the split may be dated late
+    if before[:, COUNT].sum() < ENOUGH_BEFORE or _two_valued(before):
+        return 0.0
+    last, deviation = _mean(before[-len(after) :]), _deviation(before)
+    move = _mean(after) - last
+    plain = abs(move) > PLAIN_STEP * deviation + ROUNDING * abs(last)
+    return float(move / deviation) if plain else 0.0
 
 
 @np.errstate(divide="ignore", invalid="ignore")  # a variable may be constant, or missing
@@ -82,12 +101,13 @@ def measure(state: State, signal: int, earliest: int, split: int, now: int) -> t
     group, j = divmod(signal, d)
     before, after = before[:, j : PRODUCTS * d : d], after[:, j : PRODUCTS * d : d]
     nearby = before[-2 * (now - split) :]
-    if group == MISSING:
+    if group == MISSING or not after[:, PRESENT].any():
         return "missing", (before[:, PRESENT].mean() - after[:, PRESENT].mean()) / BLOCK
     if _two_valued(nearby) and _two_valued(after):
         return "categories", _mean(after) - _mean(nearby)
     settled = after[len(after) // 2 :]  # the typical step has caught up, and a lone jump is past
-    if group == SPREAD or (not _spread(nearby) and _spread(settled)):
+    all_wild = not after[:, COUNT].any()
+    if group == SPREAD or all_wild or (not _spread(nearby) and _spread(settled)):
         return "spread", _spread(settled) / _spread(nearby) - 1
     move = _mean(after) - _mean(nearby)
     if group == BEND and not (state.moved[LEVEL * d + j] or state.moved[ADJUSTED * d + j]):

@@ -19,7 +19,7 @@ from driftmix.monitor.lapses import REASONS, REVIEW, WATCHED
 from driftmix.monitor.limits import empty_limits, renew
 from driftmix.monitor.loop import NONE, Signals, State, run, try_scales
 from driftmix.monitor.seasons import EDGES, fit_seasons, recurs
-from driftmix.monitor.sizes import measure
+from driftmix.monitor.sizes import measure, step_across_outage
 
 FALSE_ALARM_RATE = 1e-5
 FIRST_SEASONS, LONGEST_FORECAST = 32, 128  # blocks
@@ -88,7 +88,8 @@ class Watch:
             rows = rows[BLOCK * done :]
             self.seasons = self.seasons[done:]
             if split != NONE and (signals := self._unexpected(split)):
-                changes.append(self._describe(signals, since, split, now))
+                change = self._describe(signals, since, split, now)
+                changes += [change, *self._steps_in_outage(change, split, now)]
             if now % REVIEW == 0:
                 self._note_lapses(lapses, now - REVIEW)
             if not len(self.seasons):
@@ -165,3 +166,13 @@ class Watch:
         what, size = measure(self.state, signals[0], earliest, split, now)
         row = self.first_row + BLOCK * now - 1
         return Change(row, self.first_row + BLOCK * split, tuple(variables), what, float(size))
+
+    def _steps_in_outage(self, change: Change, split: int, now: int) -> list[Change]:
+        """No contrast spans an outage, so at its end the levels on its two sides are compared."""
+        if change.what != "missing" or change.size > 0:
+            return []
+        sizes = {j: step_across_outage(self.state, j, split, now) for j in change.variables}
+        moved = sorted(filter(sizes.get, sizes), key=lambda j: -abs(sizes[j]))
+        if not moved:
+            return []
+        return [change._replace(variables=tuple(moved), what="level", size=sizes[moved[0]])]

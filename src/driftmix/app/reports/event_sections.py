@@ -190,7 +190,10 @@ def add_findings(
     events = events.sort_values("row", kind="stable", ignore_index=True)
     events = events.sort_values(["ends", "magnitude", "row"], ascending=[True, False, True])
     alerts = pd.DataFrame(found.alerts, columns=["group", "row", "variables", "what", "size"])
-    alerts = alerts.sort_values("size", key=abs, ascending=False, kind="stable")
+    strengths = alerts["size"].astype(float).abs()
+    # A cycle that is known only from a flat stretch, such as one night, gives no scale.
+    strengths[np.isinf(strengths) & (alerts["what"] == "season")] = 1
+    alerts = alerts.iloc[np.argsort(-strengths, kind="stable")].copy()
     alerts["lane"] = [own[0] for own in alerts["variables"]]
     alerts = alerts.iloc[np.argsort(_at_ends(alerts, events), kind="stable")]
     _add_timeline(report, table, found, [events, alerts], errors)

@@ -144,12 +144,22 @@ def _sentence(event: Line, source: dict[str, str]) -> str:
     return phrase.format(size=size, points=100 * size, way=way, **names)
 
 
+def _rank(event: Line, values: pd.Series) -> float:
+    """A spread from or to 0 has no ratio, so it ranks by the share of rows with a new value."""
+    start, size = event["start"], event["size"]
+    if event["what"] != "spread" or -1 < size < np.inf:
+        return magnitude(event["what"], size, values.loc[: start - 1].mean())
+    moves = values.dropna().diff().dropna() != 0
+    moving = moves.loc[: start - 1] if size < 0 else moves.loc[start:]
+    return magnitude("categories", moving.mean() if len(moving) else 1, 0)
+
+
 def _pictured(event: Line, X: pd.DataFrame, source: dict[str, str]) -> Line:
     start = event["start"]
     reach = max(2 * (event["row"] - start), 300)
     values = _signal(event, X, start - reach, start + reach - 1)
     return event | {
-        "magnitude": magnitude(event["what"], event["size"], values.loc[: start - 1].mean()),
+        "magnitude": _rank(event, values),
         "change": _sentence(event, source) + ", which ends an earlier change" * event["ends"],
         "bins": binned(values, 24 if is_share(values) else 100) if values.count() > 1 else None,
         "position": start,
@@ -184,7 +194,7 @@ def magnitude(what: str, size: float, before: float) -> float:
     if what == "level":
         return abs(size)
     if what == "spread":
-        return np.inf if size <= -1 else float(np.sqrt(2) * abs(np.log1p(size)))
+        return float(np.sqrt(2) * abs(np.log1p(size)))
     ends = np.nan_to_num(before) + np.array([0, size])
     if what == "correlation":
         return float(np.ptp(np.arctanh(ends.clip(-0.99, 0.99))))

@@ -294,7 +294,7 @@ def _watch(
         monitor.partial_fit(X.iloc[block])
         parts.append((monitor.events_, monitor.alerts_))
     events, alerts = (
-        pd.concat(own).drop_duplicates(["row", "variables"], keep="last")
+        pd.concat(own).drop_duplicates(["row", "variables", "what"], keep="last")
         for own in zip(*parts, strict=True)
     )
     values = X.to_numpy() if device.recent is None else np.vstack([device.recent, X])
