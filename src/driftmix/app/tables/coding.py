@@ -138,76 +138,103 @@ class Coding:
     """
 
     def __init__(self, block: Block, options: Options, notes: list[str]) -> None:
-        self.options, self.notes, self.lenient, like = options, notes, options.lenient, options.like
+        self.options = options
+        self.notes = notes
+        self.lenient = options.lenient
         self.earlier = options.earlier
         self.new_categories = dict[tuple[str, str], list[int]]() if options.takes_new else None
-        self.levels, self.times = (dict(self.earlier.get(key, {})) for key in ("levels", "times"))
-        self.levels = self._levels_in_names(block) | self.levels
-        kinds, target = self._earlier_kinds(), self.earlier.get("target")
-        identifier = None if options.id else self.earlier.get("id")
-        used = [j for j, name in enumerate(block.names) if name or sample_of(block.columns[j])]
-        own = [block.names[j] or f"column {k + 1}" for k, j in enumerate(used)]
-        respelt = {plain_name(name): name for name in {*kinds, target, identifier} - {*own} if name}
-        names = unique([respelt.get(plain_name(n), n) if n not in kinds else n for n in own])
-        self.positions = dict(zip(names, used, strict=True))
-        if missing := [name for name in kinds if name not in self.positions]:
-            raise ValueError(f"The file lacks {listing(missing)}, unlike the earlier one: add it.")
-        self.keep = find_columns(names, options.keep)
-        self.codes = Codes(options, self.keep)
-        ignore = find_columns(list(dict.fromkeys([*names, target or names[0]])), options.ignore)
-        identifier = identifier if identifier in names else options.id
-        named = dict.fromkeys(find_columns(names, [identifier, options.group]), IDENTIFIERS)
-        named |= dict.fromkeys(find_columns(names, [options.time]), TIMES)
-        self.mark = options.decimal or numbers.file_mark(block) or self.earlier.get("decimal", "")
-
-        if options.target is not None:
-            target = names[find_column(own, options.target)]
-        elif like is None and options.labelled != "none":
-            free = [n for n in names if block.declared.get(self.positions[n]) != "opaque"]
-            target = _default_target([name for name in free if name not in named] or names)
-        elif target in ignore or target not in names:
-            target = None
-        if target in named:
-            raise ValueError(f"{target!r} is the target, so it cannot be the time, id or group.")
-        self.target, self.labels = target, self._labels(block, target) if target else {}
-        classes = pd.factorize(self.labels_in(block))[0]
-        labelled, classes = block.where(classes >= 0), classes[classes >= 0]
-        block = labelled if options.labelled == "all" else block
-
-        taken = {*kinds, *self.keep, *ignore, target, identifier, options.group}
-        columns = {n: block.columns[j] for n, j in self.positions.items() if n not in taken}
-        self.time_parts = time_parts(columns)
-        named = dict.fromkeys(self.time_parts.values(), TIMES) | named
-
-        self.aside: dict[str, str] = {}
-        for name, j in self.positions.items():
-            if name in kinds or name == target or (name in ignore and name not in named):
-                continue
-            kind = named.get(name) or kind_of(labelled, j, name in self.keep, classes)
-            if self.lenient and kind == "constant" and len(block.rows) == 1:
-                kind = FREE_TEXT  # it may name the row
-            usable = kind in (NUMBERS, CATEGORIES) or (kind == TIMES and name in self.keep)
-            if not usable or name in named:
-                self.aside[name] = kind
-            elif like is None:
-                kinds[name] = kind
-            else:
-                self.aside[name] = "absent from the earlier file"
-        for kind in dict.fromkeys(self.aside.values()):
-            notes.append(f"Set aside as {kind}: {listing(self.set_aside(kind), 30)}.")
-        if not kinds:
-            besides = " besides the target" if target else ""
-            raise ValueError(f"No column{besides} holds variables. {' '.join(notes)}")
+        self.levels = dict(self.earlier.get("levels") or self._levels_in_names(block))
+        self.times = dict(self.earlier.get("times", {}))
+        self.kinds = self._earlier_kinds()  # of the columns that give variables
+        self.aside: dict[str, str] = {}  # the kinds of the other columns
         self.marks: dict[str, str] = {}
-        self.readers = {name: self._reader(block, name, kind) for name, kind in kinds.items()}
+
+        self._name_columns(block)
+        self._find_options()
+        self.codes = Codes(options, self.keep)
+        self.mark = options.decimal or numbers.file_mark(block) or self.earlier.get("decimal", "")
+        self.target = self._find_target(block)
+        self.labels = self._labels(block, self.target) if self.target else {}
+
+        classes = pd.factorize(self.labels_in(block))[0]
+        labelled = block.where(classes >= 0)
+        block = labelled if options.labelled == "all" else block
+        self._find_time_parts(block)
+        self._sort_columns(labelled, classes[classes >= 0], lone_row=len(block.rows) == 1)
+        self.readers = {name: self._reader(block, name, kind) for name, kind in self.kinds.items()}
         self.codes.settle(notes)
         if self.levels:
             notes.append(f"Encoded as 0/1 variables: {listing(list(self.levels), 30)}.")
 
+    def _name_columns(self, block: Block) -> None:
+        """Give each column that is not empty a name of its own, spelt as in the earlier file."""
+        used = [j for j, name in enumerate(block.names) if name or sample_of(block.columns[j])]
+        self.headings = [block.names[j] or f"column {k + 1}" for k, j in enumerate(used)]
+        known = {*self.kinds, self.earlier.get("target"), self.earlier.get("id")}
+        respelt = {plain_name(name): name for name in known - {*self.headings} if name}
+        names = [n if n in self.kinds else respelt.get(plain_name(n), n) for n in self.headings]
+        self.positions = dict(zip(unique(names), used, strict=True))
+        if missing := [name for name in self.kinds if name not in self.positions]:
+            raise ValueError(f"The file lacks {listing(missing)}, unlike the earlier one: add it.")
+
+    def _find_options(self) -> None:
+        """The columns that the user keeps or ignores, and the `roles` of those named otherwise."""
+        options, names = self.options, list(self.positions)
+        self.keep = find_columns(names, options.keep)
+        target = self.earlier.get("target") or names[0]  # which may be ignored, and yet be absent
+        self.ignore = find_columns(list(dict.fromkeys([*names, target])), options.ignore)
+        earlier_id = self.earlier.get("id")
+        identifier = options.id or (earlier_id if earlier_id in names else None)
+        self.roles = dict.fromkeys(find_columns(names, [identifier, options.group]), IDENTIFIERS)
+        self.roles |= dict.fromkeys(find_columns(names, [options.time]), TIMES)
+
+    def _find_target(self, block: Block) -> str | None:
+        options, names = self.options, list(self.positions)
+        target: str | None = self.earlier.get("target")
+        if options.target is not None:
+            target = names[find_column(self.headings, options.target)]
+        elif options.like is None and options.labelled != "none":
+            free = [n for n in names if block.declared.get(self.positions[n]) != "opaque"]
+            target = _default_target([name for name in free if name not in self.roles] or names)
+        elif target in self.ignore or target not in names:
+            return None
+        if target in self.roles:
+            raise ValueError(f"{target!r} is the target, so it cannot be the time, id or group.")
+        return target
+
+    def _find_time_parts(self, block: Block) -> None:
+        identifiers = [name for name, role in self.roles.items() if role == IDENTIFIERS]
+        taken = {*self.kinds, *self.keep, *self.ignore, *identifiers, self.target}
+        columns = {n: block.columns[j] for n, j in self.positions.items() if n not in taken}
+        self.time_parts = time_parts(columns)
+        self.roles = dict.fromkeys(self.time_parts.values(), TIMES) | self.roles
+
+    def _sort_columns(self, labelled: Block, classes: Ints, lone_row: bool) -> None:
+        """Put each column that is still open among the `kinds`, or set it `aside`."""
+        settled = {*self.kinds, self.target} | (set(self.ignore) - set(self.roles))
+        for name, j in self.positions.items():
+            if name in settled:
+                continue
+            kind = self.roles.get(name) or kind_of(labelled, j, name in self.keep, classes)
+            if self.lenient and kind == "constant" and lone_row:
+                kind = FREE_TEXT  # it may name the row
+            usable = kind in (NUMBERS, CATEGORIES) or (kind == TIMES and name in self.keep)
+            if not usable or name in self.roles:
+                self.aside[name] = kind
+            elif self.options.like is None:
+                self.kinds[name] = kind
+            else:
+                self.aside[name] = "absent from the earlier file"
+        for kind in dict.fromkeys(self.aside.values()):
+            self.notes.append(f"Set aside as {kind}: {listing(self.set_aside(kind), 30)}.")
+        if not self.kinds:
+            besides = " besides the target" if self.target else ""
+            raise ValueError(f"No column{besides} holds variables. {' '.join(self.notes)}")
+
     def _levels_in_names(self, block: Block) -> dict[str, list[str]]:
         """Where `like` has lost its coding, a variable such as "depot=north" still tells of it."""
         like, named = self.options.like, dict[str, list[str]]()
-        for variable in [] if like is None or self.levels else map(str, like):
+        for variable in [] if like is None else map(str, like):
             name, _, level = variable.partition("=")
             if variable not in block.names and name in block.names:
                 named.setdefault(name, []).append(level)

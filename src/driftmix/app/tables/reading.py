@@ -33,7 +33,7 @@ from driftmix.app.tables.survey import (
     without_cut,
 )
 from driftmix.app.tables.times import times_frame, written
-from driftmix.core.arrays import Ints
+from driftmix.core.arrays import Floats, Ints
 from driftmix.core.parameters import count
 
 
@@ -55,6 +55,23 @@ class Table:
     left_out: Sequence[int] = ()  # the numbers of the rows that lack a label
 
 
+def _read_variables(
+    coding: Coding, block: Block, out: Floats, gaps: Counter[str], unknown: dict[int, list[str]]
+) -> None:
+    """Fill `out`, count each column's `gaps`, and list by row the `unknown` cells among them."""
+    first = 0
+    for name, reader in coding.readers.items():
+        cells = block.columns[coding.positions[name]]
+        variables = np.atleast_2d(reader(cells, block.rows).T)
+        out[:, first : first + len(variables)] = variables.T
+        first += len(variables)
+        empty = np.flatnonzero(np.isnan(variables[0]))
+        gaps[name] += len(empty)
+        for k in empty if coding.lenient else []:
+            if not is_gap(str(cells[k])) and not coding.is_code(name, str(cells[k])):
+                unknown.setdefault(block.rows[k], []).append(f"{name}: {cells[k]}")
+
+
 def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, aside: bool) -> Table:
     """Blocks with at most `n_rows`, of which the first is row `start` of the table."""
     levels, notes = coding.levels, coding.notes
@@ -65,25 +82,22 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
             f"With a variable for each category, the table has more than {MAX_CELLS:,} cells. "
             "Leave columns out with `ignore`, or go through it with read_chunks."
         )
-    values, done, gaps = np.empty((n_rows, len(names))), 0, Counter[str]()
+    values = np.empty((n_rows, len(names)))
+    done = 0
+    gaps = Counter[str]()
+    unknown = dict[int, list[str]]()
     texts = {name: list[Any]() for name in coding.set_aside(IDENTIFIERS, FREE_TEXT, TIMES) if aside}
-    labels, rows, blanks, unknown = [], [], set[str](), dict[int, list[str]]()
+    labels, rows = [], []
+    blanks = set[str]()  # how the missing labels are written
     stays = coding.options.labelled == "some"  # whether a row without a label does
     for block in blocks:
         labels.append(coding.labels_in(block))
         rows.append(block.rows)
         if (lost := pd.isna(labels[-1])).any() and coding.target:
             blanks.update(distinct(block.columns[coding.positions[coding.target]][lost])[1])
-        block, left = block.where(~lost | stays), 0
-        part, done = values[done : done + len(block.rows)], done + len(block.rows)
-        for name, reader in coding.readers.items():
-            cells = block.columns[coding.positions[name]]
-            read = np.atleast_2d(reader(cells, block.rows).T)
-            gaps[name] += (empty := np.isnan(read[0])).sum()
-            for k in np.flatnonzero(empty) if coding.lenient else []:
-                if not is_gap(str(cells[k])) and not coding.is_code(name, str(cells[k])):
-                    unknown.setdefault(block.rows[k], []).append(f"{name}: {cells[k]}")
-            part[:, left : (left := left + len(read))] = read.T
+        block = block.where(~lost | stays)
+        _read_variables(coding, block, values[done : done + len(block.rows)], gaps, unknown)
+        done += len(block.rows)
         for name, parts in texts.items():
             cells = block.columns[coding.positions[name]]
             as_typed = coding.lenient and cells.dtype == TEXT and coding.aside[name] != TIMES
@@ -98,7 +112,8 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
         notes.append(f"Missing cells, read as NaN: {gaps.total():,}, in {listing(list(gaps))}.")
     index = pd.RangeIndex(start, start + len(labelled))
     index = index if kept.all() else index[kept]
-    X, like = pd.DataFrame(values[:done], index, names, copy=False), coding.options.like
+    X = pd.DataFrame(values[:done], index, names, copy=False)
+    like = coding.options.like
     if like is not None and names != list(like):  # it has a choice of the earlier variables
         X = X[list(map(str, like))].set_axis(like.columns, axis=1)
     X.attrs = coding.attrs()
@@ -110,7 +125,8 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
     parsed = times_frame(
         frame[times], find_columns(times, [coding.options.time]), coding.time_parts
     )
-    y, identifiers = y if coding.labels else None, frame.drop(columns=times)
+    y = y if coding.labels else None
+    identifiers = frame.drop(columns=times)
     new = coding.new_categories or {}
     left_out = numbers[~kept].tolist()
     return Table(X, y, numbers[kept], notes, identifiers, parsed, unknown, new, left_out)
@@ -123,7 +139,9 @@ def _tables(
     aside: bool = False,
 ) -> Iterator[Table]:
     """The table in chunks, or whole. Both rest on the same survey, and so agree."""
-    file, notes, whole = Path(path).expanduser(), list[str](), not chunk_size
+    file = Path(path).expanduser()
+    notes = list[str]()
+    whole = not chunk_size
     if not file.is_file():
         raise FileNotFoundError(f"There is no file {file}: check its name and folder.")
     words = [code for code in options.all_missing if not is_number(code)]
@@ -140,7 +158,7 @@ def _tables(
             check_orientation(surveyed, options.target)
             found = find_summaries(surveyed, notes)
         totals = surveyed.rows[found]
-        coding, start = Coding(surveyed.where(~found), options, notes), 0
+        coding = Coding(surveyed.where(~found), options, notes)
         complete = len(surveyed.rows) == n_rows
         source = iter([surveyed]) if complete else read([])
         del surveyed
@@ -148,6 +166,7 @@ def _tables(
         if whole:
             yield _table(coding, regrouped(blocks), n_rows, 0, aside)
             return
+        start = 0
         for block in regrouped(blocks, chunk_size):
             yield _table(coding, [block], len(block.rows), start, aside)
             start += len(block.rows)
