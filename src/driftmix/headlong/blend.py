@@ -61,7 +61,7 @@ def opinions(
     return members
 
 
-def fit_members(
+def cross_fit(
     Z: Floats,
     codes: Ints,
     flags: Flags,

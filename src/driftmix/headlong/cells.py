@@ -57,6 +57,70 @@ def _tail_limit(sizes: Floats) -> float:
     return float(min(unexplained, np.quantile(sizes.max(axis=1), 1 - FALSE_ROWS)))
 
 
+def _knees(X: Floats) -> Floats:
+    """Where each skewed variable turns from a straight line to logarithms; otherwise 0."""
+    low, middle, high = order_statistics(X, 0.05)
+    skewed = (low >= 0) & (middle > low) & (high - middle > SKEWED * (middle - low))
+    return np.where(skewed, np.maximum(low, middle / 20), 0)
+
+
+class _Columns(NamedTuple):
+    """What each variable shows by itself."""
+
+    knees: Floats
+    ends: Floats  # of the bulk
+    spreads: Floats  # downwards and upwards; ∞ if nearly all values are one, so none is suspect
+    scales: Floats
+
+
+def _first_guess(X: Floats, codes: Ints) -> tuple[_Columns, Floats]:
+    """The columns, and the unskewed rows with medians in place of gaps and far values."""
+    knees = _knees(X)
+    values = _unskewed(X, knees)
+    medians, ends, spreads = bulk(values, codes)
+    spreads[spreads == 0] = np.inf
+    far = outside(values, widened(ends, VALUE_MARGIN * spreads))
+    filled = np.where(far | np.isnan(values), medians, values)
+    scales = np.where(np.isfinite(spreads[0]), spreads.mean(axis=0), filled.std(axis=0))
+    return _Columns(knees, ends, spreads, np.where(scales > 0, scales, 1)), filled
+
+
+def _best_ridge(Z: Floats, spectrum: Floats, axes: Floats) -> tuple[float, float]:
+    """The λ that best predicts a sample of left-out cells, and its mean absolute error."""
+    n, p = Z.shape
+    some = Z[:: n // SAMPLE + 1]
+    step = p // SAMPLE + 1
+    misses = [np.abs(left_out_errors(some, n, spectrum, axes, r, step)).mean() for r in RIDGES]
+    return float(RIDGES[np.argmin(misses)]), min(misses)
+
+
+class _Round(NamedTuple):
+    """A fit to the rows as they are filled so far."""
+
+    model: "Mender"
+    Z: Floats  # those rows, scaled
+    left_out: Floats  # each cell's error under a fit without its row
+    miss: float  # their mean size in a sample
+
+
+def _fit_round(filled: Floats, gaps: Bools, codes: Ints, columns: _Columns) -> _Round:
+    knees, ends, spreads, scales = columns
+    varies = np.ptp(filled, axis=0) > 0  # rounding must not make a constant column vary
+    centres = np.where(varies, filled.mean(axis=0), filled[0])
+    Z = (filled - centres) / scales
+    spectrum, axes = principal_axes(Z / np.sqrt(len(Z)))
+    axes *= varies
+    ridge, miss = _best_ridge(Z, spectrum, axes)
+    left_out = left_out_errors(Z, len(Z), spectrum, axes, ridge)
+    _, reach, errors = bulk(np.where(gaps, np.nan, left_out), codes)
+    errors = np.where(np.isfinite(spreads[0]), errors.mean(axis=0).clip(1e-9), np.inf)
+    # The better the other cells predict a cell, the less its own value has to stand out.
+    margins = VALUE_MARGIN * min(0.2 + 3 * miss, 1) * spreads
+    bounds = (widened(ends, margins) - centres) / scales
+    model = Mender(knees, centres, scales, bounds, reach, errors, axes, spectrum, ridge)
+    return _Round(model, Z, left_out, miss)
+
+
 @dataclass(frozen=True)
 class Mender:
     """Scaled rows are taken as normal with covariance S + λI, whatever their class.
@@ -79,41 +143,25 @@ class Mender:
     @classmethod
     def fit(cls, X: Floats, codes: Ints) -> tuple["Mender", Mended]:
         """The model, and the training rows as it mends them."""
-        (n, p), (low, middle, high) = X.shape, order_statistics(X, 0.05)
-        skewed = (low >= 0) & (middle > low) & (high - middle > SKEWED * (middle - low))
-        values = _unskewed(X, knees := np.where(skewed, np.maximum(low, middle / 20), 0))
-        middle, ends, spreads = bulk(values, codes)
-        spreads[spreads == 0] = np.inf  # in a column of mostly one value, none is suspect
-        filled = np.where(outside(values, widened(ends, VALUE_MARGIN * spreads)), np.nan, values)
-        filled = np.where(np.isnan(filled), middle, filled)
-        scales = np.where(np.isfinite(spreads[0]), spreads.mean(axis=0), filled.std(axis=0))
-        scales, best = np.where(scales > 0, scales, 1), np.inf
+        gaps = np.isnan(X)
+        columns, filled = _first_guess(X, codes)
+        least_miss = np.inf
         for _ in range(ROUNDS):  # better mends allow a smaller ridge, and that gives better mends
-            varies = np.ptp(filled, axis=0) > 0  # rounding must not make a constant column vary
-            Z = (filled - (centres := np.where(varies, filled.mean(axis=0), filled[0]))) / scales
-            spectrum, axes = principal_axes(Z / np.sqrt(n))
-            axes *= varies
-            some, step = Z[:: n // SAMPLE + 1], p // SAMPLE + 1
-            misses = [
-                np.abs(left_out_errors(some, n, spectrum, axes, r, step)).mean() for r in RIDGES
-            ]
-            ridge = float(RIDGES[np.argmin(misses)])
-            left_out = left_out_errors(Z, n, spectrum, axes, ridge)
-            _, reach, errors = bulk(np.where(np.isnan(X), np.nan, left_out), codes)
-            errors = np.where(np.isfinite(spreads[0]), errors.mean(axis=0).clip(1e-9), np.inf)
-            # The better the other cells predict a cell, the less its own value has to stand out.
-            margins = VALUE_MARGIN * min(0.2 + 3 * min(misses), 1) * spreads
-            bounds = (widened(ends, margins) - centres) / scales
-            model = cls(knees, centres, scales, bounds, reach, errors, axes, spectrum, ridge)
-            if min(misses) > 0.8 * best:
+            model, Z, left_out, miss = _fit_round(filled, gaps, codes, columns)
+            if miss > 0.8 * least_miss:
                 break
-            changed = filled != values
-            mended, best = model._mend(X, Z, changed | model._unusual(left_out)), min(misses)
+            least_miss = miss
+            changed = filled != _unskewed(X, columns.knees)
+            mended = model._mend(X, Z, changed | model._unusual(left_out))
             if not (changed | mended.bad).any():
                 break
-            filled = _unskewed(mended.rows, knees)
-        sizes = model._sizes(left_out / model._usual(np.abs(left_out) / errors, ~np.isnan(X)))
-        return replace(model, limit=_tail_limit(np.where(mended.bad, mended.sizes, sizes))), mended
+            filled = _unskewed(mended.rows, columns.knees)
+        return model._with_limit(left_out, gaps, mended), mended
+
+    def _with_limit(self, left_out: Floats, gaps: Bools, mended: Mended) -> "Mender":
+        """The model that reports only the cells beyond the training table's own tails."""
+        sizes = self._sizes(left_out / self._usual(np.abs(left_out) / self.errors, ~gaps))
+        return replace(self, limit=_tail_limit(np.where(mended.bad, mended.sizes, sizes)))
 
     def _sizes(self, errors: Floats) -> Floats:
         """In standard deviations, of at least the median: narrow errors have the longest tails."""

@@ -1,6 +1,7 @@
 """HeadlongDA's steps, on arrays: mend cells, screen rows, search, resample, and blend."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +17,11 @@ from driftmix.headlong.blend import (
     START_ALONE,
     WHITENING,
     blended,
+    cross_fit,
     fit_blend,
-    fit_members,
     opinions,
 )
-from driftmix.headlong.cells import Mender, mend_with, over_gaps
+from driftmix.headlong.cells import Mended, Mender, mend_with, over_gaps
 from driftmix.headlong.cross_validation import CrossValidated
 from driftmix.headlong.diagnosis import (
     Isolation,
@@ -99,15 +100,19 @@ class Fitted:
         bad = self.flags.bad(self.flags.log_distances(distances.min(axis=1)), codes)
         return bad * self.isolation.apart(self.ridge.whiten(Z), codes) if self.isolation else bad
 
-    def blended(self, Z: Floats) -> Floats:
-        """Log probabilities up to a constant, row × class."""
+    def members(self, Z: Floats) -> Floats:
+        """The scores of each model in the blend, as member × row × class."""
         members = list(opinions(self.alone.model, self.columns, self.ridge, self.flags, Z))
         if self.alone.kernel:
             members.append(self.alone.kernel.scores(Z[:, self.columns]))
         if self.kernels:
             views = [self.ridge.whiten(Z, WHITENING), Z, Z]
-            members += [own.scores(view) for own, view in zip(self.kernels, views, strict=True)]
-        return blended(np.array(members), self.weights, self.offsets)
+            members += map(KernelModel.scores, self.kernels, views)
+        return np.array(members)
+
+    def blended(self, Z: Floats) -> Floats:
+        """Log probabilities up to a constant, row × class."""
+        return blended(self.members(Z), self.weights, self.offsets)
 
 
 class _Selection(NamedTuple):
@@ -121,15 +126,72 @@ class _Selection(NamedTuple):
         return self.models.get(covariance, self.models["EII"])
 
 
-class _Table(NamedTuple):
-    """The training rows, mended and scaled."""
+class Table(NamedTuple):
+    """The training rows, mended, scaled and screened."""
 
-    Z: Floats
-    gaps: Bools
     codes: Ints
-    bad: Floats
+    groups: Ints | None
     splits: list[Split]
-    validation: tuple[Floats, Ints] | None
+    gaps: Bools
+    mender: Mender
+    mended: Mended
+    filled: Floats  # the mended rows, with the gaps of patchy variables drawn at random
+    drawn: Floats  # the given rows with every gap drawn, so as rough as real values are
+    scaling: Scaling
+    Z: Floats  # the filled rows, scaled
+    flags: Flags
+    bad: Floats  # each row's probability of lying far from its class
+    gross: Floats  # that, for the rows beyond `GROSS`
+    stray: Floats  # that, for the rows that also lie apart from the others
+    homeless: Floats  # that, for the rows that are also far from every other class
+
+    @classmethod
+    def of(cls, X: Floats, codes: Ints, groups: Ints | None, splits: list[Split]) -> "Table":
+        gaps = np.isnan(X)
+        mender, mended = Mender.fit(without_scarce_values(X), codes)
+        filled = mender.scattered(mended, gaps & patchy(gaps, codes))
+        drawn = np.where(gaps, mender.scattered(mended, gaps), X)
+        scaling, flags, log_distances = screen(filled, codes)
+        Z = scaling.apply(filled)
+        bad = flags.bad(log_distances, codes)
+        gross = (log_distances > flags.centre + flags.volumes[codes] + GROSS) * bad
+        stray, homeless = stray_rows(Z, codes, groups, flags, bad, gross > 0.5)
+        cells = gaps, mender, mended, filled, drawn
+        return cls(codes, groups, splits, *cells, scaling, Z, flags, bad, gross, stray, homeless)
+
+    @property
+    def tested(self) -> Ints:
+        """The splits' test rows, in order."""
+        return np.concatenate([np.zeros(0, int), *(test for _, test in self.splits)])
+
+    @property
+    def graded(self) -> Bools:
+        """Which of those rows count when the blend is fitted."""
+        return (self.gross * self.stray)[self.tested] < 0.5
+
+    def without(self, flagged: Floats, rows: Ints | None = None) -> Ints:
+        """These rows, or all, less the flagged ones."""
+        rows = np.arange(len(self.codes)) if rows is None else rows
+        return rows[good_rows(flagged[rows], self.codes[rows])]
+
+
+class Members(NamedTuple):
+    """The models that are to be blended."""
+
+    selection: _Selection
+    covariance: str
+    frequency: Floats  # the share of the splits that select each variable
+    flags: Flags  # for new rows
+    ridge: RidgeModel
+    kernels: list[KernelModel]
+    held_out: Floats  # the scores, member × tested row × class
+
+
+class _Blend(NamedTuple):
+    weights: Floats
+    offsets: Floats
+    gaps: GapModel
+    held_out: Floats  # the blended scores
 
 
 @dataclass(frozen=True)
@@ -143,29 +205,99 @@ class Procedure:
     log_weights: Floats  # of the classes
     validation: tuple[Floats, Ints] | None
 
-    def _select(self, table: _Table, rows: Ints, groups: Ints | None) -> _Selection:
+    def run(self, X: Floats, codes: Ints, groups: Ints | None, splits: list[Split]) -> Fitted:
+        table = Table.of(X, codes, groups, splits)
+        return self.combine(table, self.fit_members(table))
+
+    def fit_members(self, table: Table) -> Members:
+        """Select variables and fit the models, on all rows and on each split's training rows."""
+        Z, codes = table.Z, table.codes
+        covariance, (whole, *resampled) = self._choose(table)
+        frequency = np.zeros(Z.shape[1])
+        for selection in resampled:
+            frequency[selection.columns] += 1
+        frequency /= max(len(resampled), 1)
+
+        folds = [(table.without(table.stray, np.unique(fit)), test) for fit, test in table.splits]
+        flags = table.flags
+        if table.groups is not None and folds:  # replicates lie nearer than a new sample will
+            flags = held_out_flags(Z, codes, folds)
+        chosen = [(selection.columns, selection.model(covariance)) for selection in resampled]
+        models = cross_fit(Z, codes, flags, table.without(table.stray), folds, chosen)
+        return Members(whole, covariance, frequency, flags, *models)
+
+    def combine(self, table: Table, members: Members) -> Fitted:
+        """Blend the members, and judge the training rows by the blend."""
+        steps = search_gaps(table.gaps, table.codes, table.groups, self.max_size)
+        telling = np.array([step.variable for step in steps], int)
+        blend = _blend(members.held_out, START, table, table.gaps, telling)
+        wrong = _wrong_labels(table, blend.held_out, members.selection.columns)
+        batches = _batches(table, blend.held_out, wrong)
+        single = batches == 0  # a batch's rows get no other flag
+        return Fitted(
+            mender=table.mender,
+            scaling=table.scaling,
+            flags=members.flags,
+            isolation=None,
+            typicality=Typicality.of(table.drawn, table.codes, table.groups),
+            batches=batches,
+            bad=without_tails(table.homeless * single, table.drawn, table.codes, table.groups),
+            wrong=wrong * single,
+            bad_cells=np.argwhere((table.mended.sizes > table.mender.limit) & single[:, None]),
+            search=members.selection.search,
+            columns=members.selection.columns,
+            frequency=members.frequency,
+            covariance=members.covariance,
+            alone=self._alone(table, members, telling),
+            ridge=members.ridge,
+            kernels=members.kernels,
+            weights=blend.weights,
+            offsets=blend.offsets + self.log_weights,
+            gaps=blend.gaps,
+        )
+
+    def _alone(self, table: Table, members: Members, telling: Ints) -> Alone:
+        """The model that needs only the selected variables."""
+        columns, codes = members.selection.columns, table.codes
+        telling = np.flatnonzero(np.isin(columns, telling))
+        blend = _blend(members.held_out[ALONE], START_ALONE, table, table.gaps[:, columns], telling)
+        return Alone(
+            mender=Mender.fit(table.filled[:, columns], codes)[0],
+            scaling=table.scaling.of(columns),
+            model=members.selection.model(members.covariance),
+            kernel=fit_kernel(table.Z[:, columns], codes, table.without(table.stray), [])[0],
+            weights=blend.weights,
+            offsets=blend.offsets + self.log_weights,
+            gaps=blend.gaps,
+            typicality=Typicality.of(table.drawn[:, columns], codes, table.groups),
+        )
+
+    def _criterion(self, table: Table, rows: Ints, good: Bools, groups: Ints | None) -> Criterion:
+        """What grades a variable among these rows, to which `good` and `groups` belong."""
+        Z, codes = table.Z[rows], table.codes[rows]
+        if self.validation is not None:
+            X_val, codes_val = self.validation
+            Z_val = table.scaling.apply(table.mender.mend(X_val).rows)
+            name = "VVV" if self.covariance == "auto" else self.covariance
+            return HoldoutAccuracy(Z, codes, Z_val, codes_val, name)
+        if self.criterion == "bic":
+            counted = None if groups is None else groups[good]
+            return SharedFlagBIC(Z[good], codes[good], counted, self.false_selections)
+        name = "EEE" if self.covariance == "auto" else self.covariance
+        inner = within(table.splits, rows, table.codes)
+        return CrossValidated(Z, codes, inner, self.criterion, name)
+
+    def _select(self, table: Table, rows: Ints, groups: Ints | None) -> _Selection:
         """Search among these rows, and fit the selected variables' models to them."""
         Z, codes = table.Z[rows], table.codes[rows]
-        good, own_groups = (
-            good_rows(table.bad[rows], codes),
-            None if groups is None else groups[rows],
-        )
-        criterion: Criterion
-        if table.validation is not None:
-            name = "VVV" if self.covariance == "auto" else self.covariance
-            criterion = HoldoutAccuracy(Z, codes, *table.validation, name)
-        elif self.criterion == "bic":
-            counted = None if own_groups is None else own_groups[good]
-            criterion = SharedFlagBIC(Z[good], codes[good], counted, self.false_selections)
-        else:
-            name = "EEE" if self.covariance == "auto" else self.covariance
-            inner = within(table.splits, rows, table.codes)
-            criterion = CrossValidated(Z, codes, inner, self.criterion, name)
+        good = good_rows(table.bad[rows], codes)
+        groups = None if groups is None else groups[rows]
+        criterion = self._criterion(table, rows, good, groups)
         ranking = np.argsort(-f_statistics(Z[good], codes[good]), kind="stable")
         search = headlong_search(
             criterion, ranking, forced=self.forced, max_size=self.max_size, removal=self.removal
         )
-        gap_steps = search_gaps(table.gaps[rows], codes, own_groups, self.max_size)
+        gap_steps = search_gaps(table.gaps[rows], codes, groups, self.max_size)
         search = self._extended(search, gap_steps)
         # With too few rows to grade any variable, the F statistic alone decides.
         search = search._replace(selected=search.selected or [int(ranking[0])])
@@ -182,7 +314,8 @@ class Procedure:
         """The variables whose gaps tell the classes apart join, as far as there is room."""
         if not gap_steps:
             return search
-        selected, steps = search.selected, list(search.path.itertuples(index=False))
+        selected = search.selected
+        steps = list(search.path.itertuples(index=False))
         if not self.forced and search.path["gain"].sum() <= 0:  # it was only the least bad
             selected, steps = [], []
         joining = [step for step in gap_steps if step.variable not in selected]
@@ -193,142 +326,64 @@ class Procedure:
     def _covariances(self) -> list[str]:
         return CANDIDATES if self.covariance == "auto" else [self.covariance]
 
-    def _choose(
-        self, table: _Table, resamples: list[Split], groups: Ints | None
-    ) -> tuple[str, list[_Selection]]:
-        """The covariance that the held-out rows prefer, and each resample's selection.
+    def _choose(self, table: Table) -> tuple[str, list[_Selection]]:
+        """The covariance that the held-out rows prefer, and the selections of all rows and splits.
 
         Counting a group as one row's evidence can stop the search before variables that help only
         together. So the held-out groups may also choose the search that ignores groups.
         """
+        groups, gross = table.groups, table.gross
+        trains = [table.without(gross), *(table.without(gross, fit) for fit, _ in table.splits)]
+        tests = [np.zeros(0, int), *(test[gross[test] < 0.5] for _, test in table.splits)]
+        groupings = [groups, None] if groups is not None and self.criterion == "bic" else [groups]
         options, scores = [], []
-        for counted in [groups, None][: 1 + (groups is not None and self.criterion == "bic")]:
-            selections = [self._select(table, train, counted) for train, _ in resamples]
+        for counted in groupings:
+            selections = [self._select(table, train, counted) for train in trains]
             for name in [n for n in self._covariances() if n in selections[0].models] or ["EII"]:
                 options.append((name, selections))
-                scores.append(
-                    [
-                        _log_scores(
-                            own.model(name), table.Z[test][:, own.columns], table.codes[test]
-                        )
-                        for own, (_, test) in zip(selections, resamples, strict=True)
-                    ]
-                )
-        graded = np.concatenate([test for _, test in resamples])
-        return options[_surely_best(np.block(scores), None if groups is None else groups[graded])]
-
-    def run(self, X: Floats, codes: Ints, groups: Ints | None, splits: list[Split]) -> Fitted:
-        gaps = np.isnan(X)
-        mender, mended = Mender.fit(without_scarce_values(X), codes)
-        drawn = np.where(gaps, mender.scattered(mended, gaps), X)  # as rough as real values are
-        X = mender.scattered(mended, gaps & patchy(gaps, codes))
-        scaling, flags, log_distances = screen(X, codes)
-        Z, bad = scaling.apply(X), flags.bad(log_distances, codes)
-        gross = (log_distances > flags.centre + flags.volumes[codes] + GROSS) * bad
-        validation = self.validation and (
-            scaling.apply(mender.mend(self.validation[0])[0]),
-            self.validation[1],
-        )
-
-        def without(flagged: Floats, rows: Ints) -> Ints:
-            return rows[good_rows(flagged[rows], codes[rows])]
-
-        # The whole table comes first, with no rows to grade it.
-        everything, table = np.arange(len(Z)), _Table(Z, gaps, codes, bad, splits, validation)
-        resamples = [(without(gross, everything), everything[:0])]
-        resamples += [(without(gross, train), test[gross[test] < 0.5]) for train, test in splits]
-        name, (whole, *others) = self._choose(table, resamples, groups)
-
-        stray, homeless = stray_rows(Z, codes, groups, flags, bad, gross > 0.5)
-        rows = without(stray, everything)
-        folds = [(without(stray, np.unique(train)), test) for train, test in splits]
-        # Replicates lie nearer to each other than a new sample will.
-        flags_of_new = flags if groups is None or not folds else held_out_flags(Z, codes, folds)
-        chosen = [(own.columns, own.model(name)) for own in others]
-        ridge, kernels, held_out = fit_members(Z, codes, flags_of_new, rows, folds, chosen)
-
-        tested = np.concatenate([everything[:0], *(test for _, test in splits)])
-        truth, graded = codes[tested], (gross * stray)[tested] < 0.5
-        steps = search_gaps(gaps, codes, groups, self.max_size)
-        telling = np.array([step.variable for step in steps], int)
-        own_telling = np.flatnonzero(np.isin(whole.columns, telling))
-        blend = _blend(held_out, START, table, graded, gaps, telling)
-        own_gaps = gaps[:, whole.columns]
-        own_blend = _blend(held_out[ALONE], START_ALONE, table, graded, own_gaps, own_telling)
-        wrong, frequency = np.zeros(len(Z)), np.zeros(X.shape[1])
-        wrong[tested] = wrong_label_proba(blend.held_out, truth)
-        del held_out
-        wrong *= (1 - homeless) * (mended.doubts[:, whole.columns].max(axis=1) < VAGUE)
-        suspicion = 2 * (stray > 0.5) + ((wrong > WORTH_CHECKING) | mended.bad.any(axis=1))
-        accuracy = np.mean(blend.held_out.argmax(axis=1) == truth) if len(truth) else 1.0
-        batches = find_batches([drawn, scaling.apply(drawn)], codes, suspicion, accuracy)
-        single = batches == 0
-        for own in others:
-            frequency[own.columns] += 1
-        alone = Alone(
-            mender=Mender.fit(X[:, whole.columns], codes)[0],
-            scaling=scaling.of(whole.columns),
-            model=whole.model(name),
-            kernel=fit_kernel(Z[:, whole.columns], codes, rows, [])[0],
-            weights=own_blend.weights,
-            offsets=own_blend.offsets + self.log_weights,
-            gaps=own_blend.gaps,
-            typicality=Typicality.of(drawn[:, whole.columns], codes, groups),
-        )
-        return Fitted(
-            mender=mender,
-            scaling=scaling,
-            flags=flags_of_new,
-            isolation=None,
-            typicality=Typicality.of(drawn, codes, groups),
-            batches=batches,
-            bad=without_tails(homeless * single, drawn, codes, groups),
-            wrong=wrong * single,
-            bad_cells=np.argwhere((mended.sizes > mender.limit) & single[:, None]),
-            search=whole.search,
-            columns=whole.columns,
-            frequency=frequency / max(len(splits), 1),
-            covariance=name,
-            alone=alone,
-            ridge=ridge,
-            kernels=kernels,
-            weights=blend.weights,
-            offsets=blend.offsets + self.log_weights,
-            gaps=blend.gaps,
-        )
+                scores.append(list(map(partial(_log_scores, table, name), selections, tests)))
+        graded_groups = None if groups is None else groups[np.concatenate(tests)]
+        return options[_surely_best(np.block(scores), graded_groups)]
 
 
-class _Blend(NamedTuple):
-    weights: Floats
-    offsets: Floats
-    gaps: GapModel
-    held_out: Floats  # the blended scores
-
-
-def _blend(
-    members: Floats, start: Floats, table: _Table, graded: Bools, gaps: Bools, telling: Ints
-) -> _Blend:
+def _blend(members: Floats, start: Floats, table: Table, gaps: Bools, telling: Ints) -> _Blend:
     """The blend of these held-out scores, which must stand without the `telling` columns' gaps."""
-    codes = table.codes
-    truth = np.concatenate([codes[:0], *(codes[test] for _, test in table.splits)])
+    truth, graded = table.codes[table.tested], table.graded
     weights, offsets = fit_blend(members, truth, graded, start)
     scores = blended(members, weights, offsets)
-    gap_model = GapModel.fit(gaps, codes, telling, evidence_limit(scores[graded], truth[graded]))
-    scores = scores + held_out_scores(gap_model, gaps, codes, table.splits)
+    limit = evidence_limit(scores[graded], truth[graded])
+    gap_model = GapModel.fit(gaps, table.codes, telling, limit)
+    scores = scores + held_out_scores(gap_model, gaps, table.codes, table.splits)
     return _Blend(weights, offsets, gap_model, scores)
 
 
-def _log_scores(model: Parameters, Z: Floats, truth: Ints) -> Floats:
+def _wrong_labels(table: Table, held_out: Floats, selected: Ints) -> Floats:
+    """Each label's probability of being wrong, if its row is sound enough to judge it."""
+    wrong = np.zeros(len(table.codes))
+    wrong[table.tested] = wrong_label_proba(held_out, table.codes[table.tested])
+    return wrong * (1 - table.homeless) * (table.mended.doubts[:, selected].max(axis=1) < VAGUE)
+
+
+def _batches(table: Table, held_out: Floats, wrong: Floats) -> Ints:
+    """The batches among the rows that would otherwise be pointed out."""
+    suspicion = 2 * (table.stray > 0.5) + ((wrong > WORTH_CHECKING) | table.mended.bad.any(axis=1))
+    hits = held_out.argmax(axis=1) == table.codes[table.tested]
+    views = [table.drawn, table.scaling.apply(table.drawn)]
+    return find_batches(views, table.codes, suspicion, hits.mean() if len(hits) else 1.0)
+
+
+def _log_scores(table: Table, covariance: str, selection: _Selection, rows: Ints) -> Floats:
     """The softened log probability of each row's class."""
-    if not len(truth):
+    if not len(rows):
         return np.zeros(0)
-    softened = soften(np.ascontiguousarray(joint_of(model, Z)))
-    return log_softmax(softened, axis=1)[np.arange(len(truth)), truth]
+    joint = joint_of(selection.model(covariance), table.Z[rows][:, selection.columns])
+    softened = soften(np.ascontiguousarray(joint))
+    return log_softmax(softened, axis=1)[np.arange(len(rows)), table.codes[rows]]
 
 
 def _surely_best(scores: Floats, groups: Ints | None) -> int:
     """The option that beats the first in log-loss by most, after taking off a standard error."""
     gains = scores - scores[0]
     if groups is not None:
-        gains = np.array([np.bincount(groups, own) for own in gains])
+        gains = np.array([np.bincount(groups, option) for option in gains])
     return int(np.argmax(gains.sum(axis=1) - np.sqrt((gains**2).sum(axis=1))))
