@@ -16,7 +16,7 @@ from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 
 from driftmix import ECDD, GMMVRD, DriftMixture, DriftMonitor, Dynse, HeadlongDA, load, save
-from driftmix.saving.archive import CODECS
+from driftmix.saving.archive import KINDS
 from driftmix.saving.values import decode
 from tests.conftest import CHECKOUT
 from tests.saving.examples import STREAM_MODELS, answers, fitted, stream
@@ -119,7 +119,7 @@ def test_a_monitor_saved_at_any_row_goes_on_exactly(path):
 
 
 def test_a_file_is_kept_for_every_estimator():
-    assert set(CODECS) <= {file.stem for file in KEPT}
+    assert set(KINDS) <= {file.stem for file in KEPT}
 
 
 def test_parameters_set_after_fitting_wait_for_the_next_fit(path):

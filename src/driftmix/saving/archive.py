@@ -6,7 +6,7 @@ from collections.abc import Callable
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
@@ -17,29 +17,36 @@ from driftmix.core.atomic import replacing
 from driftmix.core.codings import CODINGS, coding_of
 from driftmix.core.column_types import ONLY_NUMBERS, ColumnTypes
 from driftmix.core.locks import lock_of
+from driftmix.core.storing import Declaration, Stored, Walker, described, indices, require
 from driftmix.core.validation import first_types, sorted_classes
 from driftmix.driftmixture.estimator import DriftMixture
+from driftmix.headlong.estimator import HeadlongDA
+from driftmix.headlong.selected import SelectedModel
+from driftmix.headlong.stored import declare_headlong, declare_selected
 from driftmix.monitor.estimator import DriftMonitor
-from driftmix.saving.monitor import describe_monitor, restore_monitor
-from driftmix.saving.selection import SELECTION_MODELS, headlong_from_version_1
-from driftmix.saving.streams import STREAM_MODELS, describe_stream, restore_stream, state_size
-from driftmix.saving.values import Stored, decode, encode, indices, qualified_name, require
+from driftmix.monitor.stored import declare_monitor
+from driftmix.saving.migrations import upgrade
+from driftmix.saving.streams import STREAM_MODELS, declare_stream, state_size
+from driftmix.saving.values import decode, encode, qualified_name
+from driftmix.selection.clustering import ContaminatedMixture
+from driftmix.selection.contaminated import ContaminatedDA
+from driftmix.selection.stored import declare_clusters, declare_discriminant
 
-FORMAT, VERSION = "driftmix model", 3
+FORMAT = "driftmix model"
+VERSION = 3
 MAX_MEGABYTES = 250
 JSON_GROWTH = 30  # parsed text takes up to this many times its size
 
 
-class Codec(NamedTuple):
-    kind: Any
-    describe: Callable[[Any], Stored]
-    restore: Callable[[Any, Stored], None]
-
-
-_CODECS = [Codec(kind, describe_stream, restore_stream) for kind in STREAM_MODELS]
-_CODECS += [Codec(kind, *functions) for kind, functions in SELECTION_MODELS.items()]
-_CODECS += [Codec(DriftMonitor, describe_monitor, restore_monitor)]
-CODECS = {codec.kind.__name__: codec for codec in _CODECS}
+DECLARATIONS: dict[type, Declaration] = {
+    **dict.fromkeys(STREAM_MODELS, declare_stream),
+    ContaminatedDA: declare_discriminant,
+    ContaminatedMixture: declare_clusters,
+    HeadlongDA: declare_headlong,
+    SelectedModel: declare_selected,
+    DriftMonitor: declare_monitor,
+}
+KINDS: dict[str, Any] = {kind.__name__: kind for kind in DECLARATIONS}
 
 
 def _saved_parts(coding: Stored) -> Stored:
@@ -51,10 +58,9 @@ def _described(model: Any, store: Callable[[NDArray[Any]], str]) -> Stored:
     """The model as JSON. A dict of monitors, one for each device, is a model too."""
     if isinstance(model, dict) and {*map(type, model.values())} == {DriftMonitor}:
         return {"monitors": [[encode(n, store), _described(m, store)] for n, m in model.items()]}
-    codec = CODECS.get(type(model).__name__)
-    if codec is None or codec.kind is not type(model):
+    if type(model) not in DECLARATIONS:
         raise TypeError(
-            f"save takes {', '.join(CODECS)}, not {qualified_name(model)}. Call save(model, path), "
+            f"save takes {', '.join(KINDS)}, not {qualified_name(model)}. Call save(model, path), "
             "with a RiverAdapter's `model_`; store other libraries' models with joblib."
         )
     check_is_fitted(model)
@@ -63,10 +69,12 @@ def _described(model: Any, store: Callable[[NDArray[Any]], str]) -> Stored:
         "monitors"
     )  # which `driftmix stream` keeps beside its classifier
     with lock_of(model):
+        classes = getattr(model, "classes_", None)
+        sizes = np.size(classes), model.n_features_in_
         content = {
-            "estimator": codec.kind.__name__,
+            "estimator": type(model).__name__,
             "parameters": model.get_params(deep=False),
-            "classes": getattr(model, "classes_", None),
+            "classes": classes,
             "n_features": model.n_features_in_,
             "feature_names": getattr(model, "feature_names_in_", None),
             "column_names": getattr(model, "_column_names", None),
@@ -74,7 +82,7 @@ def _described(model: Any, store: Callable[[NDArray[Any]], str]) -> Stored:
             "coding": coding or None,
             "column_types": _describe_types(getattr(model, "_types", ONLY_NUMBERS)),
             "transform_output": getattr(model, "_sklearn_output_config", {}).get("transform"),
-            "fitted": codec.describe(model),
+            "fitted": described(model, DECLARATIONS[type(model)], *sizes),
         }
         return encode(content, store) | (_described(monitors, store) if monitors else {})
 
@@ -105,7 +113,9 @@ class _Unpacker:
     """Reads an archive's members, and counts the memory that each takes before it is taken."""
 
     def __init__(self, archive: ZipFile, max_megabytes: float) -> None:
-        self.archive, self.max_megabytes, self.used = archive, max_megabytes, 0
+        self.archive = archive
+        self.max_megabytes = max_megabytes
+        self.used = 0
 
     def reserve(self, n_bytes: int) -> None:
         self.used += n_bytes
@@ -132,25 +142,6 @@ class _Unpacker:
         return np.load(BytesIO(data), allow_pickle=False)
 
 
-def _from_version_1(content: Stored) -> None:
-    """Version 1 has only names that are text, and its Dynse works in the units of X.
-
-    Its DriftMixture has no long memory, and its events have no start and no size.
-    """
-    names = content["feature_names"]
-    content |= {"column_names": None if names is None else list(names), "levels": []}
-    if content["estimator"] == "Dynse":
-        for parameters in content["parameters"], content["fitted"]["parameters_in_force"]:
-            parameters["standardise"] = False
-    if content["estimator"] in ("HeadlongDA", "SelectedModel"):
-        headlong_from_version_1(content["fitted"])
-    if content["estimator"] == "DriftMixture":
-        content["fitted"]["model"]["long_memory"] = None
-        content["fitted"]["parameters_in_force"]["class_weight"] = None
-        events = content["fitted"]["events"]
-        events |= {"start": events["row"], "what": "", "size": np.nan}
-
-
 def _checked_coding(stored: Stored) -> Stored:
     """How the file that it learned from was read, so that a new one can be read alike."""
     require(stored.get("decimal", "") in ("", ".", ","), "a decimal mark")
@@ -163,12 +154,6 @@ def _checked_coding(stored: Stored) -> Stored:
     require(all(type(code) is float for code, _ in gaps.get("found", [])), "numbers as codes")
     require(all(type(text) is str for text in texts), "names of codes and columns")
     return _saved_parts(stored)
-
-
-def _from_version_2(content: Stored) -> None:
-    """Its DriftMixture takes every row for the very next one."""
-    if content["estimator"] == "DriftMixture":
-        content["parameters"]["delay"] = content["fitted"]["parameters_in_force"]["delay"] = 0
 
 
 def _describe_types(types: ColumnTypes) -> Stored:
@@ -216,31 +201,31 @@ def _restored(stored: Stored, version: int, unpacker: _Unpacker) -> Any:
     if monitors and "estimator" not in stored:
         return monitors
     content = decode(stored, unpacker.array)
-    if version == 1:
-        _from_version_1(content)
-    if version <= 2:
-        _from_version_2(content)
-    codec, fitted = CODECS[content["estimator"]], content["fitted"]
-    classes, d = content["classes"], indices(content["n_features"], low=1)
-    per_variable = {DriftMonitor: 170_000, DriftMixture: 30_000}.get(codec.kind, 200)
+    kind = KINDS[content["estimator"]]
+    fitted = content["fitted"]
+    classes = content["classes"]
+    d = indices(content["n_features"], low=1)
+    per_variable = {DriftMonitor: 170_000, DriftMixture: 30_000}.get(kind, 200)
     unpacker.reserve(per_variable * d + 200 * np.size(classes))
-    if codec.kind in STREAM_MODELS:
+    if kind in STREAM_MODELS:
         unpacker.reserve(
             8 * state_size(fitted["parameters_in_force"], d, len(fitted["class_order"]))
         )
-    model = codec.kind(**content["parameters"])
+    upgrade(content, version)
+    model = kind(**content["parameters"])
     model.n_features_in_ = d
-    if codec.kind is not DriftMonitor:
+    if kind is not DriftMonitor:
         require(classes.size and np.array_equal(classes, sorted_classes(classes)), "sorted classes")
         model.classes_ = classes
-    model._column_names, model._levels = content["column_names"], dict(content["levels"])
+    model._column_names = content["column_names"]
+    model._levels = dict(content["levels"])
     if content["feature_names"] is not None:
         model.feature_names_in_ = content["feature_names"]
     if content["transform_output"] is not None:
         model.set_output(transform=content["transform_output"])
     CODINGS[model] = _checked_coding(content.get("coding") or {}) | {"monitors": monitors}
     _restore_types(model, content.get("column_types"))
-    codec.restore(model, fitted)
+    DECLARATIONS[kind](Walker(model, fitted), np.size(classes), d)
     _check_columns(model)
     return model
 

@@ -10,7 +10,8 @@ import driftmix.streams.kernels.gmmvrd as gmmvrd
 import driftmix.streams.kernels.ogmmfvrd as ogmmfvrd
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.lanes import WIDTH
-from driftmix.saving.values import SMALLEST, Stored, fill, indices, numbers, pick, require
+from driftmix.core.storing import SMALLEST, Stored, fill, indices, numbers, require
+from driftmix.saving.values import pick
 from driftmix.streams.detectors import ADWIN, DDM, ECDD, EDDM, Detector, Timer
 from driftmix.streams.dynse import Dynse
 from driftmix.streams.gmmvrd import GMMVRD

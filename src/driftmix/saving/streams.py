@@ -1,45 +1,34 @@
 """What all stream models store. Classes are numbered in the order of their first appearance."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from driftmix.core.storing import Declaration, Stored, Walker, indices, require
 from driftmix.driftmixture.estimator import DriftMixture
+from driftmix.driftmixture.stored import declare_driftmixture
 from driftmix.driftmixture.trees import MAX_NODES
-from driftmix.saving.driftmixture import describe_driftmixture, restore_driftmixture
 from driftmix.saving.papers import PAPERS_MODELS
-from driftmix.saving.values import Stored, indices, numbers, require
-from driftmix.streams.base import StreamClassifier
 from driftmix.streams.baselines import MajorityClass, PreviousLabel
 from driftmix.streams.events import MAX_EVENTS
 
-# How to describe a state, and how to fill a fresh one given the description and the classes' count.
-STREAM_MODELS: dict[type, tuple[Callable[..., Any], Callable[..., Any]]] = {
-    DriftMixture: (describe_driftmixture, restore_driftmixture),
-    MajorityClass: (lambda model: None, lambda model, stored, n_classes: None),
-    PreviousLabel: (
-        lambda model: model._state,
-        lambda model, code, n: indices(code, low=-1, below=n),
-    ),
-    **PAPERS_MODELS,
+
+def _paper(walk: Walker, k: int, d: int) -> None:
+    model = walk.holder
+    describe, restore = PAPERS_MODELS[type(model)]
+    if walk.loading:
+        model._state = restore(model, walk.stored["model"], k)
+    else:
+        walk.stored["model"] = describe(model)
+
+
+# Each declares its state under the key "model". In loading, it finds a fresh state to fill.
+STREAM_MODELS: dict[type, Declaration] = {
+    DriftMixture: declare_driftmixture,
+    MajorityClass: lambda walk, k, d: None,
+    PreviousLabel: lambda walk, k, d: walk.ints("model=_state", low=-1, below=k),
+    **dict.fromkeys(PAPERS_MODELS, _paper),
 }
-
-
-def describe_stream(model: StreamClassifier) -> Stored:
-    # `set_params` takes effect only at the next `fit`. The seed has been drawn already.
-    in_force = {n: v for n, v in model._parameters_in_force.items() if n != "random_state"}
-    if hasattr(model, "detector_"):
-        in_force["detector"] = model.detector_
-    return {
-        "parameters_in_force": in_force,
-        "classes_declared": model._declared,
-        "class_order": model._columns,
-        "class_counts": model._counts,
-        "rows_seen": model.n_rows_seen_,
-        "events": {name: model._latest_events()[name] for name in model._event_type.names or ()},
-        "model": STREAM_MODELS[type(model)][0](model),
-    }
 
 
 def state_size(parameters: Stored, d: int, k: int) -> int:
@@ -62,23 +51,44 @@ def state_size(parameters: Stored, d: int, k: int) -> int:
     return sum(size * each.get(name, 0) for name, size in sizes.items())
 
 
-def restore_stream(model: StreamClassifier, stored: Stored) -> None:
-    in_force = stored["parameters_in_force"]
-    if "detector" in in_force:
-        model.detector_ = in_force["detector"]
-    starter = type(model)(**in_force)
+def fresh_state(kind: Any, parameters: Stored, d: int) -> Any:
+    starter = kind(**parameters)
     if hasattr(starter, "random_state"):
         starter.random_state = 0  # leaves NumPy's global generator alone
-    k, n_events = len(stored["class_order"]), len(stored["events"]["row"])
-    labels = model.classes_[indices(stored["class_order"], k, below=len(model.classes_))].tolist()
-    require(len(set(labels)) == k > 0 and n_events <= MAX_EVENTS, "distinct classes, few events")
-    model._parameters_in_force, model._declared = in_force, bool(stored["classes_declared"])
-    model._codes = {label: code for code, label in enumerate(labels)}
-    model._counts = numbers(stored["class_counts"], k, low=0)
-    model.n_rows_seen_ = indices(stored["rows_seen"])
-    require(model._counts.sum() == model.n_rows_seen_, "class counts that add up to the rows")
-    model._events = [np.empty(n_events, model._event_type)]
-    for name in model._event_type.names or ():
-        model._events[0][name] = stored["events"][name]
-    model._state = starter._start(model.n_features_in_)
-    model._state = STREAM_MODELS[type(model)][1](model, stored["model"], k)
+    return starter._start(d)
+
+
+def _in_force(model: Any) -> Stored:
+    """`set_params` takes effect only at the next `fit`. The seed has been drawn already."""
+    parameters = dict(model._parameters_in_force)
+    parameters.pop("random_state", None)
+    if hasattr(model, "detector_"):
+        parameters["detector"] = model.detector_
+    return parameters
+
+
+def declare_stream(walk: Walker, n_declared: int, d: int) -> None:
+    model = walk.holder
+    in_force = walk.fields(
+        "parameters_in_force=_parameters_in_force", describe=lambda _: _in_force(model)
+    )
+    walk.fields("classes_declared=_declared", bool)
+    counts = walk.floats("class_counts=_counts", "k", low=0)
+    k = len(counts)
+    require(counts.sum() == walk.ints("rows_seen=n_rows_seen_"), "counts that add up to the rows")
+    if walk.loading:
+        order = indices(walk.stored["class_order"], k, below=n_declared)
+        model._codes = {label: code for code, label in enumerate(model.classes_[order].tolist())}
+        n_events = indices(len(walk.stored["events"]["row"]), below=MAX_EVENTS + 1)
+        model._events = [np.empty(n_events, model._event_type)]
+        for name in model._event_type.names:
+            model._events[0][name] = walk.stored["events"][name]
+        if "detector" in in_force:
+            model.detector_ = in_force["detector"]
+        model._state = fresh_state(type(model), in_force, d)
+    else:
+        walk.stored["class_order"] = model._columns
+        events = model._latest_events()
+        walk.stored["events"] = {name: events[name] for name in events.dtype.names}
+    require(len(model._codes) == k > 0, "distinct classes")
+    STREAM_MODELS[type(model)](walk, k, d)

@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from driftmix.core.storing import indices, require
 from driftmix.streams.detectors import ADWIN, DDM, ECDD, EDDM, Timer
 
 DETECTORS = {kind.__name__: kind for kind in (ADWIN, DDM, ECDD, EDDM, Timer)}
-LARGEST, SMALLEST = float(np.finfo(float).max), float(np.finfo(float).tiny)
-
-Stored = dict[str, Any]
 
 
 def qualified_name(thing: object) -> str:
@@ -88,54 +86,3 @@ def _random_state(state: Any) -> np.random.RandomState:
 def pick(holder: object, names: str) -> dict[str, Any]:
     """The attributes that the format stores under their own names."""
     return {name: getattr(holder, name) for name in names.split()}
-
-
-def numbers(
-    values: Any,
-    *shape: int,
-    low: float = -LARGEST,
-    high: float = LARGEST,
-    whole: bool = False,
-    gaps: bool = False,
-) -> Any:
-    """Numbers from a file. Kernels check neither bounds nor types, so all must pass here."""
-    array = np.asarray(values)
-    if array.shape != shape or array.dtype.kind not in ("bi" if whole else "bif"):
-        raise ValueError(f"{array.dtype} of shape {array.shape} stands where {shape} belongs")
-    given = array[~np.isnan(array)] if gaps else array
-    if given.size and not low <= given.min().item() <= given.max().item() <= high:
-        raise ValueError(f"a number is out of the range from {low} to {high}")
-    return np.require(array, np.int64 if whole else float, ["C", "W"]) if shape else array.item()
-
-
-def indices(values: Any, *shape: int, low: int = 0, below: int = 2**62) -> Any:
-    return numbers(values, *shape, low=low, high=below - 1, whole=True)
-
-
-def fill(target: NDArray[Any], values: Any, **limits: Any) -> None:
-    whole = target.dtype.kind == "i"
-    largest = LARGEST if whole else float(np.finfo(target.dtype).max)
-    limits = {"low": -largest, "high": largest} | limits
-    target[:] = numbers(values, *target.shape, whole=whole, **limits)
-
-
-def fill_fields(part: Any, stored: Stored, names: str = "", **limits: Any) -> None:
-    """Fill those arrays of a named tuple, or all of them."""
-    for name in names.split() or part._fields:
-        fill(getattr(part, name), stored[name], **limits)
-
-
-def require(condition: Any, expected: str) -> None:
-    if not condition:
-        raise ValueError(f"expected {expected}")
-
-
-def describe_codes(model: Any) -> Stored:
-    return {"no_value_codes": [codes.tolist() for codes in model._no_values]}
-
-
-def restore_codes(model: Any, stored: Stored) -> None:
-    """Before version 3, no column had a code for "no value"."""
-    by_column = stored.get("no_value_codes", [[]] * model.n_features_in_)
-    require(len(by_column) == model.n_features_in_, "codes for each column")
-    model._no_values = [numbers(codes, len(codes)) for codes in by_column]

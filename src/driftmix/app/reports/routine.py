@@ -20,8 +20,8 @@ from driftmix.app.tables.reading import Table
 from driftmix.app.tables.times import parse_times
 from driftmix.core.arrays import Floats, Ints, blocks
 from driftmix.core.codings import CODINGS, coding_of
+from driftmix.core.storing import numbers
 from driftmix.core.validation import fitted_names
-from driftmix.saving.values import numbers
 
 RECENT_ROWS = 600  # of each device, against which the next file's changes are drawn
 MAX_MEGABYTES = 4000
