@@ -52,9 +52,9 @@ def indices(values: Any, *shape: int, low: int = 0, below: int = 2**62) -> Any:
 
 def fill(target: NDArray[Any], values: Any, **bounds: Any) -> None:
     whole = target.dtype.kind == "i"
-    largest = LARGEST if whole else float(np.finfo(target.dtype).max)
+    largest = 2**62 if whole else float(np.finfo(target.dtype).max)
     bounds = {"low": -largest, "high": largest} | bounds
-    target[:] = numbers(values, *target.shape, whole=whole, **bounds)
+    target[...] = numbers(values, *target.shape, whole=whole, **bounds)
 
 
 def _same(value: Any) -> Any:
@@ -134,12 +134,16 @@ class Walker:
         if self.loading:
             fill(array, self.stored[key], **bounds)
         else:
-            self.stored[key] = array
+            self.stored[key] = array[()]  # a number, if it has no axes
 
-    def arrays(self, names: str, used: Any = ..., **bounds: Any) -> None:
-        """As `view`, for the `used` entries of attributes. These may be dotted."""
+    def arrays(self, names: str, used: Any = ..., **bounds: Any) -> Any:
+        """As `view`, for the `used` entries of (dotted) attributes. Returns the last one's."""
         for key, attribute in _keys_and_attributes(names):
-            self.view(key, attrgetter(attribute)(self.holder)[used], **bounds)
+            array = attrgetter(attribute)(self.holder)
+            self.view(key, entries := np.asarray(array[used]), **bounds)
+            if self.loading:
+                array[used] = entries  # some kinds of index give a copy
+        return array[used]
 
     def part(
         self,

@@ -83,7 +83,8 @@ def declare_short_memory(walk: Walker, k: int, d: int) -> None:
     part.ints("until_verdict since_alarm trees_grown")
     part.ints("tree_credit", below=2 * (capacity + TREE_OVERHEAD) + 1)
 
-    walk.arrays("mistakes label_noise=noise", low=0, high=1)
+    walk.arrays("mistakes", low=0, high=1)
+    walk.arrays("label_noise=noise", 0, low=0, high=1)
     walk.arrays("evidence", low=0)
     walk.arrays("evidence_before_alarm=old_evidence")
     _experts(walk, d)

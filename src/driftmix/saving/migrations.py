@@ -98,7 +98,6 @@ def _driftmixture_from(version: int, content: Stored, d: int) -> None:
     stored |= {
         "mistakes": np.roll(np.pad(latest, (GRADED - len(latest), 0)), fitted["rows_seen"]),
         "shares_since": 0,
-        "label_noise": [stored["label_noise"]],
         "pool": new_pool()._asdict(),
         "rehearsal": {"due": NEVER},
         "no_value_codes": fitted["no_value_codes"],
