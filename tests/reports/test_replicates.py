@@ -21,6 +21,12 @@ def test_loose_replicates_are_found_in_any_order(counts, scatter):
     assert adjusted_rand_score(sample, groups_of(X, sample % 2)) > 0.95
 
 
+def test_a_long_table_of_ordinary_rows_is_spared_the_search_of_all_pairs(monkeypatch):
+    monkeypatch.delattr("driftmix.app.reports.replicates._clearest_clumps")
+    y = np.arange(3000) % 2
+    assert groups_of(np.random.default_rng(0).normal(size=(3000, 5)) + y[:, None], y) is None
+
+
 @pytest.mark.parametrize("source", [load_iris, load_wine, load_digits, load_breast_cancer])
 def test_ordinary_tables_have_no_replicates(source):
     assert groups_of(*source(return_X_y=True)) is None

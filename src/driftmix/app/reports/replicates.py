@@ -15,6 +15,7 @@ from driftmix.core.arrays import Floats, Ints
 MIN_GROUPS = 5  # fewer clumps are no replicates, and a finer grouping is preferred
 MAX_CLUMP = 25  # rows; more are a cluster, and no replicates
 MAX_LOOSE_ROWS = 6000  # the search for loose replicates needs the distances of all pairs
+LEAST_LEAD = 0.03  # of the rows: the search wants a lead of 0.15, in a fifth of them or more
 CUTS = 10  # the numbers of clumps that it tries in each round of narrowing down
 
 
@@ -71,12 +72,22 @@ def _clearest_clumps(distances: Floats) -> Ints | None:
     return None
 
 
+def _nearest_tell_more(Z: Floats, labels: Ints) -> bool:
+    """Whether a row's nearest neighbour has its label more often than those beyond any clump.
+
+    Replicates that give labels away must show in this, which is far quicker than finding them.
+    """
+    search = NearestNeighbors(n_neighbors=min(MAX_CLUMP + 5, len(Z) - 1)).fit(Z)
+    agreement = (labels[search.kneighbors(return_distance=False)] == labels[:, None]).mean(axis=0)
+    return bool(agreement[0] - agreement[-5:].mean() > LEAST_LEAD)
+
+
 def _loose_clumps(Z: Floats, labels: Ints) -> Ints | None:
     """Small clusters that give a row's label away, where the nearest row outside does not.
 
     They are found without the labels. Among ordinary rows, the next cluster would do as well.
     """
-    if len(Z) > MAX_LOOSE_ROWS:
+    if len(Z) > MAX_LOOSE_ROWS or not _nearest_tell_more(Z, labels):
         return None
     distances = euclidean_distances(Z)
     if (clumps := _clearest_clumps(distances)) is None:
