@@ -43,13 +43,18 @@ def _count_titles(head: list[list[str]]) -> int:
     return 0
 
 
+def _with_cells_below(row: list[str], body: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
+    """Each filled cell that has filled ones below it, with those."""
+    for j, cell in enumerate(row):
+        below = [cells[j] for cells in body if j < len(cells) and not is_gap(cells[j])]
+        if below and not is_gap(cell):
+            yield cell, below
+
+
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
     """Whether the first row is unlike those below it."""
     numbers, outside, unseen = [], [], []
-    for j, cell in enumerate(first):
-        below = [cells[j] for cells in body if j < len(cells) and not is_gap(cells[j])]
-        if is_gap(cell) or not below:
-            continue
+    for cell, below in _with_cells_below(first, body):
         values = list(map(parse_number, filter(is_number, below[:25])))
         if 2 * len(values) >= len(below[:25]):
             if not is_number(cell):
@@ -99,10 +104,7 @@ def _holds_units(row: list[str], body: list[list[str]], missing: list[str]) -> b
         if not is_number(last[0]) and not written_as_times(last[:1]) and is_number(last[-1]):
             return False  # the classes of a table that has a sample in each column
     above_numbers = False
-    for j, cell in enumerate(row):
-        below = [cells[j] for cells in body if j < len(cells) and not is_gap(cells[j])]
-        if is_gap(cell) or not below:
-            continue
+    for cell, below in _with_cells_below(row, body):
         numeric = 2 * sum(map(is_number, below[:25])) > len(below[:25])
         if cell == "1" and cell not in below and len(row) > 3:  # the unit of a pure number
             continue
