@@ -12,7 +12,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from driftmix import ContaminatedDA, ContaminatedDesign
 from driftmix.selection.fitting import NAMES
-from driftmix.selection.kernels.tiles import LANES
 from tests.selection import naive
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -40,7 +39,7 @@ def test_a_class_with_few_more_rows_than_variables_equals_the_plain_version(shor
     assert_allclose(model.covariances_, [c.covariance for c in classes], atol=1e-8)
 
 
-@pytest.mark.parametrize("p", [4, 19, LANES + 5])
+@pytest.mark.parametrize("p", [4, 19, 37])
 def test_every_iteration_equals_the_plain_version(p):
     X, y, _ = ContaminatedDesign(n_features=p).draw(2300, p)
     model = ContaminatedDA("VVV", contaminated=True, n_starts=1, tol=0, max_iter=5).fit(X, y)

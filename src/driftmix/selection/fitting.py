@@ -15,7 +15,8 @@ from driftmix.selection.kernels.ecm import Control, Sample, ecm
 NAMES = "EII VII EEI VEI EVI VVI EEE VEE EVE VVE EEV VEV EVV VVV".split()  # noqa: SIM905
 STRUCTURES = {name: Structure(*map("IEV".index, name)) for name in NAMES}
 STARTS = [(0.8, 10.0), (0.95, 3.0), (0.6, 3.0)]  # α and η
-MAX_ALPHA, MIN_ETA = 0.999, 1.001
+MAX_ALPHA = 0.999
+MIN_ETA = 1.001
 # What a search uses for each of its many fits.
 SEARCH = Control(*STARTS[0], 0.5, MAX_ALPHA, MIN_ETA, 1000.0, tol=1e-3, max_iter=200)
 
@@ -43,11 +44,11 @@ def by_column(X: Floats) -> Floats:
 
 def arrange(X: Floats, codes: Ints, X_unlabelled: Floats | None = None) -> Sample:
     """The rows as the kernels take them. Every code up to the largest must occur."""
-    unlabelled = X[:0] if X_unlabelled is None else X_unlabelled
-    sizes, m = np.bincount(codes), len(unlabelled)
-    room = np.zeros((sizes.max() if m else 0, X.shape[1]))
     rows = X[np.argsort(codes, kind="stable")]
-    rows = np.vstack([rows, room, unlabelled]) if m else rows
+    if X_unlabelled is not None:
+        rows = np.vstack([rows, X_unlabelled])
+    m = len(rows) - len(X)
+    sizes = np.bincount(codes)
     bounds = np.cumsum([0, *(sizes + m)], dtype=np.int64)
     return Sample(by_column(rows), bounds, m, np.zeros((len(sizes), m)))
 

@@ -45,10 +45,12 @@ class HoldoutAccuracy:
     ) -> None:
         rows, held_out = check_same_columns(X, X_held_out)
         classes, codes = np.unique(check_labels(y, len(rows), X), return_inverse=True)
-        self._table, self._classes = TrainingTable(), classes
+        self._classes = classes
+        self._table = TrainingTable()
         remember_columns(self._table, X)
         self._covariance = one_of("covariance", covariance, NAMES)
-        self._sample, self._columns = arrange(rows, codes), by_column(held_out)
+        self._sample = arrange(rows, codes)
+        self._columns = by_column(held_out)
         self._truth = pd.Index(classes).get_indexer(
             check_labels(y_held_out, len(held_out), X_held_out)
         )

@@ -12,30 +12,22 @@ import numpy as np
 from driftmix.core.arrays import Floats
 from driftmix.core.compiling import inner
 from driftmix.selection.kernels.linalg import (
-    Rows,
+    add_products,
     cholesky,
-    distances,
-    invert,
     log_determinant,
-    moments,
+    squared_lengths,
+    whiten,
 )
 
 
 @inner
-def find_complement(
-    rows: Rows, first: int, n: int, mean: Floats, factor: Floats, basis: Floats
-) -> None:
-    """Write N, given the rows' unweighted mean and the factor of their covariance."""
-    p = len(mean)
-    centred, inverse = np.empty((p, n)), np.empty((p, p))
-    for a in range(p):
-        for i in range(n):
-            centred[a, i] = rows.columns[rows.subset[a], first + i] - mean[a]
-    invert(factor, inverse)
-    whitened = np.dot(inverse, centred, np.empty((p, n)))
+def find_complement(offsets: Floats, factor: Floats, basis: Floats) -> None:
+    """Write N, given the rows less their unweighted mean and the factor of their covariance."""
+    n = offsets.shape[1]
+    whiten(offsets, factor)
     # With 1 added, this is n times the projection onto the directions that are known.
-    known = np.dot(whitened.T, whitened, np.empty((n, n)))
-    for direction in basis[: n - p - 1]:
+    known = np.dot(offsets.T, offsets, np.empty((n, n)))
+    for direction in basis:
         least = 0
         for i in range(n):
             least = i if known[i, i] < known[least, least] else least
@@ -49,22 +41,23 @@ def find_complement(
 
 
 @inner
-def complement_distances(basis: Rows, weights: Floats, out: Floats) -> float:
+def complement_distances(basis: Floats, weights: Floats, out: Floats) -> float:
     """Write the distances under these weights, and return what the weights add to log|Σ|."""
-    n, m, size, change = len(weights), len(basis.subset), 0.0, 0.0
+    m, n = basis.shape
+    trace = log_weights = 0.0
     for i in range(n):
         out[i] = 1 / weights[i]
-        size += weights[i]
-        change += math.log(weights[i])
-    mean, products, factor = np.empty(m), np.empty((m, m)), np.empty((m, m))
-    inverse_size = out.sum()
-    moments(basis, 0, out, inverse_size, mean, products)
-    for a in range(m):
-        for b in range(m):
-            products[a, b] += inverse_size * mean[a] * mean[b]
+        trace += weights[i]
+        log_weights += math.log(weights[i])
+    products = np.zeros((m, m))
+    add_products(basis, out, products)  # M
+    factor = np.empty((m, m))
     if not cholesky(products, factor):
         return np.nan
-    distances(basis, 0, np.zeros(m), factor, out)
+    whitened = basis.copy()
+    whiten(whitened, factor)
+    squared_lengths(whitened, out)  # Nᵢᵀ M⁻¹ Nᵢ
     for i in range(n):
-        out[i] = n * ((1 - out[i] / weights[i]) / weights[i] - 1 / size)
-    return change + log_determinant(factor) - math.log(size / n)
+        leverage = 1 - out[i] / weights[i]
+        out[i] = n * (leverage / weights[i] - 1 / trace)
+    return log_determinant(factor) + log_weights + math.log(n / trace)

@@ -1,4 +1,12 @@
-"""Log densities of the contaminated normal: α N(μ, Σ) + (1 − α) N(μ, ηΣ)."""
+"""Log densities of f_g(x) = α_g φ(x; μ_g, Σ_g) + (1 − α_g) φ(x; μ_g, η_g Σ_g).
+
+π_g f_g(x) is the numerator of Eq. 6 in Sánchez, Dean and Neocleous (2023), without its powers v.
+With the distance d = (x − μ_g)ᵀ Σ_g⁻¹ (x − μ_g) and c = log π_g − ½ (p log 2π + log|Σ_g|),
+it equals exp(a) + exp(b), where
+
+    a = c + log α_g − d / 2                                the good part,
+    b = c + log(1 − α_g) − (p / 2) log η_g − d / (2 η_g)   the bad part.
+"""
 
 import math
 from typing import NamedTuple
@@ -8,13 +16,10 @@ import numpy as np
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import kernel, row_kernel
 from driftmix.selection.kernels.linalg import Rows, distances, log_determinant
-from driftmix.selection.kernels.tiles import LANES
 
 LOG_2PI = math.log(2 * math.pi)
 NEGLIGIBLE = 40.0  # exp(−40) vanishes beside 1
-FARTHEST = 1e300
-_TAYLOR = tuple(tuple(1 / math.factorial(k + i) for i in range(4)) for k in (4, 0))
-_ATANH = tuple(2 / k for k in range(29, 0, -2))
+HUGE = 1e300
 
 
 class Parameters(NamedTuple):
@@ -28,76 +33,68 @@ class Parameters(NamedTuple):
 
 
 @row_kernel
-def _decay(x: float) -> float:
-    """exp(−x) for x ≥ 0, within 1e-13. Unlike `math.exp`, it vectorises."""
-    s = -min(x, NEGLIGIBLE) / 64
-    s2, value = s * s, 0.0
-    for a, b, c, d in _TAYLOR:  # four terms at a time, so that few steps wait for each other
-        value = value * (s2 * s2) + ((a + b * s) + s2 * (c + d * s))
-    for _ in range(6):
-        value *= value
-    return value if x < NEGLIGIBLE else 0.0
-
-
-@row_kernel
-def _log_share(x: float) -> float:
-    """log x for x from ½ to 1, within 1e-15. It vectorises too."""
-    s, value = (x - 1) / (x + 1), 0.0
-    for coefficient in _ATANH:
-        value = value * (s * s) + coefficient
-    return s * value
-
-
-@row_kernel
-def _log_weights(model: Parameters, g: int) -> tuple[float, float]:
-    """log(π_g × weight × density) at the centre, for the good part and for the bad."""
+def _peaks(model: Parameters, g: int) -> tuple[float, float]:
+    """a and b at the centre, where d = 0."""
     p = model.means.shape[1]
-    peak = np.log(model.priors[g]) - 0.5 * (p * LOG_2PI + log_determinant(model.factors[g]))
-    bad = np.log(1 - model.alpha[g]) - 0.5 * p * math.log(model.eta[g])
-    return peak + math.log(model.alpha[g]), peak + bad
+    c = np.log(model.priors[g]) - 0.5 * (p * LOG_2PI + log_determinant(model.factors[g]))
+    good_peak = c + math.log(model.alpha[g])
+    bad_peak = c + np.log(1 - model.alpha[g]) - 0.5 * p * math.log(model.eta[g])
+    return good_peak, bad_peak
 
 
 @row_kernel
-def contamination(model: Parameters, g: int, distance: Floats, bad: Floats) -> float:
-    """Write each row's P(bad | x, g), and return the sum of log π_g f_g(x)."""
-    good_weight, bad_weight = _log_weights(model, g)
-    bad_rate, total = 0.5 / model.eta[g], 0.0
-    for first in range(0, len(distance), 1000):  # 1000 factors of at most 2 cannot overflow
-        product, chunk, out = 1.0, distance[first : first + 1000], bad[first : first + 1000]
-        for i in range(len(chunk)):
-            out[i] = _decay(abs(good_weight - bad_weight - (0.5 - bad_rate) * chunk[i]))
-        for i in range(len(chunk)):
-            a, b, ratio = good_weight - 0.5 * chunk[i], bad_weight - bad_rate * chunk[i], out[i]
-            out[i] = (1.0 if b > a else ratio) / (1 + ratio)
-            total += b if b > a else a
-            product *= 1 + ratio
-        total += math.log(product)
-    return total
+def _mix(a: float, b: float) -> tuple[float, float]:
+    """u = P(bad | x, g) = exp(b) / (exp(a) + exp(b)), and that sum over its larger term."""
+    gap = abs(a - b)
+    ratio = math.exp(-gap) if gap < NEGLIGIBLE else 0.0
+    return (1.0 if b > a else ratio) / (1 + ratio), 1 + ratio
 
 
 @row_kernel
 def log_joint(model: Parameters, g: int, distance: Floats, bad: Floats, joint: Floats) -> None:
     """Write each row's P(bad | x, g) and its log π_g f_g(x)."""
-    contamination(model, g, distance, bad)
-    good_weight, bad_weight = _log_weights(model, g)
+    good_peak, bad_peak = _peaks(model, g)
+    for i in range(len(distance)):
+        a = good_peak - distance[i] / 2
+        b = bad_peak - distance[i] / (2 * model.eta[g])
+        bad[i], excess = _mix(a, b)
+        joint[i] = max(a, b) + math.log(excess)
+
+
+@row_kernel
+def summed_log_joint(model: Parameters, g: int, distance: Floats, bad: Floats) -> float:
+    """`log_joint` where only the sum is needed. The logarithm of a product serves many rows."""
+    good_peak, bad_peak = _peaks(model, g)
     bad_rate = 0.5 / model.eta[g]
-    for i in range(len(distance)):  # the larger part's density, over its share of the whole
-        larger = max(good_weight - 0.5 * distance[i], bad_weight - bad_rate * distance[i])
-        joint[i] = larger - _log_share(max(bad[i], 1 - bad[i]))
+    total = 0.0
+    product = 1.0
+    for i in range(len(distance)):
+        a = good_peak - distance[i] / 2
+        b = bad_peak - distance[i] * bad_rate
+        bad[i], excess = _mix(a, b)
+        total += max(a, b)
+        product *= excess
+        if product > HUGE:
+            total += math.log(product)
+            product = 1.0
+    return total + math.log(product)
 
 
 @kernel
 def evaluate(model: Parameters, columns: Floats, subset: Ints) -> tuple[Floats, Floats, Ints]:
     """log π_g f_g(x) and P(bad | x, g), each class × row, and each row's most probable class."""
-    n_classes, n = len(model.priors), columns.shape[1]
-    joint, bad, best = np.empty((n_classes, n)), np.empty((n_classes, n)), np.zeros(n, np.int64)
-    distance, top = np.empty(n), np.full(n, -np.inf)
-    rows = Rows(columns, subset, np.empty((len(subset), LANES)))
-    for g in range(n_classes):
-        distances(rows, 0, model.means[g], model.factors[g], distance)
+    n = columns.shape[1]
+    joint = np.empty((len(model.priors), n))
+    bad = np.empty(joint.shape)
+    best = np.zeros(n, np.int64)
+    distance = np.empty(n)
+    rows = Rows(columns, subset, 0, n, 0)
+    for g in range(len(joint)):
+        distances(rows, model.means[g], model.factors[g], distance)
         for i in range(n):
-            distance[i] = distance[i] if distance[i] < FARTHEST else FARTHEST
+            if not distance[i] < HUGE:  # it overflowed
+                distance[i] = HUGE
         log_joint(model, g, distance, bad[g], joint[g])
         for i in range(n):
-            best[i], top[i] = g if joint[g, i] > top[i] else best[i], max(joint[g, i], top[i])
+            best[i] = g if joint[g, i] > joint[best[i], i] else best[i]
     return joint, bad, best

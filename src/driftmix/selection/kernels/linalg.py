@@ -1,4 +1,4 @@
-"""The matrix work of ECM. It takes `LANES` rows at a time, as a tile of variable × row.
+"""The matrix work of ECM. Data are variable × row.
 
 A scatter matrix or Cholesky factor of shape (p, 1) stands for a diagonal one.
 """
@@ -10,18 +10,19 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import inner, row_kernel
-from driftmix.selection.kernels.tiles import LANES, PARTS, add_into, load, store
 
-PANEL = 64  # the rows of a tile that stay in the fastest cache while the later ones pass
+ROWS_AT_ONCE = 256  # so that they stay in the processor's cache
 MIN_PIVOT = 1e-10  # the share of a variable's variance that the earlier ones must leave
 
 
 class Rows(NamedTuple):
-    """The rows' variables in `subset`, and room to work on them."""
+    """Of the variables in `subset`, the rows from `first` up to `last`, then the final `tail`."""
 
     columns: Floats
     subset: Ints
-    tile: Floats
+    first: int
+    last: int
+    tail: int
 
 
 @row_kernel
@@ -33,148 +34,130 @@ def dot(first: Floats, second: Floats) -> float:
 
 
 @row_kernel
-def _centre(rows: Rows, first: int, centre: Floats) -> None:
-    for a in range(len(centre)):
-        store(rows.tile, a, load(rows.columns[rows.subset[a]], first) - centre[a])
+def scale(matrix: Floats, by: float, out: Floats) -> None:
+    for a in range(matrix.shape[0]):
+        for b in range(matrix.shape[1]):
+            out[a, b] = by * matrix[a, b]
 
 
 @row_kernel
-def _whole(sums: Floats, place: int) -> float:
-    return (sums[place, 0] + sums[place, 1]) + (sums[place, 2] + sums[place, 3])
-
-
-@row_kernel
-def _later_products(tile: Floats, weights: Floats, shifts: Floats, sums: Floats) -> None:
-    """The sums of `moments` for the variables past the first panel."""
-    for panel in range(0, len(shifts), PANEL):
-        for a in range(max(panel, PANEL), len(shifts)):
-            weighted = load(tile, a) * load(weights, 0)
-            if panel == 0:
-                add_into(shifts, a, weighted)
-            for b in range(panel, min(a + 1, panel + PANEL)):
-                add_into(sums, a * (a + 1) // 2 + b, weighted * load(tile, b))
+def _subtract(values: Floats, amount: float, out: Floats) -> None:
+    for i in range(len(values)):
+        out[i] = values[i] - amount
 
 
 @inner
-def moments(
-    rows: Rows, first: int, weights: Floats, size: float, mean: Floats, scatter: Floats
-) -> None:
-    """The mean and scatter of as many rows from `first` as have `weights`, whose sum is `size`."""
-    p, n, tile, diagonal = len(mean), len(weights), rows.tile, scatter.shape[1] == 1
+def offsets_from(point: Floats, rows: Rows, start: int, stop: int) -> Floats:
+    """x_i − point, for those of the rows whose number is from `start` up to `stop`."""
+    head = rows.last - rows.first
+    split = min(max(head, start), stop)  # where they pass into the tail
+    skip = rows.columns.shape[1] - rows.tail - head
+    offsets = np.empty((len(point), stop - start))
+    for a in range(len(point)):
+        column = rows.columns[rows.subset[a]]
+        _subtract(column[rows.first + start : rows.first + split], point[a], offsets[a])
+        _subtract(column[skip + split : skip + stop], point[a], offsets[a, split - start :])
+    return offsets
+
+
+@row_kernel
+def add_products(vectors: Floats, weights: Floats, out: Floats) -> None:
+    """Add Σ_i w_i x_i x_iᵀ to the lower triangle of `out`."""
+    diagonal = out.shape[1] == 1
+    for a in range(len(vectors)):
+        for b in range(a if diagonal else 0, a + 1):
+            total = 0.0
+            for i in range(len(weights)):
+                total += weights[i] * vectors[a, i] * vectors[b, i]
+            out[a, 0 if diagonal else b] += total
+
+
+@inner
+def moments(rows: Rows, weights: Floats, total: float, mean: Floats, scatter: Floats) -> None:
+    """Write μ = Σ_i w_i x_i / total and W = Σ_i w_i (x_i − μ)(x_i − μ)ᵀ, where total = Σ_i w_i."""
     # Offsets from a row that weighs much lose few digits, and keep a constant column constant.
-    origin, head = 0, p if diagonal else min(p, PANEL)
-    while weights[origin] < size / (2 * n):
-        origin += 1
-    for a in range(p):
-        mean[a] = rows.columns[rows.subset[a], first + origin]
-    shifts, sums = np.zeros((p, PARTS)), np.zeros((p if diagonal else p * (p + 1) // 2, PARTS))
-    for start in range(0, n, LANES):
-        _centre(rows, first + start, mean)
-        place = 0
-        for a in range(head):
-            weighted = load(tile, a) * load(weights, start)
-            add_into(shifts, a, weighted)
-            for b in range(a if diagonal else 0, a + 1):
-                add_into(sums, place, weighted * load(tile, b))
-                place += 1
-        if head < p:
-            _later_products(tile, weights[start:], shifts, sums)
-    place = 0
-    for a in range(p):
-        shifts[a, 0] = _whole(shifts, a)
-        shift = shifts[a, 0] / size
-        mean[a] += shift
-        for b in range(1 if diagonal else a + 1):
-            scatter[a, b] = _whole(sums, place) - shift * shifts[a if diagonal else b, 0]
-            place += 1
-    for a in range(scatter.shape[1]):
-        for b in range(a):
-            scatter[b, a] = scatter[a, b]
+    n = len(weights)
+    heavy = 0
+    while weights[heavy] < total / (2 * n):
+        heavy += 1
+    origin = rows.first + heavy if rows.first + heavy < rows.last else heavy - n
+    for a in range(len(mean)):
+        mean[a] = rows.columns[rows.subset[a], origin]
 
+    shift = np.zeros(len(mean))  # from that row to the mean
+    scatter.ravel().fill(0.0)
+    for start in range(0, n, ROWS_AT_ONCE):
+        stop = min(start + ROWS_AT_ONCE, n)
+        offsets = offsets_from(mean, rows, start, stop)
+        add_products(offsets, weights[start:stop], scatter)
+        for a in range(len(mean)):
+            shift[a] += dot(offsets[a], weights[start:stop]) / total
 
-@row_kernel
-def _later_squares(tile: Floats, factor: Floats, squares: Floats) -> Floats:
-    """The sum of `distances` with the variables past the first panel."""
-    for panel in range(0, len(factor), PANEL):
-        for a in range(max(panel, PANEL), len(factor)):
-            rest = load(tile, a)
-            for b in range(panel, min(a, panel + PANEL)):
-                rest -= load(tile, b) * factor[a, b]
-            if a < panel + PANEL:
-                rest *= 1 / factor[a, a]
-                squares += rest * rest
-            store(tile, a, rest)
-    return squares
-
-
-@row_kernel
-def distances(rows: Rows, first: int, mean: Floats, factor: Floats, out: Floats) -> None:
-    """Squared Mahalanobis distances, of as many rows from `first` as fill `out`."""
-    p, tile, diagonal = len(mean), rows.tile, factor.shape[1] == 1
-    head = p if diagonal else min(p, PANEL)
-    for start in range(0, len(out), LANES):
-        _centre(rows, first + start, mean)
-        squares = load(out, len(out))  # zeros
-        for a in range(head):
-            rest = load(tile, a)
-            for b in range(0 if diagonal else a):
-                rest -= load(tile, b) * factor[a, b]
-            rest *= 1 / factor[a, 0 if diagonal else a]
-            store(tile, a, rest)
-            squares += rest * rest
-        if head < p:
-            squares = _later_squares(tile, factor, squares)
-        if start + LANES <= len(out):
-            store(out, start, squares)
+    for a in range(len(mean)):
+        mean[a] += shift[a]
+        if scatter.shape[1] == 1:
+            scatter[a, 0] -= total * shift[a] ** 2
         else:
-            store(tile, 0, squares)
-            for i in range(len(out) - start):
-                out[start + i] = tile[0, i]
+            for b in range(a + 1):
+                scatter[a, b] -= total * shift[a] * shift[b]
+                scatter[b, a] = scatter[a, b]
 
 
-@inner
+@row_kernel
 def cholesky(matrix: Floats, factor: Floats) -> bool:
-    """Write the lower factor. Return False if `matrix` is singular to working precision."""
-    p = len(matrix)
+    """Write the lower L with LLᵀ = `matrix`, or return False if that is singular."""
     if matrix.shape[1] == 1:
-        for a in range(p):
+        for a in range(len(matrix)):
             if not 0 < matrix[a, 0] < np.inf:
                 return False
             factor[a, 0] = math.sqrt(matrix[a, 0])
         return True
-    tile = np.empty((p, LANES))
-    for end in range((p - 1) % LANES + 1, p + 1, LANES):  # the short block first, where it is cheap
-        start = max(end - LANES, 0)
-        for a in range(end):
-            rest = load(matrix[a], start)
-            for b in range(a):
-                rest -= load(tile, b) * factor[a, b]
-            if a >= start:
-                store(tile, a, rest)
-                if not tile[a, a - start] > MIN_PIVOT * matrix[a, a] > 0:
-                    return False
-                factor[a, a] = math.sqrt(tile[a, a - start])
-            store(tile, a, rest * (1 / factor[a, a]))
-            for c in range(max(a + 1, start), end):
-                factor[c, a] = tile[a, c - start]
+    for a in range(len(matrix)):
+        known = factor[a, :a]
+        pivot = matrix[a, a] - dot(known, known)
+        if not pivot > MIN_PIVOT * matrix[a, a] > 0:
+            return False
+        factor[a, a] = math.sqrt(pivot)
+        for b in range(a + 1, len(matrix)):
+            factor[b, a] = (matrix[b, a] - dot(known, factor[b])) / factor[a, a]
     return True
 
 
 @row_kernel
-def invert(factor: Floats, out: Floats) -> None:
-    """Write the inverse of a lower triangular matrix."""
+def whiten(vectors: Floats, factor: Floats) -> None:
+    """Turn each x_i into L⁻¹ x_i, by forward substitution."""
+    diagonal = factor.shape[1] == 1
     for a in range(len(factor)):
-        out[a].fill(0.0)
-        out[a, a] = 1 / factor[a, a]
-        for b in range(a):
-            by = factor[a, b] / factor[a, a]
-            for c in range(b + 1):
-                out[a, c] -= by * out[b, c]
+        for b in range(0 if diagonal else a):
+            by = factor[a, b]
+            for i in range(vectors.shape[1]):
+                vectors[a, i] -= by * vectors[b, i]
+        by = 1 / factor[a, 0 if diagonal else a]
+        for i in range(vectors.shape[1]):
+            vectors[a, i] *= by
+
+
+@row_kernel
+def squared_lengths(vectors: Floats, out: Floats) -> None:
+    out.fill(0.0)
+    for a in range(len(vectors)):
+        for i in range(len(out)):
+            out[i] += vectors[a, i] ** 2
+
+
+@inner
+def distances(rows: Rows, mean: Floats, factor: Floats, out: Floats) -> None:
+    """Write d(x_i) = (x_i − μ)ᵀ Σ⁻¹ (x_i − μ) = |L⁻¹ (x_i − μ)|²."""
+    for start in range(0, len(out), ROWS_AT_ONCE):
+        stop = min(start + ROWS_AT_ONCE, len(out))
+        offsets = offsets_from(mean, rows, start, stop)
+        whiten(offsets, factor)
+        squared_lengths(offsets, out[start:stop])
 
 
 @row_kernel
 def log_determinant(factor: Floats) -> float:
-    """log|Σ| from Σ's factor."""
+    """log|Σ| = 2 Σ_a log L_aa."""
     result = 0.0
     for a in range(len(factor)):
         result += 2 * math.log(factor[a, 0 if factor.shape[1] == 1 else a])
