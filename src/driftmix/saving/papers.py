@@ -9,7 +9,6 @@ import driftmix.streams.kernels.dynse as dynse
 import driftmix.streams.kernels.gmmvrd as gmmvrd
 import driftmix.streams.kernels.ogmmfvrd as ogmmfvrd
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.lanes import WIDTH
 from driftmix.core.storing import SMALLEST, Stored, fill, indices, numbers, require
 from driftmix.saving.values import pick
 from driftmix.streams.detectors import ADWIN, DDM, ECDD, EDDM, Detector, Timer
@@ -74,12 +73,11 @@ def _fill_mixture(mixture: Mixture, stored: Stored, n_classes: int) -> Mixture:
     n = mixture.size[0] = len(stored["classes"])
     fill(mixture.labels[:n], stored["classes"], low=0, high=n_classes - 1)
     fill(mixture.masses[:n], stored["masses"], low=SMALLEST)
-    d = mixture.means.shape[1]
-    means, factors = numbers(stored["means"], n, d), numbers(stored["cholesky_factors"], n, d, d)
+    fill(mixture.means[:n], stored["means"])
+    factors = mixture.factors[:n]
+    fill(factors, stored["cholesky_factors"])
     require((factors.diagonal(axis1=1, axis2=2) > 0).all(), "positive spreads")
-    block, lane = np.divmod(np.arange(n), WIDTH)
-    mixture.means[block, ..., lane], mixture.factors[block, ..., lane] = means, factors
-    mixture.log_peaks[:n], mixture.diagonal[:n] = [log_peak(factor) for factor in factors], False
+    mixture.log_peaks[:n] = [log_peak(factor) for factor in factors]
     return mixture
 
 
@@ -124,7 +122,7 @@ def _describe_gmmvrd(model: GMMVRD) -> Stored:
     }
 
 
-def _restore_gmmvrd(model: GMMVRD, stored: Stored, n_classes: int) -> gmmvrd.State:
+def _restore_gmmvrd(model: GMMVRD, stored: Stored, n_classes: int) -> gmmvrd.GmmvrdState:
     state, n = _with_mixture(model, stored, n_classes), len(stored["labels"])
     _restore_detector(model.detector_, state.detector, stored["detector"])
     fill(state.rows[:n], stored["rows"])
@@ -145,7 +143,7 @@ def _restore_limits(limits: Floats, stored: Stored) -> None:
     limits[ogmmfvrd.NEW_VARIANCE] = numbers(stored["new_variance"], low=0)
 
 
-def _past_mixture(pool: ogmmfvrd.Pool, slot: int) -> Mixture:
+def _past_mixture(pool: ogmmfvrd.PastModels, slot: int) -> Mixture:
     return Mixture._make(array[slot] for array in pool[:-1])
 
 
@@ -168,7 +166,7 @@ def _describe_ogmmfvrd(model: OGMMFVRD) -> Stored:
     }
 
 
-def _restore_ogmmfvrd(model: OGMMFVRD, stored: Stored, n_classes: int) -> ogmmfvrd.State:
+def _restore_ogmmfvrd(model: OGMMFVRD, stored: Stored, n_classes: int) -> ogmmfvrd.OgmmfvrdState:
     state = _with_mixture(model, stored, n_classes)
     _restore_limits(state.limits, stored["gaussians"])
     _restore_detector(model.detector_, state.detector, stored["detector"])
@@ -194,9 +192,9 @@ def _describe_dynse(model: Dynse) -> Stored:
         "seed": rules.seed,
         "units": _describe_units(units),
         "trainings": counters[dynse.MEMBERS],
-        "means": pool.means[..., members],
-        "half_precisions": pool.half_precisions[..., members],
-        "log_constants": pool.constants[..., members],
+        "means": np.moveaxis(pool.means[members], 0, -1),
+        "half_precisions": np.moveaxis(pool.half_precisions[members], 0, -1),
+        "log_constants": pool.constants[members].T,
         "rows": window.columns.T[rows],
         "labels": window.labels[rows],
         "support": window.support[np.ix_(rows, members)],
@@ -205,16 +203,17 @@ def _describe_dynse(model: Dynse) -> Stored:
     }
 
 
-def _restore_dynse(model: Dynse, stored: Stored, n_classes: int) -> dynse.State:
+def _restore_dynse(model: Dynse, stored: Stored, n_classes: int) -> dynse.DynseState:
     rules, units, _, window, batch, batch_labels, counters = model._state
     _restore_units(units, stored)
     d, size = model.n_features_in_, rules.pool_size
     rows = _slots(model.n_rows_seen_, len(window.labels))
     pool, members = empty_pool(n_classes, d, size), _slots(stored["trainings"], size)
     k, n, h = n_classes, len(rows), len(members)
-    pool.means[..., members] = numbers(stored["means"], k, d, h)
-    pool.half_precisions[..., members] = numbers(stored["half_precisions"], k, d, h, low=0)
-    pool.constants[..., members] = numbers(stored["log_constants"], k, h, low=-np.inf)
+    means, half_precisions, constants = (np.moveaxis(array, 0, -1) for array in pool)
+    means[..., members] = numbers(stored["means"], k, d, h)
+    half_precisions[..., members] = numbers(stored["half_precisions"], k, d, h, low=0)
+    constants[..., members] = numbers(stored["log_constants"], k, h, low=-np.inf)
     window.columns.T[rows] = numbers(stored["rows"], n, d)
     window.support[np.ix_(rows, members)] = numbers(stored["support"], n, h, low=0, high=1)
     window.labels[rows] = indices(stored["labels"], n, below=k)

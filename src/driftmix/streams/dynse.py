@@ -5,7 +5,7 @@ from typing import Any
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.parameters import count, one_of
 from driftmix.streams.base import draw_seed
-from driftmix.streams.kernels.dynse import PoolRules, State, run, start
+from driftmix.streams.kernels.dynse import DynseState, PoolRules, run, start
 from driftmix.streams.kernels.mixture import moved
 from driftmix.streams.kernels.naive_bayes import empty_pool
 from driftmix.streams.kernels.units import new_units
@@ -58,7 +58,7 @@ class Dynse(StandardisedClassifier):
         self.standardise = standardise
         self.random_state = random_state
 
-    def _start(self, n_features: int) -> State:
+    def _start(self, n_features: int) -> DynseState:
         selection = one_of("selection", self.selection, ["a_priori", "fixed_position"])
         rules = PoolRules(
             batch_size=count("batch_size", self.batch_size),
@@ -73,11 +73,12 @@ class Dynse(StandardisedClassifier):
 
     def _points(self) -> list[Floats]:
         state = self._state
-        return [state.pool.means.swapaxes(1, 2), state.window.columns.T, state.batch]
+        return [state.pool.means, state.window.columns.T, state.batch]
 
     def _run_kernel(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
         pool = self._state.pool
-        if len(pool.means) < proba.shape[1]:  # new classes, which no member has seen
-            grown = empty_pool(proba.shape[1], *pool.means.shape[1:])
+        size, n_classes, n_features = pool.means.shape
+        if n_classes < proba.shape[1]:  # new classes, which no member has seen
+            grown = empty_pool(proba.shape[1], n_features, size)
             self._state = self._state._replace(pool=moved(pool, grown))
         run(self._state, X, codes, proba)

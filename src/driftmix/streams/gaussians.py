@@ -24,7 +24,7 @@ class GaussianStreamClassifier(StandardisedClassifier):
     """
 
     def _points(self) -> list[Floats]:
-        return [self._state.mixture.means.swapaxes(1, 2)]
+        return [self._state.mixture.means]
 
     def _in_use(self) -> Mixture:
         check_is_fitted(self)

@@ -6,7 +6,7 @@ from driftmix.core.arrays import Floats, Ints
 from driftmix.core.parameters import between, count, one_of, positive
 from driftmix.streams.base import draw_seed
 from driftmix.streams.detectors import ECDD, Detector
-from driftmix.streams.kernels.gmmvrd import AdaptationRules, State, run, start
+from driftmix.streams.kernels.gmmvrd import AdaptationRules, GmmvrdState, run, start
 from driftmix.streams.kernels.training import RIDGE, Training
 from driftmix.streams.kernels.units import new_units
 from driftmix.streams.retraining import RetrainingMixture, fresh_state
@@ -85,7 +85,7 @@ class GMMVRD(RetrainingMixture):
         self.warning_buffer = warning_buffer
         self.random_state = random_state
 
-    def _start(self, n_features: int) -> State:
+    def _start(self, n_features: int) -> GmmvrdState:
         buffer = one_of("warning_buffer", self.warning_buffer, ["clean", "stale"])
         units = new_units(n_features, learned=self.ridge is None and self.new_variance is None)
         variance = 0.5 if self.new_variance is None else self.new_variance

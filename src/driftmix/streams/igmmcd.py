@@ -11,10 +11,10 @@ from driftmix.streams.kernels.igmmcd import CreationRules, run
 from driftmix.streams.kernels.mixture import Mixture, empty_mixture, new_scores, with_capacity
 from driftmix.streams.kernels.units import Units, new_units
 
-OWN_SCALE = 1.0  # of a new Gaussian, in learned units
+NEW_SCALE = 1.0  # of a new Gaussian, in learned units
 
 
-class State(NamedTuple):
+class IgmmcdState(NamedTuple):
     rules: CreationRules
     units: Units
     mixture: Mixture
@@ -63,20 +63,20 @@ class IGMMCD(GaussianStreamClassifier):
         self.novelty = novelty
         self.log_density_floor = log_density_floor
 
-    def _start(self, n_features: int) -> State:
+    def _start(self, n_features: int) -> IgmmcdState:
         units = new_units(n_features, learned=self.initial_scale is None)
-        scale = OWN_SCALE if units.learned else self.initial_scale
+        scale = NEW_SCALE if units.learned else self.initial_scale
         rules = CreationRules(
             new_variance=positive("initial_scale", scale) ** 2,
             novelty=between("novelty", positive("novelty", self.novelty)),
             max_components=count("max_components", self.max_components),
             log_density_floor=between("log_density_floor", self.log_density_floor, -np.inf, 0),
         )
-        return State(rules, units, empty_mixture(0, n_features))
+        return IgmmcdState(rules, units, empty_mixture(0, n_features))
 
     def _run_kernel(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
         rules, units, mixture = self._state
         roomy = with_capacity(mixture, proba.shape[1] * rules.max_components + 2)
         if roomy is not mixture:
-            self._state = State(rules, units, roomy)
+            self._state = IgmmcdState(rules, units, roomy)
         run(rules, units, roomy, new_scores(roomy), X, codes, proba, flags)

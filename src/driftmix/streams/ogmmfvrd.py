@@ -5,20 +5,19 @@ from typing import Any
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.lanes import padded
 from driftmix.core.parameters import count, positive
 from driftmix.streams.base import draw_seed
 from driftmix.streams.detectors import EDDM, Detector
 from driftmix.streams.kernels.mixture import empty_mixture, moved
-from driftmix.streams.kernels.ogmmfvrd import Pool, State, run
+from driftmix.streams.kernels.ogmmfvrd import OgmmfvrdState, PastModels, run
 from driftmix.streams.kernels.training import RIDGE, Training
 from driftmix.streams.kernels.units import new_units
 from driftmix.streams.retraining import RetrainingMixture, fresh_state
 
 
-def empty_past(size: int, capacity: int, n_features: int) -> Pool:
+def empty_past(size: int, capacity: int, n_features: int) -> PastModels:
     arrays = (np.stack([array] * size) for array in empty_mixture(capacity, n_features))
-    return Pool._make([*arrays, np.zeros((size, 2))])
+    return PastModels._make([*arrays, np.zeros((size, 2))])
 
 
 class OGMMFVRD(RetrainingMixture):
@@ -81,7 +80,7 @@ class OGMMFVRD(RetrainingMixture):
     def _default_detector(self) -> Detector:
         return EDDM(drift_level=1, min_rows=self.window_size)
 
-    def _start(self, n_features: int) -> State:
+    def _start(self, n_features: int) -> OgmmfvrdState:
         m = count("window_size", self.window_size, minimum=8)
         detector = fresh_state(self._chosen_detector())
         units = new_units(n_features, learned=self.ridge is None)
@@ -95,7 +94,7 @@ class OGMMFVRD(RetrainingMixture):
             shrink=units.learned,
             small_class=20,
         )
-        return State(
+        return OgmmfvrdState(
             training,
             positive("radius_divisor", self.radius_divisor),
             draw_seed(self.random_state),
@@ -103,7 +102,7 @@ class OGMMFVRD(RetrainingMixture):
             empty_mixture(0, n_features),
             limits=np.zeros(2),
             pool=empty_past(count("pool_size", self.pool_size), 0, n_features),
-            columns=np.zeros((n_features, padded(m + 1))),
+            columns=np.zeros((n_features, m + 1)),
             labels=np.zeros(m + 1, np.int64),
             counters=np.zeros(3, np.int64),
             detector=detector.copy(),
@@ -111,10 +110,11 @@ class OGMMFVRD(RetrainingMixture):
         )
 
     def _points(self) -> list[Floats]:
-        return [*super()._points(), self._state.pool.means.swapaxes(2, 3), self._state.columns.T]
+        return [*super()._points(), self._state.pool.means, self._state.columns.T]
 
     def _run_kernel(self, X: Floats, codes: Ints, proba: Floats, flags: Ints) -> None:
-        pool, needed = self._state.pool, proba.shape[1] * self._state.training.max_components
+        pool = self._state.pool
+        needed = proba.shape[1] * self._state.training.max_components
         if pool.labels.shape[1] < needed:
             grown = empty_past(len(pool.sizes), needed, X.shape[1])
             self._state = self._state._replace(pool=moved(pool, grown))

@@ -39,7 +39,8 @@ class RetrainingMixture(GaussianStreamClassifier):
         self, run: Callable[..., int], X: Floats, codes: Ints, proba: Floats, flags: Ints
     ) -> None:
         watch = self.detector_.compiled_step()
-        done, capacity = 0, proba.shape[1] * self._state.training.max_components
+        done = 0
+        capacity = proba.shape[1] * self._state.training.max_components
         while done < len(X):
             mixture = with_capacity(self._state.mixture, capacity)
             if mixture is not self._state.mixture:

@@ -26,17 +26,23 @@ class StandardisedClassifier(StreamClassifier):
         """
 
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
-        units, flags = self._state.units, np.zeros(len(X), np.int64)
-        rows, done, answers = np.empty_like(X) if units.learned else X, 0, {}
+        units = self._state.units
+        flags = np.zeros(len(X), np.int64)
+        rows = np.empty_like(X) if units.learned else X
+        done = 0
+        answers = {}
         while units.learned:
             shifts = np.zeros(X.shape[1])
             stop = done + convert(units, X[done:], codes[done:], rows[done:], shifts)
             if stop == len(X):
                 break
             # That row is predicted in the old units, as `predict` would, and learned in the new.
-            part, known = slice(done, stop + 1), np.append(codes[done:stop], UNLABELLED)
+            part = slice(done, stop + 1)
+            known = np.append(codes[done:stop], UNLABELLED)
             self._run_kernel(rows[part], known, proba[part], flags[part])
-            answers[stop], done, factors = proba[stop].copy(), stop, revise(units)
+            answers[stop] = proba[stop].copy()
+            done = stop
+            factors = revise(units)
             for points in self._points():
                 points[:] = (points - shifts) / factors
         self._run_kernel(rows[done:], codes[done:], proba[done:], flags[done:])

@@ -7,17 +7,16 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import kernel, row_kernel
-from driftmix.core.lanes import WIDTH, load, padded, short_loops, store
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.naive_bayes import Pool, fit_member, member_probabilities
-from driftmix.streams.kernels.neighbours import squared_distances, take_nearest
+from driftmix.streams.kernels.neighbours import find_nearest, squared_distances
 from driftmix.streams.kernels.rows import UNLABELLED
 from driftmix.streams.kernels.units import Units
 
 COMPETENCE_MARGIN = 0.1
 MIN_DISTANCE = 1e-10
 
-# Positions in `State.counters`.
+# Positions in `DynseState.counters`.
 LEARNED = 0
 MEMBERS = 1  # ever trained; member k sits in slot k modulo the pool's size
 BATCHED = 2
@@ -39,7 +38,7 @@ class Window(NamedTuple):
     support: Floats  # row × member: the member's probability of the row's label
 
 
-class State(NamedTuple):
+class DynseState(NamedTuple):
     rules: PoolRules
     units: Units
     pool: Pool
@@ -49,42 +48,43 @@ class State(NamedTuple):
     counters: Ints
 
 
-def start(rules: PoolRules, units: Units, pool: Pool, window_size: int) -> State:
-    _, n_features, n_members = pool.means.shape
+def start(rules: PoolRules, units: Units, pool: Pool, window_size: int) -> DynseState:
+    n_members, _, n_features = pool.means.shape
     window = Window(
-        columns=np.zeros((n_features, padded(window_size))),
+        columns=np.zeros((n_features, window_size)),
         labels=np.zeros(window_size, np.int64),
         support=np.zeros((window_size, n_members)),
     )
     capacity = rules.batch_size + 1
-    batch, batch_labels = np.zeros((capacity, n_features)), np.zeros(capacity, np.int64)
-    return State(rules, units, pool, window, batch, batch_labels, np.zeros(3, np.int64))
+    batch = np.zeros((capacity, n_features))
+    batch_labels = np.zeros(capacity, np.int64)
+    return DynseState(rules, units, pool, window, batch, batch_labels, np.zeros(3, np.int64))
 
 
 @row_kernel
-def _competences(window: Window, n: int, x: Floats, k: int, distances: Floats, out: Floats) -> None:
-    """Each member's support for the neighbours' labels, weighted by inverse distance."""
-    squared_distances(window.columns, n, x, distances)
+def _competences(support: Floats, distances: Floats, nearest: Ints, out: Floats) -> None:
+    """A Priori: C_h = Σ_i P_h(y_i | x_i) / δ_i ÷ Σ_i 1 / δ_i, over the nearest rows i."""
+    for h in range(len(out)):
+        out[h] = 0.0
     total = 0.0
-    for h in range(0, len(out), WIDTH):
-        store(out, h, 0.0)
-    for _ in range(k):
-        i, distance = take_nearest(distances, n)
-        weight = 1 / max(math.sqrt(distance), MIN_DISTANCE)  # 0 if no row is left
+    for i in nearest[: find_nearest(distances, nearest)]:
+        weight = 1 / max(math.sqrt(distances[i]), MIN_DISTANCE)
         total += weight
-        for h in range(0, len(out), WIDTH):
-            store(out, h, load(out, h) + weight * load(window.support, (i, h)))
-    for h in range(0, len(out), WIDTH):
-        store(out, h, load(out, h) / total)
+        for h in range(len(out)):
+            out[h] += weight * support[i, h]
+    if total:  # or else every distance overflowed, and the members tie
+        for h in range(len(out)):
+            out[h] /= total
 
 
 @row_kernel
-def _draw_competent(competences: Floats, size: int, key: int, candidates: Ints) -> int:
+def _draw_competent(competences: Floats, key: int, candidates: Ints) -> int:
     """One of the members within `COMPETENCE_MARGIN` of the best."""
-    best, count = 0.0, 0
-    for h in range(size):
-        best = max(best, competences[h])
-    for h in range(size):
+    best = 0.0
+    for competence in competences:
+        best = max(best, competence)
+    count = 0
+    for h in range(len(competences)):
         candidates[count] = h
         count += competences[h] >= best - COMPETENCE_MARGIN
     return candidates[draw(key, count)]
@@ -97,20 +97,33 @@ def _grade_member(pool: Pool, h: int, window: Window, n: int, x: Floats, votes: 
         for a in range(len(x)):
             x[a] = window.columns[a, i]
         member_probabilities(pool, h, h + 1, x, votes)
-        window.support[i, h] = votes[window.labels[i], h]
+        window.support[i, h] = votes[h, window.labels[i]]
+
+
+@row_kernel
+def _row_key(seed: int, learned: int, x: Floats, units_learned: bool) -> int:
+    """The key of a row's draw. In learned units, the row's last digits must not enter it."""
+    key = mix(seed, learned)
+    if not units_learned:
+        for value in x:
+            key = mix(key, np.float64(value + 0.0).view(np.int64))  # −0 hashes as 0
+    return key
 
 
 @kernel
-def run(state: State, X: Floats, y: Ints, proba: Floats) -> None:
+def run(state: DynseState, X: Floats, y: Ints, proba: Floats) -> None:
     """Test, then train."""
-    short_loops()
     rules, units, pool, window, batch, batch_labels, counters = state
     window_size, pool_size = len(window.labels), rules.pool_size
-    votes, scratch = np.zeros(pool.constants.shape), np.zeros(X.shape[1])
-    distances, competences = np.zeros(padded(window_size)), np.zeros(padded(pool_size))
+    votes = np.zeros(pool.constants.shape)
+    scratch = np.zeros(X.shape[1])
+    distances = np.zeros(window_size)
+    nearest = np.zeros(min(rules.n_neighbors, window_size), np.int64)
+    competences = np.zeros(pool_size)
     candidates = np.zeros(pool_size, np.int64)
     for t in range(len(X)):
-        x, label, learned = X[t], y[t], counters[LEARNED]
+        x, label = X[t], y[t]
+        learned = counters[LEARNED]
         size = min(counters[MEMBERS], pool_size)
 
         if size > 0:
@@ -119,32 +132,31 @@ def run(state: State, X: Floats, y: Ints, proba: Floats) -> None:
                 chosen = (counters[MEMBERS] - size + age) % pool_size
                 member_probabilities(pool, chosen, chosen + 1, x, votes)
             else:
-                key = mix(rules.seed, learned)
-                for value in x[: 0 if units.learned else len(x)]:  # last digits depend on units
-                    key = mix(key, np.float64(value + 0.0).view(np.int64))  # −0 hashes as 0
-                n = min(learned, window_size)
-                _competences(window, n, x, rules.n_neighbors, distances, competences)
-                chosen = _draw_competent(competences, size, key, candidates)
+                squared_distances(window.columns, x, distances[:learned])
+                _competences(window.support, distances[:learned], nearest, competences[:size])
+                key = _row_key(rules.seed, learned, x, units.learned)
+                chosen = _draw_competent(competences[:size], key, candidates)
                 member_probabilities(pool, 0, size, x, votes)
             for c in range(proba.shape[1]):
-                proba[t, c] = votes[c, chosen]
+                proba[t, c] = votes[chosen, c]
         if label == UNLABELLED:
             continue
 
-        slot, n = learned % window_size, counters[BATCHED]
-        window.labels[slot] = batch_labels[n] = label
+        slot = learned % window_size
+        window.labels[slot] = batch_labels[counters[BATCHED]] = label
         for a in range(len(x)):
-            window.columns[a, slot] = batch[n, a] = x[a]
+            window.columns[a, slot] = batch[counters[BATCHED], a] = x[a]
         counters[LEARNED] += 1
-        counters[BATCHED] = n = n + 1
+        counters[BATCHED] += 1
+        n = counters[BATCHED]
         if rules.fixed_position:  # the authors' program: one-row members first, then m + 1 rows
             full = learned < rules.batch_size or n > rules.batch_size
         else:
             full = n == rules.batch_size
             for h in range(size):
-                window.support[slot, h] = votes[label, h]
+                window.support[slot, h] = votes[h, label]
         if full:
-            h = counters[MEMBERS] % pool_size
+            h = counters[MEMBERS] % pool_size  # the oldest member makes way
             fit_member(pool, h, batch[:n], batch_labels[:n], units.learned)
             if not rules.fixed_position:
                 _grade_member(pool, h, window, min(learned + 1, window_size), scratch, votes)

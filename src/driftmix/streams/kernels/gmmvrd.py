@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import kernel, row_kernel
-from driftmix.core.lanes import short_loops
+from driftmix.core.compiling import inner, kernel, row_kernel
 from driftmix.streams.kernels.hashing import mix
 from driftmix.streams.kernels.mixture import (
     LOG_UNDERFLOW,
@@ -16,10 +15,10 @@ from driftmix.streams.kernels.mixture import (
     create,
     empty_mixture,
     new_scores,
-    predict,
     remove_light,
     score,
     update,
+    write_probabilities,
 )
 from driftmix.streams.kernels.neighbours import kdn_filter
 from driftmix.streams.kernels.rows import (
@@ -34,7 +33,7 @@ from driftmix.streams.kernels.rows import (
 from driftmix.streams.kernels.training import Training, train
 from driftmix.streams.kernels.units import Units
 
-# Positions in `State.counters`.
+# Positions in `GmmvrdState.counters`.
 TRAININGS = 0
 STORED = 1  # rows in the window
 WARNED = 2  # how many of those came from warnings; they are at the front, and the latest m count
@@ -50,7 +49,7 @@ class AdaptationRules(NamedTuple):
     seed: int
 
 
-class State(NamedTuple):
+class GmmvrdState(NamedTuple):
     rules: AdaptationRules
     training: Training
     units: Units
@@ -62,14 +61,24 @@ class State(NamedTuple):
     fresh_detector: Floats
 
 
-def start(rules: AdaptationRules, training: Training, units: Units, detector: Floats) -> State:
+def start(
+    rules: AdaptationRules, training: Training, units: Units, detector: Floats
+) -> GmmvrdState:
     """A model that has seen nothing, and so collects its first window."""
     capacity = 2 * rules.window_size  # as many warning rows as new ones, at most
     counters = np.zeros(4, np.int64)
     counters[WANTED] = rules.window_size
-    mixture = empty_mixture(0, len(units.sizes))
-    rows, labels = np.zeros((capacity, len(units.sizes))), np.zeros(capacity, np.int64)
-    return State(rules, training, units, mixture, rows, labels, counters, detector.copy(), detector)
+    return GmmvrdState(
+        rules,
+        training,
+        units,
+        empty_mixture(0, len(units.sizes)),
+        rows=np.zeros((capacity, len(units.sizes))),
+        labels=np.zeros(capacity, np.int64),
+        counters=counters,
+        detector=detector.copy(),
+        fresh_detector=detector,
+    )
 
 
 @row_kernel
@@ -108,9 +117,29 @@ def _monitor(
         counters[WARNED] = 0
 
 
+@inner
+def _retrain(state: GmmvrdState, watch: Callable[[Floats, bool], int], n_classes: int) -> None:
+    """Figure 2 on the full window. Then prime a fresh detector with the training errors."""
+    training, counters = state.training, state.counters
+    rows, labels = state.rows[: counters[STORED]], state.labels[: counters[STORED]]
+    k = training.n_neighbors
+    keep = kdn_filter(rows, labels, n_classes, k, training.max_disagreement, False)
+    key = mix(state.rules.seed, counters[TRAININGS])
+    train(state.mixture, rows, labels, keep, n_classes, training, key)
+    for position in range(len(state.detector)):
+        state.detector[position] = state.fresh_detector[position]
+    scores = new_scores(state.mixture)
+    for i in range(len(rows)):
+        watch(state.detector, score(state.mixture, rows[i], scores, -np.inf) != labels[i])
+    counters[TRAININGS] += 1
+    counters[WANTED] = 0
+    if not state.rules.stale_buffer:
+        counters[WARNED] = 0
+
+
 @kernel
 def run(
-    state: State,
+    state: GmmvrdState,
     watch: Callable[[Floats, bool], int],
     X: Floats,
     y: Ints,
@@ -118,18 +147,18 @@ def run(
     events: Ints,
 ) -> int:
     """Test, then train. Return the number of rows done: fewer than all if the mixture is full."""
-    short_loops()
-    rules, training, units, mixture, rows, labels, counters, detector, fresh_detector = state
-    n_classes, capacity = proba.shape[1], len(mixture.labels)
+    rules, _, units, mixture, rows, labels, counters, detector, _ = state
     scores = new_scores(mixture)
     log_joint = scores.log_joint
     for t in range(len(X)):
         x, label = X[t], y[t]
-        wrong = predict(mixture, x, scores, -np.inf, proba[t]) != label
+        predicted = score(mixture, x, scores, -np.inf)  # online classification
+        write_probabilities(mixture, log_joint, predicted, proba[t])
         if label == UNLABELLED:
             continue
-        if mixture.size[0] == capacity:
+        if mixture.size[0] == len(mixture.labels):
             return t
+        wrong = predicted != label
         first_window = counters[TRAININGS] == 0
 
         if wrong and rules.adapt and not first_window:  # virtual drift
@@ -153,19 +182,7 @@ def run(
             # Only the first window trains as it fills; later ones train on the next row.
             if not first_window or counters[STORED] < counters[WANTED]:
                 continue
-
-        n, key = counters[STORED], mix(rules.seed, counters[TRAININGS])
-        k, most = training.n_neighbors, training.max_disagreement
-        keep = kdn_filter(rows[:n], labels[:n], n_classes, k, most, False)
-        train(mixture, rows[:n], labels[:n], keep, n_classes, training, key)
-        for slot in range(len(detector)):
-            detector[slot] = fresh_detector[slot]
-        for i in range(n):  # prime the detector with the training errors
-            watch(detector, score(mixture, rows[i], scores, -np.inf) != labels[i])
-        counters[TRAININGS] += 1
-        counters[WANTED] = 0
-        if not rules.stale_buffer:
-            counters[WARNED] = 0
+        _retrain(state, watch, proba.shape[1])
         if not first_window:
             events[t] |= RETRAINED
     return len(X)

@@ -1,6 +1,7 @@
 """One list of labelled Gaussians: scoring, and the online updates of Eqs. 8 to 11.
 
-Covariances are held as Cholesky factors, so no update can make them indefinite.
+Equations are those of the GMM-VRD paper. A covariance Σ = LLᵀ is held as its Cholesky factor L,
+so no update can make it indefinite.
 """
 
 import math
@@ -11,19 +12,6 @@ from numba.extending import register_jitable
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.compiling import row_kernel
-from driftmix.core.lanes import (
-    WIDTH,
-    exp,
-    greater,
-    if_less,
-    least,
-    load,
-    padded,
-    positions,
-    spread,
-    store,
-    total,
-)
 from driftmix.streams.kernels.units import Units, n_varying
 
 LOG_2PI = math.log(2 * math.pi)
@@ -35,47 +23,40 @@ MIN_SCALE = 1e-50  # repeated rows shrink a factor for ever; this keeps distance
 
 
 class Mixture(NamedTuple):
-    """The first `size[0]` Gaussians are in use, oldest first.
-
-    Means and factors lie in blocks of `WIDTH` Gaussians, which are scored at once: see `gaussian`.
-    """
+    """The first `size[0]` Gaussians are in use, oldest first."""
 
     size: Ints
     labels: Ints
-    masses: Floats
-    means: Floats  # block × variable × lane
-    factors: Floats  # block × variable × variable × lane; lower triangular
+    masses: Floats  # the weight π_j is a Gaussian's share of all the mass
+    means: Floats  # Gaussian × variable
+    factors: Floats  # Gaussian × variable × variable; lower triangular
     log_peaks: Floats  # each Gaussian's log density at its mean
     diagonal: Bools  # if set, the factor is zero below its diagonal, which saves most of the work
 
 
 class Scores(NamedTuple):
-    """What `score` writes for one row, and the room that it needs."""
+    """What `score` writes for one row."""
 
-    log_joint: Floats
-    masses: Floats  # and last their sum. Few change from row to row, so their logs are kept.
-    log_masses: Floats
-    whitened: Floats  # variable × lane
+    log_joint: Floats  # log π_j N_j(x)
+    whitened: Floats  # Gaussian × variable: L⁻¹(x − μ)
 
 
+@register_jitable
 def empty_mixture(capacity: int, n_features: int) -> Mixture:
-    capacity = padded(capacity)
     return Mixture(
         size=np.zeros(1, np.int64),
         labels=np.zeros(capacity, np.int64),
         masses=np.zeros(capacity),
-        means=np.zeros((capacity // WIDTH, n_features, WIDTH)),
-        factors=np.zeros((capacity // WIDTH, n_features, n_features, WIDTH)),
+        means=np.zeros((capacity, n_features)),
+        factors=np.zeros((capacity, n_features, n_features)),
         log_peaks=np.zeros(capacity),
-        diagonal=np.ones(capacity, np.bool_),
+        diagonal=np.zeros(capacity, np.bool_),
     )
 
 
 def in_use(mixture: Mixture) -> Mixture:
-    """A copy of the Gaussians in use, out of their blocks."""
-    j = np.arange(mixture.size[0])
-    arrays: Any = (a[j] if a.ndim == 1 else a[j // WIDTH, ..., j % WIDTH] for a in mixture[1:])
-    return Mixture(mixture.size, *arrays)
+    """A copy of the Gaussians in use."""
+    return Mixture._make([mixture.size, *(a[: mixture.size[0]].copy() for a in mixture[1:])])
 
 
 def moved(arrays: Any, larger: Any) -> Any:
@@ -93,81 +74,75 @@ def with_capacity(mixture: Mixture, capacity: int) -> Mixture:
 
 @register_jitable
 def new_scores(mixture: Mixture) -> Scores:
-    rows = np.zeros((3, len(mixture.labels) + 1))
-    return Scores(rows[0], rows[1], rows[2], np.zeros((mixture.means.shape[1], WIDTH)))
-
-
-@row_kernel
-def gaussian(mixture: Mixture, j: int) -> tuple[Floats, Floats]:
-    """Views of one Gaussian's mean and factor. Python cannot take them: it has `in_use`."""
-    return mixture.means[j // WIDTH, :, j % WIDTH], mixture.factors[j // WIDTH, :, :, j % WIDTH]
+    return Scores(np.zeros(len(mixture.labels)), np.zeros(mixture.means.shape))
 
 
 @row_kernel
 def log_peak(factor: Floats) -> float:
-    """The log of Eq. 2's constant."""
-    peak, scale, log_scale = 0.0, 1.0, 0.0
+    """The log of Eq. 2's constant, (2π)^(−d/2) |Σ|^(−1/2)."""
+    peak = -0.5 * len(factor) * LOG_2PI
     for a in range(len(factor)):
-        if factor[a, a] != scale:  # a spherical Gaussian needs one log
-            scale = factor[a, a]
-            log_scale = math.log(scale)
-        peak -= log_scale + 0.5 * LOG_2PI
+        peak -= math.log(factor[a, a])
     return peak
+
+
+@row_kernel
+def density_ratio(log_density: float, log_largest: float) -> float:
+    """A density as a share of the largest. Sums of such shares cannot underflow."""
+    gap = log_density - log_largest
+    return math.exp(gap) if gap > LOG_NEGLIGIBLE else 0.0
 
 
 @row_kernel
 def score(mixture: Mixture, x: Floats, scores: Scores, floor: float) -> int:
     """Write log π_j N_j(x) for every Gaussian. Return the best one's class; -1 below `floor`."""
-    size, labels, masses, means, factors, log_peaks, diagonal = mixture
-    log_joint, known_masses, log_masses, whitened = scores
-    mass = 0.0
-    for j in range(size[0]):
-        mass += masses[j]
-        if masses[j] != known_masses[j]:
-            known_masses[j], log_masses[j] = masses[j], math.log(masses[j])
-    if mass != known_masses[-1]:
-        known_masses[-1], log_masses[-1] = mass, math.log(mass)
-    log_total = log_masses[-1]
-    for j in range(0, size[0], WIDTH):
-        block, distance, all_diagonal = j // WIDTH, spread(0.0), True
-        for lane in range(WIDTH):
-            all_diagonal &= diagonal[j + lane]
-        for a in range(len(x)):
-            residual = x[a] - load(means, (block, a, 0))
-            for b in range(0 if all_diagonal else a):
-                residual -= load(factors, (block, a, b, 0)) * load(whitened, (b, 0))
-            residual /= load(factors, (block, a, a, 0))
-            store(whitened, (a, 0), residual)
-            distance += residual * residual
-        distance = if_less(distance, np.inf, distance, np.inf)  # NaN is an overflow times a zero
-        store(log_joint, j, load(log_masses, j) - log_total + load(log_peaks, j) - 0.5 * distance)
+    size = mixture.size[0]
+    log_joint, z = scores
+    for a in range(len(x)):  # solve Lz = x − μ, so that |z|² = (x − μ)ᵀ Σ⁻¹ (x − μ)
+        for j in range(size):
+            residual = x[a] - mixture.means[j, a]
+            if not mixture.diagonal[j]:
+                for b in range(a):
+                    residual -= mixture.factors[j, a, b] * z[j, b]
+            z[j, a] = residual / mixture.factors[j, a, a]
+    total_mass = 0.0
+    for j in range(size):
+        total_mass += mixture.masses[j]
+    log_total_mass = math.log(total_mass) if size else 0.0
     best, top = -1, floor
-    for j in range(size[0]):
-        if log_joint[j] > top:
-            best, top = labels[j], log_joint[j]
+    for j in range(size):
+        distance = 0.0
+        for a in range(len(x)):
+            distance += z[j, a] * z[j, a]
+        if math.isnan(distance):  # an overflow times a zero
+            distance = np.inf
+        log_weight = math.log(mixture.masses[j]) - log_total_mass  # Eq. 9
+        log_joint[j] = log_weight + mixture.log_peaks[j] - 0.5 * distance  # Eq. 2
+        if log_joint[j] > top:  # Eq. 4
+            best, top = mixture.labels[j], log_joint[j]
     return best
 
 
 @row_kernel
-def predict(mixture: Mixture, x: Floats, scores: Scores, floor: float, out: Floats) -> int:
-    """`score`, and Eq. 4: each class counts with its best Gaussian alone.
+def write_probabilities(mixture: Mixture, log_joint: Floats, best: int, out: Floats) -> None:
+    """After `score`. As in Eq. 4, each class counts with its best Gaussian alone.
 
-    If no Gaussian lies above `floor`, `out` stays zero.
+    If there is no `best` class, `out` stays zero.
     """
-    best = score(mixture, x, scores, floor)
     if best < 0:
-        return best
+        return
     for label in range(len(out)):
         out[label] = -np.inf
     for j in range(mixture.size[0]):
-        out[mixture.labels[j]] = max(out[mixture.labels[j]], scores.log_joint[j])
-    top, density = out[best], 0.0
+        label = mixture.labels[j]
+        out[label] = max(out[label], log_joint[j])
+    top = out[best]
+    total = 0.0
     for label in range(len(out)):
         out[label] = math.exp(out[label] - top)
-        density += out[label]
+        total += out[label]
     for label in range(len(out)):
-        out[label] /= density
-    return best
+        out[label] /= total
 
 
 @row_kernel
@@ -181,19 +156,37 @@ def closest_of_class(mixture: Mixture, log_joint: Floats, label: int, floor: flo
 
 
 @row_kernel
-def _add_posteriors(mixture: Mixture, log_joint: Floats) -> None:
-    """Eq. 8 for every Gaussian. `log_joint` is overwritten by the posteriors of Eq. 3."""
-    size, tops, sums = mixture.size[0], spread(-np.inf), spread(0.0)
-    for j in range(0, size, WIDTH):
-        store(log_joint, j, if_less(positions(j), size, load(log_joint, j), -np.inf))
-        tops = greater(load(log_joint, j), tops)
-    top = -least(0 - tops)
-    for j in range(0, size, WIDTH):
-        store(log_joint, j, exp(load(log_joint, j) - top, LOG_NEGLIGIBLE))
-        sums += load(log_joint, j)
-    for j in range(0, size, WIDTH):
-        store(log_joint, j, load(log_joint, j) / total(sums))
-        store(mixture.masses, j, load(mixture.masses, j) + load(log_joint, j))
+def _add_posteriors(masses: Floats, log_joint: Floats) -> None:
+    """Add each Gaussian's posterior to its mass. The posteriors overwrite `log_joint`."""
+    top = -np.inf
+    for j in range(len(masses)):
+        top = max(top, log_joint[j])
+    posteriors = log_joint
+    total = 0.0
+    for j in range(len(masses)):
+        posteriors[j] = density_ratio(log_joint[j], top)
+        total += posteriors[j]
+    for j in range(len(masses)):
+        posteriors[j] /= total  # Eq. 3
+        masses[j] += posteriors[j]  # Eq. 8
+
+
+@row_kernel
+def _update_factor(factor: Floats, e: Floats, step: float, sizes: Floats) -> None:
+    """Σ ← (1 − η)(Σ + ηeeᵀ) for η = `step`, by one plane rotation per column. Overwrites `e`."""
+    for a in range(len(e)):
+        e[a] *= math.sqrt(step)
+    shrink = math.sqrt(1 - step)
+    for a in range(len(e)):
+        if sizes[a] == 0:  # the variable has been constant
+            continue
+        length = math.sqrt(factor[a, a] * factor[a, a] + e[a] * e[a])
+        cosine, sine = factor[a, a] / length, e[a] / length
+        factor[a, a] = max(shrink * length, MIN_SCALE)
+        for b in range(a + 1, len(e)):
+            entry = factor[b, a]
+            factor[b, a] = shrink * (cosine * entry + sine * e[b])
+            e[b] = cosine * e[b] - sine * entry
 
 
 @row_kernel
@@ -206,35 +199,24 @@ def update(mixture: Mixture, units: Units, j: int, x: Floats, scores: Scores) ->
     the class, or a Gaussian that fits badly would never move. The mass is capped, or an old one
     would never follow a drift. And Σ changes as if it rested on more rows, or it would be singular.
     """
-    log_joint, e = scores.log_joint, scores.whitened[:, 0]
     if units.learned:
         for other in range(mixture.size[0]):
             if mixture.labels[other] != mixture.labels[j]:
-                log_joint[other] = -np.inf
-    _add_posteriors(mixture, log_joint)
-    mean, factor = gaussian(mixture, j)
-    mass = min(mixture.masses[j], LARGEST_MASS if units.learned else np.inf)
-    step = log_joint[j] / mass
-    for a in range(len(x)):
-        e[a] = x[a] - mean[a]
-        mean[a] += step * e[a]
+                scores.log_joint[other] = -np.inf
+    _add_posteriors(mixture.masses[: mixture.size[0]], scores.log_joint)
+    posterior = scores.log_joint[j]
+    mass = mixture.masses[j]
+    extra_rows = 0.0
     if units.learned:
-        d = n_varying(units)
-        step = log_joint[j] / (mass + STEADYING_ROWS * d * d)
+        mass = min(mass, LARGEST_MASS)
+        extra_rows = STEADYING_ROWS * n_varying(units) ** 2
+    e = scores.whitened[j]
     for a in range(len(x)):
-        e[a] *= math.sqrt(step)
-    shrink = math.sqrt(1 - step)
-    for a in range(len(x)):  # one plane rotation per column folds e into the factor
-        if units.sizes[a] == 0:
-            continue
-        length = math.sqrt(factor[a, a] * factor[a, a] + e[a] * e[a])
-        cosine, sine = factor[a, a] / length, e[a] / length
-        factor[a, a] = max(shrink * length, MIN_SCALE)
-        for b in range(a + 1, len(x)):
-            entry = factor[b, a]
-            factor[b, a] = shrink * (cosine * entry + sine * e[b])
-            e[b] = cosine * e[b] - sine * entry
-    mixture.log_peaks[j], mixture.diagonal[j] = log_peak(factor), False
+        e[a] = x[a] - mixture.means[j, a]
+        mixture.means[j, a] += posterior / mass * e[a]  # Eq. 10
+    _update_factor(mixture.factors[j], e, posterior / (mass + extra_rows), units.sizes)  # Eq. 11
+    mixture.log_peaks[j] = log_peak(mixture.factors[j])
+    mixture.diagonal[j] = False
 
 
 @row_kernel
@@ -246,33 +228,34 @@ def create(
     A variable that has been constant has variance 1 in every Gaussian, and so favours none.
     """
     j = mixture.size[0]
-    mean, factor = gaussian(mixture, j)
     mixture.size[0] += 1
     mixture.labels[j] = label
     mixture.masses[j] = 1.0
+    factor = mixture.factors[j]
     for a in range(len(x)):
-        mean[a] = x[a]
-        for b in range(0 if mixture.diagonal[j] else a):
-            factor[a, b] = 0.0
+        mixture.means[j, a] = x[a]
         factor[a, a] = math.sqrt(variance) if units.sizes[a] else 1.0
+        if not mixture.diagonal[j]:
+            for b in range(a):
+                factor[a, b] = 0.0
     mixture.diagonal[j] = True
     mixture.log_peaks[j] = log_joint[j] = log_peak(factor)
-    _add_posteriors(mixture, log_joint)
+    _add_posteriors(mixture.masses[: j + 1], log_joint)
 
 
 @row_kernel
 def copy_gaussian(source: Mixture, j: int, target: Mixture, slot: int) -> None:
-    (mean, factor), (new_mean, new_factor) = gaussian(source, j), gaussian(target, slot)
+    both_diagonal = source.diagonal[j] and target.diagonal[slot]
     target.labels[slot] = source.labels[j]
     target.masses[slot] = source.masses[j]
     target.log_peaks[slot] = source.log_peaks[j]
-    both_diagonal = source.diagonal[j] and target.diagonal[slot]
     target.diagonal[slot] = source.diagonal[j]
-    for a in range(len(mean)):
-        new_mean[a], new_factor[a, a] = mean[a], factor[a, a]
-    for a in range(0 if both_diagonal else len(mean)):
-        for b in range(a):
-            new_factor[a, b] = factor[a, b]
+    for a in range(source.means.shape[1]):
+        target.means[slot, a] = source.means[j, a]
+        target.factors[slot, a, a] = source.factors[j, a, a]
+        if not both_diagonal:
+            for b in range(a):
+                target.factors[slot, a, b] = source.factors[j, a, b]
 
 
 @row_kernel
@@ -285,11 +268,12 @@ def remove(mixture: Mixture, j: int) -> None:
 @row_kernel
 def remove_light(mixture: Mixture, min_weight: float) -> bool:
     """Remove the Gaussians whose weight is below `min_weight`, but never the heaviest."""
-    size, mass, heaviest = mixture.size[0], 0.0, 0.0
+    size = mixture.size[0]
+    total_mass = heaviest = 0.0
     for j in range(size):
-        mass += mixture.masses[j]
+        total_mass += mixture.masses[j]
         heaviest = max(heaviest, mixture.masses[j])
     for j in range(size - 1, -1, -1):
-        if mixture.masses[j] < min(min_weight * mass, heaviest):
+        if mixture.masses[j] < min(min_weight * total_mass, heaviest):
             remove(mixture, j)
     return mixture.size[0] < size

@@ -4,87 +4,75 @@ import numpy as np
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.compiling import inner, row_kernel
-from driftmix.core.lanes import (
-    WIDTH,
-    if_less,
-    least,
-    load,
-    padded,
-    positions,
-    short_loops,
-    spread,
-    store,
-)
 
 MIN_CLASS_ROWS = 5
 
 
 @row_kernel
-def squared_distances(columns: Floats, n: int, x: Floats, out: Floats) -> None:
-    """Euclidean distances, squared, from `x` to the first `n` rows. The padding is infinite."""
-    for i in range(0, n, WIDTH):
-        distance = spread(0.0)
-        for a in range(len(x)):
-            gap = load(columns, (a, i)) - x[a]
-            distance += gap * gap
-        store(out, i, if_less(positions(i), n, distance, np.inf))
+def squared_distances(columns: Floats, x: Floats, out: Floats) -> None:
+    """Euclidean distances, squared, from `x` to as many rows as `out` holds."""
+    for i in range(len(out)):
+        out[i] = 0.0
+    for a in range(len(x)):
+        value = x[a]
+        for i in range(len(out)):
+            gap = columns[a, i] - value
+            out[i] += gap * gap
 
 
 @row_kernel
-def take_nearest(distances: Floats, n: int) -> tuple[int, float]:
-    """Strike out the first of the smallest of `n` distances. Return its position and its value."""
-    smallest, found, places = spread(np.inf), spread(0.0), positions(0)
-    for i in range(0, n, WIDTH):
-        distance = load(distances, i)
-        found = if_less(distance, smallest, places, found)
-        smallest = if_less(distance, smallest, distance, smallest)
-        places += WIDTH
-    value = least(smallest)
-    position = int(least(if_less(value, smallest, np.inf, found)))
-    distances[position] = np.inf
-    return position, value
+def find_nearest(distances: Floats, nearest: Ints) -> int:
+    """Fill `nearest` with the rows at the smallest finite distances, and return how many.
 
-
-@row_kernel
-def passes(distances: Floats, labels: Ints, label: int, k: int, max_disagreement: float) -> bool:
-    """Whether a row's kDN is at most `max_disagreement`. Overwrites `distances`.
-
-    kDN (Eq. 5) is the share of the `k` nearest rows, at a finite distance, with another label.
+    They are kept in order, as in an insertion sort. A tie goes to the earlier row.
     """
-    found, disagreeing, allowed = 0, 0, int(k * max_disagreement + 1e-9)
-    while disagreeing <= allowed < disagreeing + k - found:  # the other neighbours can decide
-        i, distance = take_nearest(distances, len(labels))
-        if distance == np.inf:
-            return disagreeing / max(found, 1) <= max_disagreement
-        found += 1
-        disagreeing += labels[i] != label
-    return disagreeing <= allowed
+    found = 0
+    limit = np.inf
+    for i in range(len(distances)):
+        if distances[i] < limit:
+            found = min(found + 1, len(nearest))
+            place = found - 1
+            while place > 0 and distances[nearest[place - 1]] > distances[i]:
+                nearest[place] = nearest[place - 1]
+                place -= 1
+            nearest[place] = i
+            if found == len(nearest):
+                limit = distances[nearest[found - 1]]
+    return found
+
+
+@row_kernel
+def kdn(distances: Floats, labels: Ints, label: int, nearest: Ints) -> float:
+    """Eq. 5: the share of the k nearest rows with another label. `nearest` has room for k."""
+    found = find_nearest(distances, nearest)
+    disagreeing = 0
+    for place in range(found):
+        disagreeing += labels[nearest[place]] != label
+    return disagreeing / max(found, 1)
 
 
 @inner
 def kdn_filter(
     rows: Floats, labels: Ints, n_classes: int, k: int, max_disagreement: float, by_class: bool
 ) -> Bools:
-    """The rows to keep, which pass or are exempt.
+    """The rows to keep: those whose kDN is at most `max_disagreement`, and those exempt.
 
     GMM-VRD exempts all, if the filter would leave a class under `MIN_CLASS_ROWS`. OGMMF-VRD goes
     `by_class`, and exempts one that is so small already, or that would vanish.
     """
-    short_loops()
-    n, d = len(rows), 0
-    columns, distances = np.zeros((rows.shape[1], padded(n))), np.zeros(padded(n))
-    for a in range(rows.shape[1]):
-        varies = False
-        for i in range(n):
-            columns[d, i] = rows[i, a]
-            varies |= rows[i, a] != rows[0, a]
-        d += varies  # a constant variable adds nothing to a distance
+    n, d = rows.shape
+    columns = np.zeros((d, n))
+    for i in range(n):
+        for a in range(d):
+            columns[a, i] = rows[i, a]
+    distances = np.zeros(n)
+    nearest = np.zeros(min(k, n), np.int64)
     keep = np.zeros(n, np.bool_)
     kept, sizes = np.zeros(n_classes, np.int64), np.zeros(n_classes, np.int64)
     for i in range(n):
-        squared_distances(columns, n, columns[:d, i], distances)
+        squared_distances(columns, rows[i], distances)
         distances[i] = np.inf
-        keep[i] = passes(distances, labels, labels[i], k, max_disagreement)
+        keep[i] = kdn(distances, labels, labels[i], nearest) <= max_disagreement
         kept[labels[i]] += keep[i]
         sizes[labels[i]] += 1
     too_few = False

@@ -1,4 +1,4 @@
-"""OGMMF-VRD's main loop."""
+"""OGMMF-VRD's main loop. It scores, trains and updates by GMM-VRD's equations."""
 
 import math
 from collections.abc import Callable
@@ -8,25 +8,26 @@ import numpy as np
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.compiling import inner, kernel, row_kernel
-from driftmix.core.lanes import short_loops
 from driftmix.streams.kernels.hashing import mix
 from driftmix.streams.kernels.mixture import (
     LOG_UNDERFLOW,
     Mixture,
+    Scores,
     closest_of_class,
     copy_gaussian,
     create,
+    density_ratio,
     new_scores,
-    predict,
     score,
     update,
+    write_probabilities,
 )
-from driftmix.streams.kernels.neighbours import kdn_filter, passes, squared_distances
+from driftmix.streams.kernels.neighbours import kdn, kdn_filter, squared_distances
 from driftmix.streams.kernels.rows import CREATED, DRIFT, RETRAINED, UNLABELLED, check_signal
 from driftmix.streams.kernels.training import Training, train
 from driftmix.streams.kernels.units import Units
 
-# Positions in `State.counters`.
+# Positions in `OgmmfvrdState.counters`.
 LEARNED = 0
 TRAININGS = 1  # model k sits in the pool's slot k modulo its size
 COLLECTED = 2  # rows since the drift, or MONITORING
@@ -35,7 +36,7 @@ MONITORING = -1
 LOG_REACH, NEW_VARIANCE = 0, 1
 
 
-class Pool(NamedTuple):
+class PastModels(NamedTuple):
     """Past models as trained: a `Mixture`'s arrays with one more axis, and their limits."""
 
     sizes: Ints
@@ -48,14 +49,14 @@ class Pool(NamedTuple):
     limits: Floats
 
 
-class State(NamedTuple):
+class OgmmfvrdState(NamedTuple):
     training: Training
     radius_divisor: float
     seed: int
     units: Units
     mixture: Mixture
     limits: Floats
-    pool: Pool
+    pool: PastModels
     columns: Floats  # the latest m + 1 rows, in a ring
     labels: Ints
     counters: Ints
@@ -64,15 +65,16 @@ class State(NamedTuple):
 
 
 @inner
-def _member(pool: Pool, k: int) -> Mixture:
+def _member(pool: PastModels, k: int) -> Mixture:
     sizes, labels, masses, means, factors, log_peaks, diagonal, _ = pool
     return Mixture(sizes[k], labels[k], masses[k], means[k], factors[k], log_peaks[k], diagonal[k])
 
 
 @inner
-def _latest(state: State, n: int, skip: int) -> tuple[Floats, Ints]:
+def _latest(state: OgmmfvrdState, n: int, skip: int) -> tuple[Floats, Ints]:
     """The `n` rows before the last `skip`, in order."""
-    rows, labels = np.zeros((n, len(state.columns))), np.zeros(n, np.int64)
+    rows = np.zeros((n, len(state.columns)))
+    labels = np.zeros(n, np.int64)
     for i in range(n):
         slot = (state.counters[LEARNED] - skip - n + i) % len(state.labels)
         labels[i] = state.labels[slot]
@@ -81,42 +83,55 @@ def _latest(state: State, n: int, skip: int) -> tuple[Floats, Ints]:
     return rows, labels
 
 
+@row_kernel
+def _log_density(log_joint: Floats) -> float:
+    """Eq. 1: log Σ_j π_j N_j(x)."""
+    top = -np.inf
+    for value in log_joint:
+        top = max(top, value)
+    total = 0.0
+    for value in log_joint:
+        total += density_ratio(value, top)
+    return top + math.log(total) if total else top
+
+
 @inner
-def _add_to_pool(state: State, rows: Floats, labels: Ints, n_classes: int) -> int:
+def _add_to_pool(state: OgmmfvrdState, rows: Floats, labels: Ints, n_classes: int) -> int:
     """Train a model, with its reach θ and its radius ρ. Return its slot."""
-    short_loops()
-    training, k = state.training, state.counters[TRAININGS] % len(state.pool.sizes)
-    model, key = _member(state.pool, k), mix(state.seed, state.counters[TRAININGS])
-    n_neighbors, most = training.n_neighbors, training.max_disagreement
-    keep = kdn_filter(rows, labels, n_classes, n_neighbors, most, True)
+    training = state.training
+    slot = state.counters[TRAININGS] % len(state.pool.sizes)
+    model = _member(state.pool, slot)
+    k = training.n_neighbors
+    keep = kdn_filter(rows, labels, n_classes, k, training.max_disagreement, True)
+    key = mix(state.seed, state.counters[TRAININGS])
     train(model, rows, labels, keep, n_classes, training, key)
     state.counters[TRAININGS] += 1
-    scores, reach, low, high = new_scores(model), np.inf, np.inf, -np.inf
+    scores = new_scores(model)
+    log_reach = np.inf  # θ is the lowest density of a kept row
+    low, high = np.inf, -np.inf
     for i in range(len(rows)):
         if keep[i]:
             score(model, rows[i], scores, -np.inf)
-            density = -np.inf
-            for value in scores.log_joint[: model.size[0]]:
-                density = np.logaddexp(density, value)
-            reach = min(reach, density)
+            log_reach = min(log_reach, _log_density(scores.log_joint[: model.size[0]]))
             for value in rows[i]:
                 low, high = min(low, value), max(high, value)
-    state.pool.limits[k, LOG_REACH] = reach
-    state.pool.limits[k, NEW_VARIANCE] = ((high - low) / state.radius_divisor) ** 2 + training.ridge
-    return k
+    radius = (high - low) / state.radius_divisor
+    state.pool.limits[slot, LOG_REACH] = log_reach
+    state.pool.limits[slot, NEW_VARIANCE] = radius**2 + training.ridge
+    return slot
 
 
 @inner
-def _errors(model: Mixture, rows: Floats, labels: Ints) -> Ints:
-    short_loops()
-    scores, errors = new_scores(model), np.zeros(len(rows), np.int64)
+def _errors(model: Mixture, rows: Floats, labels: Ints) -> Bools:
+    scores = new_scores(model)
+    errors = np.zeros(len(rows), np.bool_)
     for i in range(len(rows)):
         errors[i] = score(model, rows[i], scores, -np.inf) != labels[i]
     return errors
 
 
-@row_kernel
-def _adopt(state: State, k: int) -> None:
+@inner
+def _adopt(state: OgmmfvrdState, k: int) -> None:
     model = _member(state.pool, k)
     state.mixture.size[0] = model.size[0]
     for j in range(model.size[0]):
@@ -126,14 +141,15 @@ def _adopt(state: State, k: int) -> None:
 
 
 @inner
-def _adopt_best(state: State, rows: Floats, labels: Ints) -> None:
-    """Take the pool's most accurate model on these rows; ties go to the oldest.
+def _best_slot(state: OgmmfvrdState, rows: Floats, labels: Ints) -> int:
+    """The pool's most accurate model on these rows; ties go to the oldest.
 
     Without shrinkage, a model with a Gaussian on no more rows than variables comes last. Its
     covariance is singular but for the ridge, so it knows its own rows by heart; in the authors'
     program it breaks down.
     """
-    trained, size = state.counters[TRAININGS], len(state.pool.sizes)
+    trained = state.counters[TRAININGS]
+    size = len(state.pool.sizes)
     best, fewest = 0, math.inf
     for number in range(max(trained - size, 0), trained):
         model = _member(state.pool, number % size)
@@ -143,12 +159,30 @@ def _adopt_best(state: State, rows: Floats, labels: Ints) -> None:
         errors = _errors(model, rows, labels).sum() + singular * (len(rows) + 1)
         if errors < fewest:
             best, fewest = number % size, errors
-    _adopt(state, best)
+    return best
+
+
+@row_kernel
+def _adapt(
+    mixture: Mixture, units: Units, limits: Floats, x: Floats, label: int, scores: Scores
+) -> bool:
+    """Update the class's closest Gaussian. Beyond the reach θ, also create one, and say so."""
+    j = closest_of_class(mixture, scores.log_joint, label, LOG_UNDERFLOW)
+    closeness = -np.inf
+    if j >= 0:
+        closeness = scores.log_joint[j]
+        update(mixture, units, j, x, scores)
+    if closeness >= limits[LOG_REACH]:
+        return False
+    score(mixture, x, scores, -np.inf)
+    create(mixture, units, x, label, limits[NEW_VARIANCE], scores.log_joint)
+    limits[LOG_REACH] = closeness
+    return True
 
 
 @kernel
 def run(
-    state: State,
+    state: OgmmfvrdState,
     watch: Callable[[Floats, bool], int],
     X: Floats,
     y: Ints,
@@ -156,59 +190,52 @@ def run(
     events: Ints,
 ) -> int:
     """Test, then train. Return the number of rows done: fewer than all if the mixture is full."""
-    short_loops()
-    training, _, _, units, mixture, limits, _, columns, labels, counters, detector, fresh = state
-    n_classes, capacity, m = proba.shape[1], len(mixture.labels), len(labels) - 1
-    scores, distances = new_scores(mixture), np.zeros(columns.shape[1])
-    log_joint = scores.log_joint
+    training, _, _, units, mixture, limits, _, columns, labels, counters, detector, _ = state
+    m = len(labels) - 1
+    scores = new_scores(mixture)
+    distances = np.zeros(m + 1)
+    nearest = np.zeros(training.n_neighbors, np.int64)
     for t in range(len(X)):
         x, label = X[t], y[t]
-        wrong = predict(mixture, x, scores, -np.inf, proba[t]) != label
+        predicted = score(mixture, x, scores, -np.inf)
+        write_probabilities(mixture, scores.log_joint, predicted, proba[t])
         if label == UNLABELLED:
             continue
-        if mixture.size[0] == capacity:
+        if mixture.size[0] == len(mixture.labels):
             return t
-        slot, first_window = counters[LEARNED] % (m + 1), counters[TRAININGS] == 0
+        first_window = counters[TRAININGS] == 0
+        slot = counters[LEARNED] % (m + 1)
         labels[slot] = label
         for a in range(len(x)):
             columns[a, slot] = x[a]
         counters[LEARNED] += 1
 
         if not first_window:  # virtual drift: learn every row that the filter passes
-            squared_distances(columns, m + 1, x, distances)
+            squared_distances(columns, x, distances)
             distances[slot] = distances[(slot + 1) % (m + 1)] = np.inf  # itself, and the oldest
-            if passes(distances, labels, label, training.n_neighbors, training.max_disagreement):
-                j = closest_of_class(mixture, log_joint, label, LOG_UNDERFLOW)
-                closeness = log_joint[j] if j >= 0 else -np.inf
-                if j >= 0:
-                    update(mixture, units, j, x, scores)
-                if closeness < limits[LOG_REACH]:
-                    score(mixture, x, scores, -np.inf)
-                    create(mixture, units, x, label, limits[NEW_VARIANCE], log_joint)
-                    limits[LOG_REACH] = closeness
-                    events[t] |= CREATED
+            clean = kdn(distances, labels, label, nearest) <= training.max_disagreement
+            if clean and _adapt(mixture, units, limits, x, label, scores):
+                events[t] |= CREATED
 
         if counters[COLLECTED] == MONITORING:  # real drift
-            if check_signal(watch(detector, wrong)) == DRIFT:
+            if check_signal(watch(detector, predicted != label)) == DRIFT:
                 counters[COLLECTED] = 0
                 events[t] |= DRIFT
             continue
         counters[COLLECTED] += 1
-        early = counters[COLLECTED] == m // 4 and not first_window
-        # Only the first window trains as it fills; later ones train on the next row.
-        if not early and counters[COLLECTED] < m + (not first_window):
-            continue
-        rows, truth = _latest(state, m // 4 if early else m, int(not (early or first_window)))
-        k = _add_to_pool(state, rows, truth, n_classes)
-        if early:
-            _adopt_best(state, rows, truth)
-            continue
-        _adopt(state, k)
-        for position in range(len(detector)):
-            detector[position] = fresh[position]
-        for error in _errors(mixture, rows, truth):
-            watch(detector, error == 1)
-        counters[COLLECTED] = MONITORING
-        if not first_window:
-            events[t] |= RETRAINED
+        if counters[COLLECTED] == m // 4 and not first_window:  # bridge the wait from the pool
+            rows, truth = _latest(state, m // 4, 0)
+            _add_to_pool(state, rows, truth, proba.shape[1])
+            _adopt(state, _best_slot(state, rows, truth))
+        wait = 0 if first_window else 1  # a later window trains on the row after it has filled
+        if counters[COLLECTED] >= m + wait:
+            rows, truth = _latest(state, m, wait)
+            _adopt(state, _add_to_pool(state, rows, truth, proba.shape[1]))
+            for position in range(len(detector)):
+                detector[position] = state.fresh_detector[position]
+            for error in _errors(mixture, rows, truth):  # prime it with the training errors
+                watch(detector, error)
+            counters[COLLECTED] = MONITORING
+            if not first_window:
+                events[t] |= RETRAINED
     return len(X)

@@ -3,18 +3,19 @@
 import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
-from driftmix.core.compiling import inner
-from driftmix.core.lanes import WIDTH, load, padded, short_loops, spread, total
+from driftmix.core.compiling import inner, row_kernel
 
 
 @inner
 def pooled_variances(rows: Floats, labels: Ints, n_classes: int) -> Floats:
     """The variances within classes, with one more row of variance 1; 0 for a constant variable."""
-    short_loops()
     n, d = rows.shape
-    means, counts, pooled = np.zeros((n_classes, d)), np.zeros(n_classes), np.zeros(d)
-    varies, freedom = np.zeros(d), 1
-    for i in range(n):
+    means = np.zeros((n_classes, d))
+    counts = np.zeros(n_classes)
+    pooled = np.zeros(d)
+    varies = np.zeros(d, np.bool_)
+    freedom = 1
+    for i in range(n):  # Welford's running sums of squares
         label = labels[i]
         freedom += counts[label] > 0
         counts[label] += 1
@@ -22,11 +23,25 @@ def pooled_variances(rows: Floats, labels: Ints, n_classes: int) -> Floats:
         for a in range(d):
             offset = rows[i, a] - means[label, a]
             means[label, a] += share * offset
-            pooled[a] += (1 - share) * offset**2
-            varies[a] += rows[i, a] != rows[0, a]
+            pooled[a] += (1 - share) * (offset * offset)
+            varies[a] |= rows[i, a] != rows[0, a]
     for a in range(d):
-        pooled[a] = (varies[a] > 0) * (pooled[a] + 1) / freedom
+        pooled[a] = (pooled[a] + 1) / freedom if varies[a] else 0.0
     return pooled
+
+
+@row_kernel
+def _distance_from_identity(scaled: Floats) -> tuple[float, float]:
+    """|S − I|² and the trace of S, for S = `scaled` times its transpose."""
+    distance = trace = 0.0
+    for a in range(len(scaled)):
+        for b in range(a + 1):
+            entry = 0.0
+            for i in range(scaled.shape[1]):
+                entry += scaled[a, i] * scaled[b, i]
+            distance += 2 * entry * entry if b < a else (entry - 1) * (entry - 1)
+        trace += entry
+    return distance, trace
 
 
 @inner
@@ -36,23 +51,19 @@ def pooled_share(columns: Floats, pooled: Floats) -> float:
     This is the weight that those variances get, in the manner of Ledoit and Wolf. They never
     count as more than d² rows, so that in few variables a class's Gaussians can differ in shape.
     """
-    short_loops()
     n = columns.shape[1]
-    scaled = np.zeros((len(columns), padded(n)))
-    d, trace, distance = 0, 0.0, 1e-9
+    freedom = max(n - 1, 1)
+    scaled = np.zeros(columns.shape)
+    d = 0  # the variables that vary
     for a in range(len(columns)):
         if pooled[a]:
-            mean, scale = 0.0, (pooled[a] * max(n - 1, 1)) ** -0.5
+            total = 0.0
             for i in range(n):
-                mean += columns[a, i]
+                total += columns[a, i]
+            scale = (pooled[a] * freedom) ** -0.5
             for i in range(n):
-                scaled[d, i] = (columns[a, i] - mean / n) * scale
-            for b in range(d + 1):
-                sums = spread(0.0)
-                for i in range(0, n, WIDTH):
-                    sums += load(scaled, (d, i)) * load(scaled, (b, i))
-                entry = total(sums)
-                distance += 2 * entry**2 if b < d else (entry - 1) ** 2
-            d, trace = d + 1, trace + entry
-    chance = (d + max(trace, d) ** 2) / max(n - 1, 1)
-    return min(chance / distance, d**2 / (d**2 + n))
+                scaled[d, i] = (columns[a, i] - total / n) * scale
+            d += 1
+    distance, trace = _distance_from_identity(scaled[:d])
+    chance = (d + max(trace, d) ** 2) / freedom
+    return min(chance / (distance + 1e-9), d * d / (d * d + n))

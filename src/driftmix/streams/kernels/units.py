@@ -76,14 +76,17 @@ def convert(units: Units, X: Floats, y: Ints, out: Floats, shifts: Floats) -> in
             elif step > ROUNDING * abs(x):
                 n = n_steps[a] = n_steps[a] + 1
                 long_step = abs(x - previous[int(n * GOLDEN % 1 * min(n, REACH)), a])
-                previous[int(n % REACH), a], error = x, _log_error(step, size)
+                previous[int(n % REACH), a] = x
+                error = _log_error(step, size)
                 if long_step > ROUNDING * abs(x):
                     most = max(error, log_errors[a] + LOG_LONG_STEP)
                     error = min(_log_error(long_step, size), most)
                 log_errors[a] += (error - log_errors[a]) / min(n, MEMORY)
                 outdated |= abs(log_errors[a]) > TOLERANCE
                 if abs(value) > FAR and step < 10 * size:
-                    origins[a], shifts[a], outdated = x, out[t, a], True
+                    origins[a] = x
+                    shifts[a] = out[t, a]
+                    outdated = True
         if outdated:
             return t
     return len(X)
@@ -95,5 +98,6 @@ def revise(units: Units) -> Floats:
     units.sizes[starting] = np.abs(units.previous[1] - units.origins)[starting]
     corrections = np.rint(16 * units.log_errors) / 16
     units.log_errors[:] -= corrections
-    units.sizes[:] *= (factors := np.exp(corrections))
+    factors = np.exp(corrections)
+    units.sizes[:] *= factors
     return factors
