@@ -11,7 +11,7 @@ import driftmix.streams.kernels.ogmmfvrd as ogmmfvrd
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.storing import SMALLEST, Stored, fill, indices, numbers, require
 from driftmix.saving.values import pick
-from driftmix.streams.detectors import ADWIN, DDM, ECDD, EDDM, Detector, Timer
+from driftmix.streams.detectors import ADWIN, Detector
 from driftmix.streams.dynse import Dynse
 from driftmix.streams.gmmvrd import GMMVRD
 from driftmix.streams.igmmcd import IGMMCD
@@ -21,19 +21,9 @@ from driftmix.streams.kernels.rows import DRIFT
 from driftmix.streams.kernels.units import TOLERANCE, Units
 from driftmix.streams.ogmmfvrd import OGMMFVRD, empty_past
 
-# Where each detector's state has what it has learned. The rest of that state is its parameters.
-_STATISTICS: dict[type, dict[str, int | slice]] = {
-    ECDD: {"rows": 3, "errors": 4, "average": 5, "decay": 6},
-    DDM: {"rows": 2, "errors": 3, "best_rate": 4, "best_sd": 5},
-    EDDM: {"rows": 3, "errors": 4, "last_error": 5, "squared_gaps": 6, "record": 7, "signal": 8},
-    ADWIN: {"rows": 2, "buckets": 3, "sizes": slice(4, None, 2), "sums": slice(5, None, 2)},
-    Timer: {"rows_left": 0},
-}
-
 
 def _describe_detector(detector: Detector, state: Floats) -> Stored:
-    places = _STATISTICS.get(type(detector), {})  # any other is refused as a parameter, by name
-    stored = {name: state[place] for name, place in places.items()}
+    stored = {name: state[place] for name, place in detector._statistics.items()}
     if type(detector) is ADWIN:
         stored |= {name: stored[name][: int(stored["buckets"])] for name in ["sizes", "sums"]}
     return stored
@@ -45,11 +35,12 @@ def _restore_detector(detector: Detector, state: Floats, stored: Stored) -> None
         levels = np.log2(numbers(stored["sizes"], n, low=1, high=2**46))
         regular = (levels % 1 == 0).all() and (np.diff(levels) <= 0).all()
         require(regular and (levels[5:] < levels[:-5]).all(), "five buckets of each size at most")
-    for name, place in _STATISTICS[type(detector)].items():
+    for name, place in detector._statistics.items():
         if isinstance(place, slice):
             fill(state[place][:n], stored[name], low=0)
         else:
-            low, high = -np.inf if name == "rows_left" else 0, DRIFT if name == "signal" else np.inf
+            low = -np.inf if name == "rows_left" else 0
+            high = DRIFT if name == "signal" else np.inf
             state[place] = numbers(stored[name], low=low, high=high)
 
 
@@ -123,12 +114,14 @@ def _describe_gmmvrd(model: GMMVRD) -> Stored:
 
 
 def _restore_gmmvrd(model: GMMVRD, stored: Stored, n_classes: int) -> gmmvrd.GmmvrdState:
-    state, n = _with_mixture(model, stored, n_classes), len(stored["labels"])
+    state = _with_mixture(model, stored, n_classes)
+    n = len(stored["labels"])
     _restore_detector(model.detector_, state.detector, stored["detector"])
     fill(state.rows[:n], stored["rows"])
     state.labels[:n] = indices(stored["labels"], n, below=n_classes)
     counters, m = state.counters, state.rules.window_size
-    counters[gmmvrd.TRAININGS], counters[gmmvrd.STORED] = indices(stored["trainings"]), n
+    counters[gmmvrd.TRAININGS] = indices(stored["trainings"])
+    counters[gmmvrd.STORED] = n
     counters[gmmvrd.WARNED] = indices(stored["warning_rows"], below=m + 1)
     counters[gmmvrd.WANTED] = indices(stored["rows_wanted"], below=2 * m + 1)
     return state._replace(rules=state.rules._replace(seed=indices(stored["seed"])))
@@ -170,8 +163,8 @@ def _restore_ogmmfvrd(model: OGMMFVRD, stored: Stored, n_classes: int) -> ogmmfv
     state = _with_mixture(model, stored, n_classes)
     _restore_limits(state.limits, stored["gaussians"])
     _restore_detector(model.detector_, state.detector, stored["detector"])
-    size, capacity = len(state.pool.sizes), n_classes * state.training.max_components
-    pool = empty_past(size, capacity, model.n_features_in_)
+    size = len(state.pool.sizes)
+    pool = empty_past(size, n_classes * state.training.max_components, model.n_features_in_)
     for slot, past in zip(_slots(stored["trainings"], size), stored["past"], strict=True):
         _fill_mixture(_past_mixture(pool, slot), past, n_classes)
         _restore_limits(pool.limits[slot], past)
@@ -208,7 +201,8 @@ def _restore_dynse(model: Dynse, stored: Stored, n_classes: int) -> dynse.DynseS
     _restore_units(units, stored)
     d, size = model.n_features_in_, rules.pool_size
     rows = _slots(model.n_rows_seen_, len(window.labels))
-    pool, members = empty_pool(n_classes, d, size), _slots(stored["trainings"], size)
+    pool = empty_pool(n_classes, d, size)
+    members = _slots(stored["trainings"], size)
     k, n, h = n_classes, len(rows), len(members)
     means, half_precisions, constants = (np.moveaxis(array, 0, -1) for array in pool)
     means[..., members] = numbers(stored["means"], k, d, h)
@@ -220,7 +214,8 @@ def _restore_dynse(model: Dynse, stored: Stored, n_classes: int) -> dynse.DynseS
     n = indices(len(stored["batch_labels"]), below=rules.batch_size + rules.fixed_position)
     fill(batch[:n], stored["batch_rows"])
     batch_labels[:n] = indices(stored["batch_labels"], n, below=k)
-    counters[dynse.LEARNED], counters[dynse.MEMBERS] = model.n_rows_seen_, stored["trainings"]
+    counters[dynse.LEARNED] = model.n_rows_seen_
+    counters[dynse.MEMBERS] = stored["trainings"]
     counters[dynse.BATCHED] = n
     return model._state._replace(rules=rules._replace(seed=indices(stored["seed"])), pool=pool)
 

@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
@@ -15,9 +16,20 @@ from driftmix.streams.kernels.rows import DRIFT, NORMAL, WARNING
 
 STEP_SIGNATURE = "int64(float64[::1], boolean)"
 
+# Positions in a detector's state. Its statistics come first, and its settings last.
+ROWS, ERRORS = 0, 1
+AVERAGE, DECAY = 2, 3  # ECDD's Z and (1 − λ)^2t
+BEST_RATE, BEST_SD = 2, 3  # DDM
+LAST_ERROR, SQUARED_GAPS, RECORD, SIGNAL = 2, 3, 4, 5  # EDDM
+MAX_BUCKETS = 5 * 48  # ADWIN has five of each size
+BUCKETS, SIZES, SUMS = 1, 2, 2 + MAX_BUCKETS  # their number, and where the two lists start
+ROWS_LEFT = 0  # Timer
+
 
 class Detector(BaseEstimator, ABC):
     """The part of a model that decides when to retrain. Subclass it to try your own."""
+
+    _statistics: ClassVar[dict[str, int | slice]] = {}  # what `save` stores, and its positions
 
     @abstractmethod
     def start(self) -> Floats:
@@ -43,7 +55,8 @@ class Detector(BaseEstimator, ABC):
                 "A detector reads a sequence of outcomes, each 0 (right) or 1 (an error). Turn "
                 "losses or error rates into such outcomes, and drop the missing ones."
             )
-        state, signals = self.start(), []
+        state = self.start()
+        signals = []
         for error in outcomes.astype(bool):
             signals.append(self.step(state, error))
             if signals[-1] == DRIFT:
@@ -67,6 +80,8 @@ class ECDD(Detector):
         The weight λ of the latest outcome.
     """
 
+    _statistics: ClassVar = {"rows": ROWS, "errors": ERRORS, "average": AVERAGE, "decay": DECAY}
+
     def __init__(
         self, limit: float | str = 1.0, warning_share: float = 0.5, smoothing: float = 0.2
     ) -> None:
@@ -78,16 +93,18 @@ class ECDD(Detector):
         limit = 0.0 if self.limit == "ross" else positive('limit, unless "ross",', self.limit)
         warning_share = between("warning_share", self.warning_share)
         smoothing = between("smoothing", positive("smoothing", self.smoothing))
-        return np.array([limit, warning_share, smoothing, 0, 0, 0, 1])
+        state = np.append(np.zeros(len(self._statistics)), [limit, warning_share, smoothing])
+        state[DECAY] = 1
+        return state
 
     @staticmethod
     def step(state: Floats, error: bool) -> int:
-        limit, warning_share, smoothing, seen, errors, average, decay = state
-        state[3] = seen = seen + 1
-        state[4] = errors = errors + error
-        state[5] = average = (1 - smoothing) * average + smoothing * error
-        state[6] = decay = decay * (1 - smoothing) ** 2 if decay > 1e-20 else 0.0
-        p = errors / seen
+        limit, warning_share, smoothing = state[-3:]
+        state[ROWS] += 1
+        state[ERRORS] += error
+        state[AVERAGE] = average = (1 - smoothing) * state[AVERAGE] + smoothing * error
+        state[DECAY] = decay = state[DECAY] * (1 - smoothing) ** 2 if state[DECAY] > 1e-20 else 0.0
+        p = state[ERRORS] / state[ROWS]
         if limit == 0:
             limit = 3.97 - 6.56 * p + 48.73 * p**3 - 330.13 * p**5 + 848.18 * p**7
         margin = limit * math.sqrt(p * (1 - p) * smoothing / (2 - smoothing) * (1 - decay))
@@ -102,25 +119,35 @@ class DDM(Detector):
     The levels are standard deviations above that lowest level. It is silent for 30 outcomes.
     """
 
+    _statistics: ClassVar = {
+        "rows": ROWS,
+        "errors": ERRORS,
+        "best_rate": BEST_RATE,
+        "best_sd": BEST_SD,
+    }
+
     def __init__(self, drift_level: float = 3.0, warning_level: float = 2.0) -> None:
         self.drift_level = drift_level
         self.warning_level = warning_level
 
     def start(self) -> Floats:
         levels = [positive(name, getattr(self, name)) for name in ["drift_level", "warning_level"]]
-        return np.array([*levels, 0, 0, np.inf, 0])
+        state = np.append(np.zeros(len(self._statistics)), levels)
+        state[BEST_RATE] = np.inf
+        return state
 
     @staticmethod
     def step(state: Floats, error: bool) -> int:
-        drift_level, warning_level, seen, errors, best_rate, best_sd = state
-        state[2] = seen = seen + 1
-        state[3] = errors = errors + error
-        if seen < 30:
+        drift_level, warning_level = state[-2:]
+        state[ROWS] += 1
+        state[ERRORS] += error
+        if state[ROWS] < 30:
             return NORMAL
-        rate = errors / seen
-        sd = math.sqrt(rate * (1 - rate) / seen)
-        if rate + sd <= best_rate + best_sd:
-            state[4], state[5] = best_rate, best_sd = rate, sd
+        rate = state[ERRORS] / state[ROWS]
+        sd = math.sqrt(rate * (1 - rate) / state[ROWS])
+        if rate + sd <= state[BEST_RATE] + state[BEST_SD]:
+            state[BEST_RATE], state[BEST_SD] = rate, sd
+        best_rate, best_sd = state[BEST_RATE], state[BEST_SD]
         if rate + sd > best_rate + drift_level * best_sd:
             return DRIFT
         return WARNING if rate + sd > best_rate + warning_level * best_sd else NORMAL
@@ -133,6 +160,15 @@ class EDDM(Detector):
     count after `min_rows` outcomes, and signals after 30 errors; a signal lasts to the next error.
     """
 
+    _statistics: ClassVar = {
+        "rows": ROWS,
+        "errors": ERRORS,
+        "last_error": LAST_ERROR,
+        "squared_gaps": SQUARED_GAPS,
+        "record": RECORD,
+        "signal": SIGNAL,
+    }
+
     def __init__(
         self, drift_level: float = 0.9, warning_level: float = 0.95, min_rows: int = 30
     ) -> None:
@@ -142,25 +178,52 @@ class EDDM(Detector):
 
     def start(self) -> Floats:
         levels = [between(name, getattr(self, name)) for name in ["drift_level", "warning_level"]]
-        return np.array([*levels, count("min_rows", self.min_rows, minimum=0), 0, 0, 0, 0, 0, 0])
+        min_rows = count("min_rows", self.min_rows, minimum=0)
+        return np.append(np.zeros(len(self._statistics)), [*levels, min_rows])
 
     @staticmethod
     def step(state: Floats, error: bool) -> int:
-        drift_level, warning_level, min_rows, seen, errors, last, squares, record, signal = state
-        state[3] = seen = seen + 1
+        drift_level, warning_level, min_rows = state[-3:]
+        state[ROWS] += 1
         if not error:
-            return int(signal)
-        errors, squares, signal = errors + 1, squares + (seen - last) ** 2, NORMAL
-        mean = seen / errors  # the gaps add up to the outcomes seen
-        level = mean + 2 * math.sqrt(max(squares / errors - mean**2, 0.0))
-        if seen > min_rows:
-            record = max(record, level)
-            if errors > 30 and level < drift_level * record:
-                signal = DRIFT
-            elif errors > 30 and level < warning_level * record:
-                signal = WARNING
-        state[4], state[5], state[6], state[7], state[8] = errors, seen, squares, record, signal
-        return int(signal)
+            return int(state[SIGNAL])
+        state[ERRORS] += 1
+        state[SQUARED_GAPS] += (state[ROWS] - state[LAST_ERROR]) ** 2
+        state[LAST_ERROR] = state[ROWS]
+        mean = state[ROWS] / state[ERRORS]  # the gaps add up to the outcomes seen
+        level = mean + 2 * math.sqrt(max(state[SQUARED_GAPS] / state[ERRORS] - mean**2, 0.0))
+        state[SIGNAL] = NORMAL
+        if state[ROWS] > min_rows:
+            state[RECORD] = max(state[RECORD], level)
+            if state[ERRORS] > 30 and level < drift_level * state[RECORD]:
+                state[SIGNAL] = DRIFT
+            elif state[ERRORS] > 30 and level < warning_level * state[RECORD]:
+                state[SIGNAL] = WARNING
+        return int(state[SIGNAL])
+
+
+@register_jitable
+def _drop_bucket(state: Floats, bucket: int) -> None:
+    state[BUCKETS] -= 1
+    for k in range(bucket, int(state[BUCKETS])):
+        state[SIZES + k] = state[SIZES + k + 1]
+        state[SUMS + k] = state[SUMS + k + 1]
+
+
+@register_jitable
+def _add_bucket(state: Floats, error: bool) -> None:
+    """Add an outcome to ADWIN's histogram, whose oldest bucket comes first."""
+    sizes, sums = state[SIZES:], state[SUMS:]
+    newest = int(state[BUCKETS])
+    sizes[newest] = 1
+    sums[newest] = error
+    state[BUCKETS] += 1
+    oldest = newest - 5
+    while oldest >= 0 and sizes[oldest] == sizes[oldest + 5]:  # merge the oldest two of six
+        sizes[oldest] *= 2
+        sums[oldest] += sums[oldest + 1]
+        _drop_bucket(state, oldest + 1)
+        oldest -= 5
 
 
 class ADWIN(Detector):
@@ -171,35 +234,35 @@ class ADWIN(Detector):
     rate drops the oldest bucket without a signal. It gives no warnings.
     """
 
+    _statistics: ClassVar = {
+        "rows": ROWS,
+        "buckets": BUCKETS,
+        "sizes": slice(SIZES, SUMS),
+        "sums": slice(SUMS, SUMS + MAX_BUCKETS),
+    }
+
     def __init__(self, delta: float = 0.002, clock: int = 32) -> None:
         self.delta = delta
         self.clock = clock
 
     def start(self) -> Floats:
         settings = [between("delta", positive("delta", self.delta)), count("clock", self.clock)]
-        return np.array([*settings, 0, 0] + [0] * 2 * 5 * 48, float)
+        return np.append(np.zeros(SUMS + MAX_BUCKETS), settings)
 
     @staticmethod
     def step(state: Floats, error: bool) -> int:
-        delta, clock, seen, n = state[0], state[1], state[2] + 1, int(state[3]) + 1
-        sizes, sums = state[4::2], state[5::2]  # of the buckets, oldest first
-        sizes[n - 1], sums[n - 1] = 1, error
-        oldest = n - 6
-        while oldest >= 0 and sizes[oldest] == sizes[oldest + 5]:  # merge the oldest two of six
-            sizes[oldest], sums[oldest], n = (
-                2 * sizes[oldest],
-                sums[oldest] + sums[oldest + 1],
-                n - 1,
-            )
-            for k in range(oldest + 1, n):
-                sizes[k], sums[k] = sizes[k + 1], sums[k + 1]
-            oldest -= 5
-        state[2], state[3] = seen, n
-        if seen % clock:
+        delta, clock = state[-2:]
+        state[ROWS] += 1
+        _add_bucket(state, error)
+        if state[ROWS] % clock:
             return NORMAL
-        width, total, before, errors = sizes[:n].sum(), sums[:n].sum(), 0.0, 0.0
+        n = int(state[BUCKETS])
+        sizes, sums = state[SIZES : SIZES + n], state[SUMS : SUMS + n]
+        width, total = sizes.sum(), sums.sum()
+        before = errors = 0.0
         for k in range(n - 1):
-            before, errors = before + sizes[k], errors + sums[k]
+            before += sizes[k]
+            errors += sums[k]
             if min(before, width - before) < 5:
                 continue
             scale = (1 / before + 1 / (width - before)) * math.log(2 * math.log(width) / delta)
@@ -208,9 +271,7 @@ class ADWIN(Detector):
             if rise > bound:
                 return DRIFT
             if rise < -bound:
-                for slot in range(n - 1):
-                    sizes[slot], sums[slot] = sizes[slot + 1], sums[slot + 1]
-                state[3] = n - 1
+                _drop_bucket(state, 0)
                 break
         return NORMAL
 
@@ -225,6 +286,8 @@ class Timer(Detector):
         model is always collecting its next window; with infinity, it never retrains.
     """
 
+    _statistics: ClassVar = {"rows_left": ROWS_LEFT}
+
     def __init__(self, max_age: float = 0) -> None:
         self.max_age = max_age
 
@@ -233,5 +296,5 @@ class Timer(Detector):
 
     @staticmethod
     def step(state: Floats, error: bool) -> int:
-        state[0] -= 1
-        return DRIFT if state[0] < 0 else NORMAL
+        state[ROWS_LEFT] -= 1
+        return DRIFT if state[ROWS_LEFT] < 0 else NORMAL
