@@ -9,7 +9,7 @@ from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import kernel, row_kernel
 from driftmix.streams.kernels.hashing import draw, mix
 from driftmix.streams.kernels.naive_bayes import Pool, fit_member, member_probabilities
-from driftmix.streams.kernels.neighbours import find_nearest, squared_distances
+from driftmix.streams.kernels.neighbours import squared_distances, take_nearest
 from driftmix.streams.kernels.rows import UNLABELLED
 from driftmix.streams.kernels.units import Units
 
@@ -62,13 +62,14 @@ def start(rules: PoolRules, units: Units, pool: Pool, window_size: int) -> Dynse
 
 
 @row_kernel
-def _competences(support: Floats, distances: Floats, nearest: Ints, out: Floats) -> None:
-    """A Priori: C_h = Σ_i P_h(y_i | x_i) / δ_i ÷ Σ_i 1 / δ_i, over the nearest rows i."""
+def _competences(support: Floats, distances: Floats, k: int, out: Floats) -> None:
+    """A Priori: C_h = Σ_i P_h(y_i | x_i) / δ_i ÷ Σ_i 1 / δ_i, over the k nearest rows i."""
     for h in range(len(out)):
         out[h] = 0.0
     total = 0.0
-    for i in nearest[: find_nearest(distances, nearest)]:
-        weight = 1 / max(math.sqrt(distances[i]), MIN_DISTANCE)
+    for _ in range(k):
+        i, distance = take_nearest(distances)
+        weight = 1 / max(math.sqrt(distance), MIN_DISTANCE)  # 0 if no row is left
         total += weight
         for h in range(len(out)):
             out[h] += weight * support[i, h]
@@ -118,7 +119,6 @@ def run(state: DynseState, X: Floats, y: Ints, proba: Floats) -> None:
     votes = np.zeros(pool.constants.shape)
     scratch = np.zeros(X.shape[1])
     distances = np.zeros(window_size)
-    nearest = np.zeros(min(rules.n_neighbors, window_size), np.int64)
     competences = np.zeros(pool_size)
     candidates = np.zeros(pool_size, np.int64)
     for t in range(len(X)):
@@ -133,7 +133,9 @@ def run(state: DynseState, X: Floats, y: Ints, proba: Floats) -> None:
                 member_probabilities(pool, chosen, chosen + 1, x, votes)
             else:
                 squared_distances(window.columns, x, distances[:learned])
-                _competences(window.support, distances[:learned], nearest, competences[:size])
+                _competences(
+                    window.support, distances[:learned], rules.n_neighbors, competences[:size]
+                )
                 key = _row_key(rules.seed, learned, x, units.learned)
                 chosen = _draw_competent(competences[:size], key, candidates)
                 member_probabilities(pool, 0, size, x, votes)

@@ -21,34 +21,31 @@ def squared_distances(columns: Floats, x: Floats, out: Floats) -> None:
 
 
 @row_kernel
-def find_nearest(distances: Floats, nearest: Ints) -> int:
-    """Fill `nearest` with the rows at the smallest finite distances, and return how many.
-
-    They are kept in order, as in an insertion sort. A tie goes to the earlier row.
-    """
-    found = 0
-    limit = np.inf
+def take_nearest(distances: Floats) -> tuple[int, float]:
+    """Strike out the first of the smallest distances. Return its position and its value."""
+    nearest, smallest = 0, np.inf
     for i in range(len(distances)):
-        if distances[i] < limit:
-            found = min(found + 1, len(nearest))
-            place = found - 1
-            while place > 0 and distances[nearest[place - 1]] > distances[i]:
-                nearest[place] = nearest[place - 1]
-                place -= 1
-            nearest[place] = i
-            if found == len(nearest):
-                limit = distances[nearest[found - 1]]
-    return found
+        if distances[i] < smallest:
+            nearest, smallest = i, distances[i]
+    distances[nearest] = np.inf
+    return nearest, smallest
 
 
 @row_kernel
-def kdn(distances: Floats, labels: Ints, label: int, nearest: Ints) -> float:
-    """Eq. 5: the share of the k nearest rows with another label. `nearest` has room for k."""
-    found = find_nearest(distances, nearest)
-    disagreeing = 0
-    for place in range(found):
-        disagreeing += labels[nearest[place]] != label
-    return disagreeing / max(found, 1)
+def passes(distances: Floats, labels: Ints, label: int, k: int, max_disagreement: float) -> bool:
+    """Whether a row's kDN is at most `max_disagreement`. Overwrites `distances`.
+
+    kDN (Eq. 5) is the share of the `k` nearest rows, at a finite distance, with another label.
+    """
+    allowed = int(k * max_disagreement + 1e-9)
+    found = disagreeing = 0
+    while disagreeing <= allowed < disagreeing + k - found:  # the other neighbours can decide
+        i, distance = take_nearest(distances)
+        if distance == np.inf:
+            return disagreeing / max(found, 1) <= max_disagreement
+        found += 1
+        disagreeing += labels[i] != label
+    return disagreeing <= allowed
 
 
 @inner
@@ -66,13 +63,12 @@ def kdn_filter(
         for a in range(d):
             columns[a, i] = rows[i, a]
     distances = np.zeros(n)
-    nearest = np.zeros(min(k, n), np.int64)
     keep = np.zeros(n, np.bool_)
     kept, sizes = np.zeros(n_classes, np.int64), np.zeros(n_classes, np.int64)
     for i in range(n):
         squared_distances(columns, rows[i], distances)
         distances[i] = np.inf
-        keep[i] = kdn(distances, labels, labels[i], nearest) <= max_disagreement
+        keep[i] = passes(distances, labels, labels[i], k, max_disagreement)
         kept[labels[i]] += keep[i]
         sizes[labels[i]] += 1
     too_few = False

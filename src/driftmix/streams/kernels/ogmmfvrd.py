@@ -22,7 +22,7 @@ from driftmix.streams.kernels.mixture import (
     update,
     write_probabilities,
 )
-from driftmix.streams.kernels.neighbours import kdn, kdn_filter, squared_distances
+from driftmix.streams.kernels.neighbours import kdn_filter, passes, squared_distances
 from driftmix.streams.kernels.rows import CREATED, DRIFT, RETRAINED, UNLABELLED, check_signal
 from driftmix.streams.kernels.training import Training, train
 from driftmix.streams.kernels.units import Units
@@ -194,7 +194,6 @@ def run(
     m = len(labels) - 1
     scores = new_scores(mixture)
     distances = np.zeros(m + 1)
-    nearest = np.zeros(training.n_neighbors, np.int64)
     for t in range(len(X)):
         x, label = X[t], y[t]
         predicted = score(mixture, x, scores, -np.inf)
@@ -213,7 +212,9 @@ def run(
         if not first_window:  # virtual drift: learn every row that the filter passes
             squared_distances(columns, x, distances)
             distances[slot] = distances[(slot + 1) % (m + 1)] = np.inf  # itself, and the oldest
-            clean = kdn(distances, labels, label, nearest) <= training.max_disagreement
+            clean = passes(
+                distances, labels, label, training.n_neighbors, training.max_disagreement
+            )
             if clean and _adapt(mixture, units, limits, x, label, scores):
                 events[t] |= CREATED
 

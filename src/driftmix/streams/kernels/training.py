@@ -193,10 +193,12 @@ def _new_fit(columns: Floats, pooled: Floats, settings: Training) -> ClassFit:
     share = pooled_share(columns, pooled) if settings.shrink else 0.0
     ridges = np.zeros(d)
     for a in range(d):
-        constant = settings.shrink and pooled[a] == 0
-        ridges[a] = 1.0 if constant else settings.ridge
-        if settings.shrink:
-            ridges[a] += share * pooled[a]
+        if not settings.shrink:
+            ridges[a] = settings.ridge
+        elif pooled[a]:
+            ridges[a] = settings.ridge + share * pooled[a]
+        else:  # a constant variable has variance 1 in every Gaussian, and so favours none
+            ridges[a] = 1.0
     return ClassFit(
         columns,
         1 - share,
