@@ -65,11 +65,9 @@ def _described(model: Any, store: Callable[[NDArray[Any]], str]) -> Stored:
         )
     check_is_fitted(model)
     coding = _saved_parts(coding_of(model))
-    monitors = coding_of(model).get(
-        "monitors"
-    )  # which `driftmix stream` keeps beside its classifier
+    monitors = coding_of(model).get("monitors")  # `driftmix stream` keeps some with its classifier
     with lock_of(model):
-        classes = getattr(model, "classes_", None)
+        classes: Any = getattr(model, "classes_", None)
         sizes = np.size(classes), model.n_features_in_
         content = {
             "estimator": type(model).__name__,

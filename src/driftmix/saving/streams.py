@@ -12,22 +12,12 @@ from driftmix.saving.papers import PAPERS_MODELS
 from driftmix.streams.baselines import MajorityClass, PreviousLabel
 from driftmix.streams.events import MAX_EVENTS
 
-
-def _paper(walk: Walker, k: int, d: int) -> None:
-    model = walk.holder
-    describe, restore = PAPERS_MODELS[type(model)]
-    if walk.loading:
-        model._state = restore(model, walk.stored["model"], k)
-    else:
-        walk.stored["model"] = describe(model)
-
-
 # Each declares its state under the key "model". In loading, it finds a fresh state to fill.
 STREAM_MODELS: dict[type, Declaration] = {
     DriftMixture: declare_driftmixture,
     MajorityClass: lambda walk, k, d: None,
     PreviousLabel: lambda walk, k, d: walk.ints("model=_state", low=-1, below=k),
-    **dict.fromkeys(PAPERS_MODELS, _paper),
+    **PAPERS_MODELS,
 }
 
 

@@ -81,8 +81,3 @@ def _random_state(state: Any) -> np.random.RandomState:
     indices(state[2], below=625)  # NumPy does not check this position
     generator.set_state(state)
     return generator
-
-
-def pick(holder: object, names: str) -> dict[str, Any]:
-    """The attributes that the format stores under their own names."""
-    return {name: getattr(holder, name) for name in names.split()}
