@@ -6,12 +6,13 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints, Singles
 from driftmix.core.compiling import inner, row_kernel
-from driftmix.core.lanes import WIDTH, greater, lesser, load, padded, store
+from driftmix.core.lanes import WIDTH, padded
 from driftmix.driftmixture.memory import Memory
 from driftmix.driftmixture.nearest import distances, k_means
 
 MAX_VARIABLES = 128
 SAMPLE, ROUNDS = 200, 3
+FAINT = 16.0  # a height below exp(−FAINT) is 0, since subnormal numbers are slow
 BREADTH = 1.5  # the variance, in squared distances between neighbouring centres
 
 
@@ -88,11 +89,6 @@ def expand(components: Components, heights: Singles, inputs: Singles) -> None:
     _, _, centres, variance, size = components
     inputs[0], rate = 1.0, 0.5 / variance[0]
     distances(centres, 0, size, inputs[1:], heights)
-    for k in range(0, size, WIDTH):  # exp(16 s), in which a tiny value becomes 0 and not subnormal
-        s = lesser(rate * load(heights, k), 16) * (-1 / 16)
-        value = s * (1 + s * (1 / 2 + s * (1 / 6 + s * (1 / 24 + s * (1 / 120)))))
-        for _ in range(4):  # squaring 1 + value in this form loses no digits
-            value *= 2 + value
-        store(heights, k, greater(1 + value, 0))
     for k in range(size):
-        inputs[1 + len(centres) + k] = heights[k]
+        exponent = np.float32(rate) * heights[k]
+        inputs[1 + len(centres) + k] = np.exp(-exponent) if exponent < FAINT else 0.0

@@ -84,8 +84,8 @@ class DriftMixture(StreamClassifier):
         The log-likelihood ratio at which a rise in the errors counts as a change.
     without : names of parts to leave out
         The experts "mixture", "neighbours", "lasting", "fleeting" and "trees", and "episodes",
-        "restarts", "relevance" and "contamination". A mixture that is left out still weighs the
-        episodes, and trees that are left out still measure relevance.
+        "restarts", "relevance" and "contamination". Without the mixture, which judges the
+        episodes, they all count alike. Trees that are left out still measure relevance.
     random_state : int, RandomState or None
         Seeds the trees.
 
@@ -144,6 +144,7 @@ class DriftMixture(StreamClassifier):
         names = [self.without] if isinstance(self.without, str) else self.without
         without = [one_of("without", name, EXPERTS + SWITCHES) for name in names]
         _checked_delay(self.delay)
+        without += ["episodes"] * ("mixture" in without)
         experts = [name for name in EXPERTS if name not in without]
         if not experts:
             raise ValueError(f"without leaves no expert: keep one of {EXPERTS}.")

@@ -14,8 +14,6 @@ from driftmix.core.compiling import inner, row_kernel
 from driftmix.core.lanes import WIDTH, ZERO, load, singles, spread, store, total
 
 NEGLIGIBLE = 0.01  # a row that would move the score by less, in standard deviations, is skipped
-# Abramowitz and Stegun's 26.2.17 gives the normal tail from the density, within 1e-7.
-TAIL_SCALE, TAIL = 0.2316419, (1.330274429, -1.821255978, 1.781477937, -0.356563782, 0.319381530)
 
 
 class Probit(NamedTuple):
@@ -82,10 +80,7 @@ def _move(model: Probit, c: int, direction: Singles, shift: float, shrink: float
 def _normal(z: float) -> tuple[float, float]:
     """The standard normal density and distribution function."""
     density = math.exp(-0.5 * min(z * z, 1000.0)) * math.sqrt(0.5 / math.pi)
-    t, tail = 1 / (1 + TAIL_SCALE * abs(z)), 0.0
-    for coefficient in TAIL:
-        tail = (tail + coefficient) * t
-    return density, 1 - density * tail if z > 0 else density * tail
+    return density, math.erfc(-z * math.sqrt(0.5)) / 2
 
 
 @row_kernel
