@@ -6,7 +6,6 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints, Singles
 from driftmix.core.compiling import inner, row_kernel
-from driftmix.core.lanes import WIDTH
 from driftmix.driftmixture.memory import Memory
 from driftmix.driftmixture.nearest import distances, smallest
 from driftmix.driftmixture.scaling import KNEE
@@ -185,7 +184,7 @@ def label_conflict(memory: Memory, first: int, change: int, last: int) -> float:
     if change - first < 2:
         return 0.0
     n, placed, labels = change - first, memory.placed, memory.labels
-    point, gaps = np.empty(len(placed), np.float32), np.empty(n + WIDTH, np.float32)
+    point, gaps = np.empty(len(placed), np.float32), np.empty(n, np.float32)
     excess, discordant = 0, 0
     for row in range(change, last):
         old, distance = _nearest_old(placed, first, n, row, point, gaps)
@@ -200,7 +199,7 @@ def label_conflict(memory: Memory, first: int, change: int, last: int) -> float:
 def old_votes(memory: Memory, first: int, change: int, last: int, n_classes: int) -> Floats:
     """For each row from `first` to `last`, the labels of its nearest other rows before `change`."""
     n, placed = change - first, memory.placed
-    point, gaps = np.empty(len(placed), np.float32), np.empty(n + WIDTH, np.float32)
+    point, gaps = np.empty(len(placed), np.float32), np.empty(n, np.float32)
     votes = np.zeros((last - first, n_classes))
     for row in range(first, last):
         voter = _nearest_old(placed, first, n, row, point, gaps)[0]

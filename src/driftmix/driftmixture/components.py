@@ -6,7 +6,6 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints, Singles
 from driftmix.core.compiling import inner, row_kernel
-from driftmix.core.lanes import WIDTH, padded
 from driftmix.driftmixture.memory import Memory
 from driftmix.driftmixture.nearest import distances, k_means
 
@@ -28,7 +27,7 @@ class Components(NamedTuple):
 
 def empty_components(n_components: int, n_features: int) -> Components:
     n = min(n_features, MAX_VARIABLES)
-    centres = np.zeros((n, padded(n_components)), np.float32)
+    centres = np.zeros((n, n_components), np.float32)
     return Components(np.arange(n), np.ones(n), centres, np.ones(1), n_components)
 
 
@@ -56,7 +55,7 @@ def fit_components(components: Components, memory: Memory, first: int, last: int
     _, _, centres, variance, size = components
     d, n, step = len(centres), 0, max((last - first) / (SAMPLE - 0.618), 1.0)
     points = np.empty((SAMPLE, d), np.float32)
-    sums = np.empty((size + 1, d + size + WIDTH), np.float32)
+    sums = np.empty((size + 1, d + size), np.float32)
     for k in range(min(last - first, SAMPLE)):
         i = first + int(k * step)
         if memory.trust[i] > 0.5 or n == 0:

@@ -11,19 +11,18 @@ from numpy.typing import NDArray
 
 from driftmix.core.arrays import Floats, Ints, Singles
 from driftmix.core.compiling import row_kernel
-from driftmix.core.lanes import WIDTH, ZERO, load, padded, spread, store, total
 from driftmix.driftmixture.history import EPISODE, History, forgotten
 from driftmix.streams.kernels.hashing import draw, mix
 
 TREES = 12
 MIN_SPLIT, VOTERS, SAMPLE = 6, 16, 48  # rows of a leaf: to split it, to vote, and to choose a cut
 FRESHNESS = 3000.0  # a row of age a has 1 + FRESHNESS / (1 + a)² votes
-LEAF = 0
+NO_TEST = 0
 NODE = np.dtype(
     [
         ("value", np.float64),  # a split's, or the row until which a leaf is left alone
         ("link", np.int64),  # a split's first child, which the other follows; a leaf's newest row
-        ("test", np.int32),  # +(j + 1) for x_j > value, −(j + 1) for x_j = value, or LEAF
+        ("test", np.int32),  # +(j + 1) for x_j > value, −(j + 1) for x_j = value, or NO_TEST
     ]
 )
 
@@ -62,7 +61,7 @@ def doubled(index: Index) -> Index:
 
 def empty_work(index: Index, n_classes: int) -> Work:
     leaves, listed, rows = np.zeros((3, len(index.sizes)), np.int64)
-    votes = np.zeros((len(leaves), padded(n_classes)), np.float32)
+    votes = np.zeros((len(leaves), n_classes), np.float32)
     shapes = (2, len(index.older) + 1), (2, SAMPLE), (3, n_classes)
     return Work._make([leaves, listed, votes, rows, *(np.zeros(s, np.int64) for s in shapes)])
 
@@ -83,7 +82,7 @@ def find_leaves(index: Index, x: Floats, n: int, leaves: Ints) -> float:
         descending = False
         for tree, nodes in enumerate(index.nodes):
             node = nodes[np.uint64(leaves[tree])]
-            test, inside = node["test"], node["test"] != LEAF
+            test, inside = node["test"], node["test"] != NO_TEST
             child = node["link"] + _passes(x[np.uint64(abs(test) - inside)], test, node["value"])
             leaves[tree] = child if inside else leaves[tree]
             descending |= inside
@@ -108,8 +107,8 @@ def vote(
     mask, oldest = len(history.labels) - 1, forgotten(history, n)
     for tree in range(len(leaves)):
         rows[tree], listed[tree] = index.nodes[tree, leaves[tree]]["link"], 0
-        for c in range(0, votes.shape[1], WIDTH):
-            store(votes, (tree, c), spread(ZERO))
+        for c in range(votes.shape[1]):
+            votes[tree, c] = 0
     for _ in range(VOTERS):  # in step as well
         newest = 0
         for tree in range(len(leaves)):
@@ -126,8 +125,8 @@ def vote(
         out[c] = whole / len(out)
     for tree in range(len(leaves)):
         mass = 0.0
-        for c in range(0, votes.shape[1], WIDTH):
-            mass += total(load(votes, (tree, c)))
+        for c in range(len(out)):
+            mass += votes[tree, c]
         share = 1 / (mass + 0.3)  # a leaf whose rows are all discredited says little
         whole += mass * share
         for c in range(len(out)):
@@ -153,7 +152,7 @@ def _best_cut(history: History, m: int, key: int, work: Work) -> tuple[int, floa
         classes[i] = numbers[label]
         totals[classes[i]] += 1
     wanted = 0 if present == 1 else int(1 + math.sqrt(d))
-    best, best_test, best_value, tried = -1.0, LEAF, np.nan if wanted else 0.0, 0
+    best, best_test, best_value, tried = -1.0, NO_TEST, np.nan if wanted else 0.0, 0
     for attempt in range(4 * wanted):
         key = mix(key, attempt)  # its upper half draws a variable, and ten bits each of the rest
         j, first, second = draw(key, d), (key & 1023) * m >> 10, (key >> 10 & 1023) * m >> 10
@@ -199,14 +198,16 @@ def _grow(
     while at < index.sizes[tree]:
         node, child, own = nodes[at], index.sizes[tree], mix(key, tree + len(index.sizes) * at)
         begin, end, at, following = int(node["value"]), node["link"], following, following + 1
-        m, test, value = end - begin, LEAF, 0.0
+        m, test, value = end - begin, NO_TEST, 0.0
         if m >= MIN_SPLIT and child + 2 <= len(index.older):
             for k in range(min(m, SAMPLE)):  # the newest row, and then any
                 chosen = k if m <= SAMPLE or k == 0 else draw(mix(own, k), m)
                 work.sample[0, k] = places[begin + chosen]
             test, value = _best_cut(history, min(m, SAMPLE), own, work)
-        if test == LEAF:  # mixed rows that are all alike must not be walked through again and again
-            node["test"], node["value"], row = LEAF, n + m // 4 if math.isnan(value) else 0, 0
+        if (
+            test == NO_TEST
+        ):  # mixed rows that are all alike must not be walked through again and again
+            node["test"], node["value"], row = NO_TEST, n + m // 4 if math.isnan(value) else 0, 0
             for place in places[begin:end][::-1]:
                 index.older[place, tree] = row
                 row = n - ((n - 1 - place) & (len(index.older) - 1))
@@ -228,11 +229,12 @@ def add_newest(index: Index, history: History, n: int, regrown: int, key: int, w
     """Put row `n` in its leaves, and split those that it disturbs. Grow the tree `regrown` anew."""
     mask, oldest, places = len(history.labels) - 1, forgotten(history, n), work.places[0]
     for tree, at in enumerate(work.leaves):
-        leaf, row, m, others = index.nodes[tree, at], n, 0, spread(ZERO)
+        leaf = index.nodes[tree, at]
+        row, m = n, 0
         index.older[(n - 1) & mask, tree], leaf["link"] = leaf["link"], n
-        for c in range(0, work.votes.shape[1], WIDTH):
-            others += load(work.votes, (tree, c))
-        mixed = total(others) > work.votes[tree, history.labels[(n - 1) & mask]]
+        label, mixed = history.labels[(n - 1) & mask], False
+        for c in range(work.votes.shape[1]):
+            mixed |= (c != label) & (work.votes[tree, c] > 0)
         if tree == regrown:
             at, m, index.sizes[tree] = 0, n - oldest, 1
             for k in range(m):

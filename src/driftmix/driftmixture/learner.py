@@ -1,8 +1,9 @@
 """A state with its scratch, ready for the main loop."""
 
+from types import SimpleNamespace
 from typing import Any
 
-from numba import types
+from numba import config, types
 from numba.experimental import structref
 
 from driftmix.core.arrays import Floats, Ints
@@ -23,11 +24,12 @@ class _Bundle(structref.StructRefProxy):
 
 
 structref.define_proxy(_Bundle, _BundleType, ["state", "scratch"])
+_Packed: Any = SimpleNamespace if config.DISABLE_JIT else _Bundle  # type: ignore[attr-defined]
 
 
 @kernel
 def _bundle(state: State, scratch: Scratch) -> Any:
-    return _Bundle(state, scratch)
+    return _Packed(state=state, scratch=scratch)
 
 
 @kernel

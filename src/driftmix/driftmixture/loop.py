@@ -9,7 +9,6 @@ import driftmix.driftmixture.index as index
 import driftmix.driftmixture.mixture as mixture
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import kernel, row_kernel
-from driftmix.core.lanes import WIDTH, ZERO, load, spread, store
 from driftmix.driftmixture.changes import BLOCK, SHARE_LEVEL, error_rise, share_shift
 from driftmix.driftmixture.components import expand, place_rows
 from driftmix.driftmixture.forecasting import forecast_late
@@ -147,11 +146,11 @@ def _teach_mixture(state: State, scratch: Scratch, label: int) -> bool:
     now, weights, counts = state.progress[0], state.history.weights, state.stack.counts
     masses, agreeing = scratch.mixture.masses, scratch.mixture.masses[label]
     nearby = scratch.nearby
-    for first in range(0, len(nearby), WIDTH):
-        mass = spread(ZERO)
-        for c in range(now["classes"]):
-            mass += load(masses, (c, first))
-        store(nearby, first, mass)
+    for e in range(len(nearby)):
+        nearby[e] = 0
+    for c in range(now["classes"]):
+        for e in range(len(nearby)):
+            nearby[e] += masses[c, e]
     chance, episode = scratch.opinions[MIXTURE, label], now["remembered"] // EPISODE
     changed, own, total = False, 0.0, 1e-12
     if counts[label] < RARE * min(now["learned"], 1 / (1 - SHARE_FADING)):

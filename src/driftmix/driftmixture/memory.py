@@ -6,7 +6,6 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints, Singles
 from driftmix.core.compiling import row_kernel
-from driftmix.core.lanes import WIDTH
 
 
 class Memory(NamedTuple):
@@ -24,7 +23,7 @@ def empty_memory(capacity: int, n_features: int, n_coordinates: int) -> Memory:
     return Memory(
         raw=np.zeros((n_features, capacity)),
         scaled=np.zeros((n_features, capacity), np.float32),
-        placed=np.zeros((n_coordinates, capacity + WIDTH), np.float32),
+        placed=np.zeros((n_coordinates, capacity), np.float32),
         labels=np.zeros(capacity, np.int64),
         trust=np.ones(capacity),
         errors=np.zeros(capacity),
@@ -43,3 +42,7 @@ def forget_oldest(memory: Memory, n: int) -> None:
     for a in range(len(placed)):
         for i in range(len(labels) - n):
             placed[a, i] = placed[a, i + n]
+
+
+def singles(*shape: int) -> Singles:
+    return np.zeros(shape, np.float32)

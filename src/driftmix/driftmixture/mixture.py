@@ -11,8 +11,8 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints, Singles
 from driftmix.core.compiling import kernel, row_kernel
-from driftmix.core.lanes import WIDTH, ZERO, load, padded, singles, spread, store, total
 from driftmix.driftmixture.history import EPISODE, History, kept_places
+from driftmix.driftmixture.memory import singles
 from driftmix.driftmixture.nearest import distances, k_means, smallest
 from driftmix.driftmixture.scaling import Scaling, fit_scales, scale_value
 
@@ -58,15 +58,15 @@ def empty_mixture(n_classes: int, d: int, n_episodes: int) -> Mixture:
         centres=np.zeros(d),
         scales=np.zeros(d),
         sizes=np.zeros(n_classes, np.int64),
-        means=singles(n_classes, d, padded(places)),
-        whiteners=singles(n_classes, places, d, padded(d)),
+        means=singles(n_classes, d, places),
+        whiteners=singles(n_classes, places, d, d),
         log_scales=np.zeros((n_classes, places)),
-        counts=singles(n_classes, places, padded(n_episodes)),
+        counts=singles(n_classes, places, n_episodes),
     )
 
 
 def empty_work(n_classes: int, n_episodes: int) -> Work:
-    shape, masses = (n_classes, EVALUATED), singles(n_classes, padded(n_episodes))
+    shape, masses = (n_classes, EVALUATED), singles(n_classes, n_episodes)
     vectors = map(singles, [MAX_VARIABLES, MAX_VARIABLES, MOST])
     return Work._make([*vectors, np.zeros(shape, np.int64), *np.zeros((2, *shape)), masses])
 
@@ -78,15 +78,16 @@ def _evaluated(mixture: Mixture, label: int) -> int:
 
 @row_kernel
 def _mahalanobis(mixture: Mixture, c: int, k: int, z: Singles, offsets: Singles) -> float:
-    d, squares = len(mixture.variables), spread(ZERO)
+    d, squares = len(mixture.variables), np.float32(0)
+    for b in range(d):
+        offsets[b] = 0
     for a in range(d):
-        offsets[a] = z[a] - mixture.means[c, a, k]
-    for b in range(0, d, WIDTH):
-        white = spread(ZERO)
-        for a in range(min(b + WIDTH, d)):
-            white += load(mixture.whiteners, (c, k, a, b)) * offsets[a]
-        squares += white * white
-    return total(squares)
+        offset, line = z[a] - mixture.means[c, a, k], mixture.whiteners[c, k, a]
+        for b in range(len(line)):
+            offsets[b] += line[b] * offset
+    for b in range(d):
+        squares += offsets[b] * offsets[b]
+    return squares
 
 
 @row_kernel
@@ -108,17 +109,18 @@ def evaluate(mixture: Mixture, x: Floats, weights: Singles, work: Work, out: Flo
             top = max(top, densities[c, m])
     whole = 0.0
     for c in range(len(mixture.sizes)):
-        n, weighted = _evaluated(mixture, c), spread(ZERO)
-        for m in range(n):
+        weighted, mass = np.float32(0), masses[c]
+        for e in range(len(weights)):
+            mass[e] = 0
+        for m in range(_evaluated(mixture, c)):
             densities[c, m] = math.exp(densities[c, m] - top)
-        for episode in range(0, len(weights), WIDTH):
-            mass = spread(ZERO)
-            for m in range(n):
-                counts = load(mixture.counts, (c, components[c, m], episode))
-                mass += counts * (densities[c, m] + 1e-20)  # so that none is subnormal
-            store(masses, (c, episode), mass)
-            weighted += mass * load(weights, episode)
-        out[c] = 1e-12 + total(weighted)
+            density = np.float32(densities[c, m] + 1e-20)  # so that none is subnormal
+            counts = mixture.counts[c, components[c, m]]
+            for e in range(len(weights)):
+                mass[e] += counts[e] * density
+        for e in range(len(weights)):
+            weighted += mass[e] * weights[e]
+        out[c] = 1e-12 + weighted
         whole += out[c]
     for c in range(len(mixture.sizes)):
         out[c] /= whole
@@ -130,10 +132,10 @@ def learn(mixture: Mixture, label: int, chance: float, episode: int, work: Work)
     d, size, means = len(mixture.variables), mixture.sizes[label], mixture.means[label]
     chosen, best, distance, rows = 0, -1.0, np.inf, 0.0
     for m in range(_evaluated(mixture, label)):
-        k, counts = work.components[label, m], spread(ZERO)
-        for first in range(0, mixture.counts.shape[2], WIDTH):
-            counts += load(mixture.counts, (label, k, first))
-        count = total(counts)
+        k = work.components[label, m]
+        count = np.float32(0)
+        for e in range(mixture.counts.shape[2]):
+            count += mixture.counts[label, k, e]
         if work.densities[label, m] * count > best:
             chosen, best = k, work.densities[label, m] * count
             distance, rows = work.distances[label, m], float(count)
@@ -160,7 +162,7 @@ def _cluster(mixture: Mixture, c: int, Z: Singles, places: Ints, scatters: Float
     (n_rows, d), n, means = Z.shape, mixture.sizes[c], mixture.means[c]
     step = max(n_rows // (SAMPLE * n), 1)
     sample = np.empty(((n_rows - 1) // step + 1, d), np.float32)
-    sums, offsets = np.empty((n + 1, d + MOST), np.float32), np.zeros(d + WIDTH)
+    sums, offsets = np.empty((n + 1, d + MOST), np.float32), np.zeros(d)
     for a in range(d):
         for k in range(n):
             means[a, k] = Z[(2 * k + 1) * n_rows // (2 * n), a]
@@ -174,10 +176,9 @@ def _cluster(mixture: Mixture, c: int, Z: Singles, places: Ints, scatters: Float
         mixture.counts[c, k, places[i] // EPISODE] += 1
         for a in range(d):
             offsets[a] = Z[i, a] - means[a, k]
-        for b in range(0, d, WIDTH):  # the lower triangle
-            part = load(offsets, b)
-            for a in range(b, d):
-                store(scatters, (k, a, b), load(scatters, (k, a, b)) + offsets[a] * part)
+        for a in range(d):
+            for b in range(a + 1):  # the lower triangle
+                scatters[k, a, b] += offsets[a] * offsets[b]
 
 
 def _most_telling(history: History, places: Ints, every: Mixture) -> Ints:
@@ -207,19 +208,19 @@ def fit_mixture(history: History, n: int, n_classes: int) -> Mixture:
     sizes, room = np.bincount(labels, minlength=n_classes), mixture.counts.shape[1]
     wanted = np.ceil(np.minimum(0.75 * np.sqrt(sizes), sizes / MIN_ROWS))
     mixture.sizes[:] = np.minimum(wanted, 3 * room // 4)
-    scatters = np.zeros((mixture.sizes.sum(), d, padded(d)))
+    scatters = np.zeros((mixture.sizes.sum(), d, d))
     firsts = mixture.sizes.cumsum() - mixture.sizes
     for c in np.flatnonzero(sizes).tolist():
         own = places[labels == c]
         _cluster(mixture, c, _scaled(history.rows, own, mixture), own, scatters[firsts[c] :])
 
     used, identity, prior = np.arange(room) < mixture.sizes[:, None], np.eye(d), SHRINKAGE * d
-    scatters, counts = scatters[:, :, :d], mixture.counts.sum(axis=2)[used, None, None]
+    counts = mixture.counts.sum(axis=2)[used, None, None]
     pooled = (scatters.sum(axis=0) + 0.3 * d * identity) / (n_rows - len(scatters) + d)
     covariances = np.concatenate([(scatters + prior * pooled) / (counts + prior), [pooled]])
     whiteners = np.linalg.inv(np.linalg.cholesky(covariances + RIDGE * identity))
     log_scales = np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1)
     source = np.where(used, used.cumsum().reshape(used.shape) - 1, -1)
-    mixture.whiteners[..., :d] = whiteners.swapaxes(1, 2).astype(np.float32)[source]
+    mixture.whiteners[:] = whiteners.swapaxes(1, 2).astype(np.float32)[source]
     mixture.log_scales[:] = log_scales[source]
     return mixture

@@ -1,36 +1,29 @@
 """Squared distances to points that are stored by coordinate, and the smallest of them."""
 
-import numpy as np
-
 from driftmix.core.arrays import Singles
 from driftmix.core.compiling import row_kernel
-from driftmix.core.lanes import WIDTH, ZERO, find, least, lesser, load, spread, store
-
-_BEYOND = np.repeat([0, np.inf], WIDTH).astype(np.float32)
 
 
 @row_kernel
 def distances(points: Singles, first: int, n: int, point: Singles, out: Singles) -> None:
-    """To `n` of the `points`, from the `first` on. Infinity fills the rest of the last lanes."""
-    for i in range(0, n, WIDTH):
-        even, odd = load(_BEYOND, max(i + WIDTH - n, 0)), spread(ZERO)
-        for a in range(len(points)):  # two sums in turn, so that neither waits for itself
-            offsets = load(points, (a, first + i)) - point[a]
-            even, odd = odd, even + offsets * offsets
-        store(out, i, even + odd)
+    """To `n` of the `points`, from the `first` on."""
+    for i in range(n):
+        out[i] = 0
+    for a in range(len(points)):
+        line = points[a, first:]
+        x = point[a]
+        for i in range(n):
+            out[i] += (line[i] - x) ** 2
 
 
 @row_kernel
 def smallest(values: Singles, n: int) -> int:
-    """The position of the first smallest among `n` values and the rest of their last lanes."""
-    lowest = spread(np.float32(np.inf))
-    for i in range(0, n, WIDTH):
-        lowest = lesser(lowest, load(values, i))
-    wanted, position = least(lowest), 0
-    for i in range((n - 1) // WIDTH * WIDTH, -1, -WIDTH):
-        lane = find(load(values, i), wanted)
-        position = i + lane if lane < WIDTH else position
-    return position
+    """The position of the first smallest among `n` values."""
+    best, lowest = 0, values[0]
+    for i in range(n):
+        if values[i] < lowest:
+            best, lowest = i, values[i]
+    return best
 
 
 @row_kernel

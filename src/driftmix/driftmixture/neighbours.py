@@ -4,7 +4,6 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Singles
 from driftmix.core.compiling import row_kernel
-from driftmix.core.lanes import WIDTH, ZERO, least, load, spread, store, total
 from driftmix.driftmixture.memory import Memory
 from driftmix.driftmixture.nearest import distances, smallest
 
@@ -13,7 +12,7 @@ AGEING = 100  # a row this old counts as twice as far, in squared distance
 VOTES, PRIOR_VOTE = 2.0, 0.2  # shared among the neighbours, and among the classes
 MIN_SHARE = 0.02  # a neighbour with less abstains
 SHARE_RATE = 0.02
-_STRETCH = (1 + np.arange(WINDOW, -WIDTH, -1) / AGEING).astype(np.float32)
+_STRETCH = (1 + np.arange(WINDOW, 0, -1) / AGEING).astype(np.float32)
 
 
 @row_kernel
@@ -23,22 +22,22 @@ def vote(
     """Write class probabilities to `out`. A neighbour's vote falls steeply with its distance."""
     n, floor = min(stored, WINDOW), 0.01 * variance  # so that age also orders identical rows
     distances(memory.placed, stored - n, n, point, work)
-    for i in range(0, n, WIDTH):
-        store(work, i, (load(work, i) + floor) * load(_STRETCH, WINDOW - n + i))
-    closest, masses = work[smallest(work, n)], spread(ZERO)
-    for i in range(0, n, WIDTH):
-        nearness = closest / load(work, i)
-        nearness = nearness * nearness + 1e-15  # no weight is subnormal, which would be slow
-        store(work, i, nearness * nearness)
-        masses += nearness * nearness
-    mass, votes = total(masses), PRIOR_VOTE
+    stretch = _STRETCH[WINDOW - n :]
+    for i in range(n):
+        work[i] = (work[i] + np.float32(floor)) * stretch[i]
+    closest, mass = work[smallest(work, n)], np.float32(0)
+    for i in range(n):
+        nearness = closest / work[i]
+        nearness = nearness * nearness + np.float32(1e-15)  # no weight is subnormal, which is slow
+        work[i] = nearness * nearness
+        mass += nearness * nearness
+    votes = PRIOR_VOTE
     for c in range(len(out)):
         out[c] = PRIOR_VOTE / len(out)
-    for first in range(0, n, WIDTH):
-        for i in range(first, first + WIDTH * (least(MIN_SHARE * mass - load(work, first)) < 0)):
-            own = VOTES * work[i] / mass * (work[i] > MIN_SHARE * mass)
-            out[memory.labels[stored - n + min(i, n - 1)]] += own
-            votes += own
+    for i in range(n):
+        if work[i] > MIN_SHARE * mass:
+            out[memory.labels[stored - n + i]] += VOTES * work[i] / mass
+            votes += VOTES * work[i] / mass
     for c in range(len(out)):
         out[c] /= votes
 

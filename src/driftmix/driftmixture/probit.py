@@ -11,7 +11,7 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Singles
 from driftmix.core.compiling import inner, row_kernel
-from driftmix.core.lanes import WIDTH, ZERO, load, singles, spread, store, total
+from driftmix.driftmixture.memory import singles
 
 NEGLIGIBLE = 0.01  # a row that would move the score by less, in standard deviations, is skipped
 
@@ -48,32 +48,26 @@ def reset(model: Probit, weights: Floats, linear_variance: float, local_variance
 
 @row_kernel
 def _product(matrices: Singles, c: int, inputs: Singles, out: Singles) -> float:
-    """Write Pφ and return φᵀPφ. Four sums run side by side, so that none waits for itself."""
-    variance = spread(ZERO)
-    for b in range(0, len(inputs), WIDTH):
-        s0 = s1 = s2 = s3 = spread(ZERO)
-        for four in range(len(inputs) // 4):
-            a = 4 * four
-            s0 += load(matrices, (c, a, b)) * inputs[a]
-            s1 += load(matrices, (c, a + 1, b)) * inputs[a + 1]
-            s2 += load(matrices, (c, a + 2, b)) * inputs[a + 2]
-            s3 += load(matrices, (c, a + 3, b)) * inputs[a + 3]
-        product = (s0 + s1) + (s2 + s3)
-        store(out, b, product)
-        variance += product * load(inputs, b)
-    return total(variance)
+    """Write Pφ and return φᵀPφ."""
+    variance = np.float32(0)
+    for a in range(len(inputs)):
+        product = np.float32(0)
+        for b in range(len(inputs)):
+            product += matrices[c, a, b] * inputs[b]
+        out[a] = product
+        variance += product * inputs[a]
+    return variance
 
 
 @row_kernel
 def _move(model: Probit, c: int, direction: Singles, shift: float, shrink: float) -> None:
     """Add `shift` times Pφ to the mean, and take `shrink` times its outer product off P."""
     means, covariances, _ = model
-    for b in range(0, len(direction), WIDTH):
-        part = load(direction, b)
-        store(means, (c, b), load(means, (c, b)) + shift * part)
-        part = shrink * part
-        for a in range(len(direction)):
-            store(covariances, (c, a, b), load(covariances, (c, a, b)) - direction[a] * part)
+    for a in range(len(direction)):
+        means[c, a] += np.float32(shift) * direction[a]
+        part = np.float32(shrink) * direction[a]
+        for b in range(len(direction)):
+            covariances[c, a, b] -= part * direction[b]
 
 
 @inner
@@ -102,10 +96,10 @@ def probit_step(
     n, n_models = len(inputs), 1 if n_classes <= 2 else n_classes
     third = second = first = -np.inf  # only the three leading classes are weighed up and corrected
     for c in range(n_models):
-        terms = spread(ZERO)
-        for a in range(0, n, WIDTH):
-            terms += load(means, (c, a)) * load(inputs, a)
-        out[c] = score = float(total(terms))
+        terms = np.float32(0)
+        for a in range(n):
+            terms += means[c, a] * inputs[a]
+        out[c] = score = float(terms)
         third, second, first = (
             max(third, min(second, score)),
             max(second, min(first, score)),

@@ -9,7 +9,7 @@ import driftmix.driftmixture.index as index
 import driftmix.driftmixture.mixture as mixture
 import driftmix.driftmixture.pool as pool
 from driftmix.core.arrays import Floats, Ints, Singles
-from driftmix.core.lanes import padded, singles
+from driftmix.driftmixture.memory import singles
 from driftmix.driftmixture.neighbours import WINDOW
 from driftmix.driftmixture.state import EXPERTS, State
 
@@ -55,8 +55,8 @@ def scratch_for(state: State) -> Scratch:
         inputs=singles(n_inputs),
         direction=singles(n_inputs),
         distances=singles(max(WINDOW, n_inputs)),
-        episode_weights=singles(padded(n_episodes)),
-        nearby=singles(padded(n_episodes)),
+        episode_weights=singles(n_episodes),
+        nearby=singles(n_episodes),
         nodes=np.zeros(len(state.forest.left), np.int64),
         search=index.empty_work(state.search, n_classes),
         mixture=mixture.empty_work(n_classes, n_episodes),

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 import driftmix.driftmixture.history as history
 import driftmix.driftmixture.index as index
 from driftmix.core.arrays import Floats
-from driftmix.core.lanes import padded
 from driftmix.driftmixture.components import Components, empty_components
 from driftmix.driftmixture.memory import Memory, empty_memory
 from driftmix.driftmixture.mixture import Mixture, empty_mixture, fit_mixture
@@ -90,7 +89,7 @@ def start(
     progress = np.zeros(1, PROGRESS)
     progress["until_fit"] = progress["until_mixture"] = FIRST_FIT
     components, past = empty_components(n_components, d), history.empty_history(d)
-    n_inputs = padded(1 + len(components.variables) + n_components)
+    n_inputs = 1 + len(components.variables) + n_components
     return State(
         options,
         progress,

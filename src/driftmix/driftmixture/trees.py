@@ -9,7 +9,6 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints, Singles
 from driftmix.core.compiling import inner, row_kernel
-from driftmix.core.lanes import WIDTH, ZERO, greater, least, lesser, load, spread, store, total
 from driftmix.driftmixture.memory import Memory
 from driftmix.driftmixture.nearest import smallest
 from driftmix.streams.kernels.hashing import draw, mix
@@ -20,7 +19,6 @@ MIN_SPLIT = 8  # rows
 MIN_EXPLORE = 100  # from this many rows, a node with no significant split tries a blind one
 SHRINKAGE = 4.0  # rows' worth of the parent's class shares in each node
 SIGNIFICANT, WORTH_SPLITTING = 8.0, 4.0  # χ²
-_FROM_BIN = np.triu(np.ones((BINS, BINS), np.float32))
 
 
 class Forest(NamedTuple):
@@ -87,38 +85,41 @@ def best_cut(
 ) -> tuple[float, float, float]:
     """The largest fall in Gini impurity over even bins, its cut, and the mean; NaN if constant.
 
-    `histogram` holds singles, before and after.
+    `histogram` holds zeros, before and after.
     """
     n, first = len(rows), column[rows[0]]
     for i in range(n):
         values[i] = column[np.uint64(rows[i])]
-    store(values, n, spread(first))
-    lows, highs, sums = spread(first), spread(first), spread(ZERO)
-    for i in range(0, n, WIDTH):
-        part = load(values, i)
-        lows, highs, sums = lesser(lows, part), greater(highs, part), sums + (part - first)
-    low, high = float(least(lows)), -float(least(0 - highs))
+    low = high = first
+    sums = np.float32(0)
+    for i in range(n):
+        low = values[i] if values[i] < low else low
+        high = values[i] if values[i] > high else high
+        sums += values[i] - first
+    low, high = float(low), float(high)
     if high - low < 1e-5:
         return 0.0, np.nan, np.nan
     per_width = (BINS - 1.001) / (high - low)
     low -= jitter / per_width
     for i in range(n):
         histogram[np.uint64(labels[i]), np.uint64(int((values[i] - low) * per_width))] += 1
-    for half in range(0, BINS, WIDTH):
-        size, left, right, whole = spread(ZERO), spread(ZERO), spread(ZERO), 0.0
+    for c in range(len(totals)):
+        for slot in range(1, BINS):
+            histogram[c, slot] += histogram[c, slot - 1]
+    for slot in range(BINS):
+        size = left = right = whole = 0.0
         for c in range(len(totals)):
-            if totals[c]:
-                below = spread(ZERO)
-                for slot in range(BINS):
-                    below += histogram[c, slot] * load(_FROM_BIN, (slot, half))
-                    histogram[c, slot] *= half + WIDTH < BINS
-                size, left, whole = size + below, left + below * below, whole + totals[c] ** 2 / n
-                right += (totals[c] - below) * (totals[c] - below)
-        rise = whole - left / greater(size, 1) - right / greater(n - size, 1)
-        store(values, half, rise * lesser(greater(lesser(size, n - size) - 1, 0), 1))
+            below = histogram[c, slot]
+            histogram[c, slot] = 0
+            size += below
+            left += below**2
+            right += (totals[c] - below) ** 2
+            whole += totals[c] ** 2
+        rise = whole / n - left / size - right / (n - size)
+        values[slot] = rise if min(size, n - size) >= 2 else 0.0
     slot = smallest(values, histogram.shape[1])
     cut = low + (slot + 1) / per_width if values[slot] < 0 else np.nan
-    return -float(values[slot]), cut, float(first) + total(sums) / n
+    return -float(values[slot]), cut, float(first) + sums / n
 
 
 @row_kernel

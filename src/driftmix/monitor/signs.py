@@ -247,5 +247,5 @@ def find_signs(
                     sizes[t, j] = work.best[t] / margin
                     kinds[t, j] = kind
                 now["calm"] = 0
-            elif not math.isnan(X[t, j]):
+            elif not math.isnan(X[t, j]) or now["overdue"][1] > LONGEST:
                 now["calm"] += 1
