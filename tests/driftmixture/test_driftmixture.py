@@ -282,7 +282,7 @@ def test_rows_that_move_towards_the_boundary_are_no_real_drift():
         X[3000:, 0] *= 0.3
         y = rng.random(4000) < 1 / (1 + np.exp(-5 * X[:, 0]))
         real += "real" in set(prequential(MODEL, X, y).events["kind"])
-    assert real <= 3
+    assert real == 0
 
 
 @pytest.mark.parametrize(
@@ -326,7 +326,7 @@ def test_a_stationary_stream_is_quiet(draw):
     rng = np.random.default_rng(0)
     X = np.c_[getattr(rng, draw)(size=(30_000, 4)), rng.random(30_000) < 0.01]
     y = (X[:, 0] > X[:, 1]) ^ (rng.random(30_000) < 0.1)
-    assert len(prequential(MODEL, X, y).events) <= 3
+    assert len(prequential(MODEL, X, y).events) <= 1
 
 
 def test_noise_variables_and_bad_rows_are_recognised():

@@ -204,9 +204,7 @@ def _grow(
                 chosen = k if m <= SAMPLE or k == 0 else draw(mix(own, k), m)
                 work.sample[0, k] = places[begin + chosen]
             test, value = _best_cut(history, min(m, SAMPLE), own, work)
-        if (
-            test == NO_TEST
-        ):  # mixed rows that are all alike must not be walked through again and again
+        if test == NO_TEST:  # mixed rows that are all alike are left alone for a while
             node["test"], node["value"], row = NO_TEST, n + m // 4 if math.isnan(value) else 0, 0
             for place in places[begin:end][::-1]:
                 index.older[place, tree] = row

@@ -87,7 +87,7 @@ def _mahalanobis(mixture: Mixture, c: int, k: int, z: Singles, offsets: Singles)
             offsets[b] += line[b] * offset
     for b in range(d):
         squares += offsets[b] * offsets[b]
-    return squares
+    return float(squares)
 
 
 @row_kernel

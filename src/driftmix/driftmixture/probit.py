@@ -56,7 +56,7 @@ def _product(matrices: Singles, c: int, inputs: Singles, out: Singles) -> float:
             product += matrices[c, a, b] * inputs[b]
         out[a] = product
         variance += product * inputs[a]
-    return variance
+    return float(variance)
 
 
 @row_kernel

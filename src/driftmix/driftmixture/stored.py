@@ -7,7 +7,7 @@ import numpy as np
 from driftmix.core.storing import Stored, Walker, declare_codes, indices, numbers, require
 from driftmix.driftmixture.components import place_rows
 from driftmix.driftmixture.history import EPISODE
-from driftmix.driftmixture.index import LEAF as INDEX_LEAF
+from driftmix.driftmixture.index import NO_TEST
 from driftmix.driftmixture.mixture import empty_mixture
 from driftmix.driftmixture.refitting import TREE_OVERHEAD
 from driftmix.driftmixture.rehearsal import NEVER
@@ -109,7 +109,7 @@ def _index(walk: Walker, n: int, d: int) -> None:
 
     places = np.arange(nodes.shape[1])
     sizes = index.sizes[:, None]
-    whole = np.where(tests == INDEX_LEAF, links <= n, (links > places) & (links < sizes - 1))
+    whole = np.where(tests == NO_TEST, links <= n, (links > places) & (links < sizes - 1))
     require((whole | (places >= sizes)).all(), "whole trees")
     row_numbers = n - (n - 1 - np.arange(min(n, capacity))) % capacity
     require((older < row_numbers).all(), "lists that end")

@@ -119,7 +119,7 @@ def best_cut(
         values[slot] = rise if min(size, n - size) >= 2 else 0.0
     slot = smallest(values, histogram.shape[1])
     cut = low + (slot + 1) / per_width if values[slot] < 0 else np.nan
-    return -float(values[slot]), cut, float(first) + sums / n
+    return -float(values[slot]), cut, float(first) + float(sums) / n
 
 
 @row_kernel
