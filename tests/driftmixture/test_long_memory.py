@@ -40,7 +40,7 @@ def test_the_components_are_those_of_their_nearest_rows(fitted):
         offsets = Z[rows, :, None] - model.means[c, :, :size]
         nearest = (offsets**2).sum(axis=1).argmin(axis=1)
         for k in range(size):
-            assert_array_equal(model.counts[c, k], np.bincount(rows[nearest == k] // 256, None, 8))
+            assert_array_equal(model.counts[c, k], np.bincount(rows[nearest == k] // 256, None, 4))
             scatters[c, k] = offsets[nearest == k, :, k].T @ offsets[nearest == k, :, k]
     pooled = (sum(scatters.values()) + 0.9 * np.eye(3)) / (1023 - len(scatters) + 3)
     for place, scatter in scatters.items():
@@ -52,9 +52,9 @@ def test_the_components_are_those_of_their_nearest_rows(fitted):
 @given(seed=seeds)
 def test_the_mixtures_probabilities_and_masses(fitted, seed):
     history, model, Z = fitted
-    weights, work = np.random.default_rng(seed).random(8, np.float32), mixture.empty_work(2, 4)
+    weights, work = np.random.default_rng(seed).random(4, np.float32), mixture.empty_work(2, 4)
     mixture.evaluate(model, history.rows[seed], weights, work, out := np.empty(2))
-    masses = np.zeros((2, 8))
+    masses = np.zeros((2, 4))
     for c, size in enumerate(model.sizes):
         for k in ((Z[seed] - model.means[c].T[:size]) ** 2).sum(axis=1).argsort()[:6]:
             whitener = model.whiteners[c, k, :, :3].T.astype(float)
@@ -69,7 +69,7 @@ def test_a_row_moves_its_component_or_starts_one(fitted):
     model, work = mixture.Mixture._make(part.copy() for part in model), mixture.empty_work(2, 4)
     means, counts, sizes = model.means.copy(), model.counts.copy(), model.sizes.copy()
     for x, label in [(history.rows[0], history.labels[0]), (np.full(3, 99.0), 1)]:
-        mixture.evaluate(model, x, np.ones(8, np.float32), work, np.empty(2))
+        mixture.evaluate(model, x, np.ones(4, np.float32), work, np.empty(2))
         mixture.learn(model, label, 0.4, 3, work)
     added = {tuple(place) for place in np.argwhere(model.counts - counts).tolist()}
     ((c, k, _),) = added - {(1, sizes[1], 3)}

@@ -140,7 +140,7 @@ def test_our_stream_models_stay_inside_their_arrays():
         X[600:, 0] += 5
         X[::11, 1] = np.nan
         y = (X[:, 2] > 0) ^ (np.arange(900) > 130)
-        y = y + (np.arange(900) > 200) * (X[:, 2] > 1)
+        y = np.where((np.arange(900) > 200) & (X[:, 2] > 1), 2, y)
         model = dm.DriftMixture(memory_size=200, n_trees=2, n_components=5, random_state=0)
         assert model.fit(X[:260], y[:260]).predict_proba(X[:5]).shape == (5, 3)
         monitor = dm.DriftMonitor().fit(X)
