@@ -52,4 +52,5 @@ pins:
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps --editable '.[pipeline]'
+	$(BIN)/python -m driftmix_study.pipeline.warm_up
 	touch $@

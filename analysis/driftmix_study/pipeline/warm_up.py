@@ -1,10 +1,24 @@
-"""Compiles the later stages' kernels while the early stages leave a core idle."""
+"""Compiles every model's kernels ahead of their first use."""
 
-from driftmix.driftmixture.estimator import DriftMixture
-from driftmix.selection.contaminated import ContaminatedDA
-from driftmix.streams.generators import make_stream
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import driftmix
+
+# The slowest to compile come first. DriftMixture also compiles the monitor's events.
+NAMES = ["DriftMixture", "HeadlongDA", "GMMVRD", "OGMMFVRD", "Dynse", "IGMMCD", "DriftMonitor"]
+
+
+def compile_model(name: str) -> None:
+    X, y, _ = driftmix.make_stream("Sine1", 0)
+    model = getattr(driftmix, name)()
+    if hasattr(model, "partial_fit"):
+        model.fit(X[:3000], y[:3000])  # which holds a drift
+    else:
+        model.fit(X[:100], y[:100]).predict(X[:1])
+        driftmix.HoldoutAccuracy(X[:100], y[:100], X[100:150], y[100:150]).score([0])
+
 
 if __name__ == "__main__":
-    X, y, _ = make_stream("SEA", 0)
-    for model in [DriftMixture(), ContaminatedDA("VVV")]:
-        model.fit(X[:100], y[:100]).predict(X[:1])
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        list(pool.map(compile_model, NAMES))

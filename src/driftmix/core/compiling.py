@@ -21,14 +21,14 @@ from uuid import uuid4
 
 import numba
 from numba.core import event
-from numba.extending import overload
-from numba.types import ExternalFunctionPointer
+from numba.extending import overload, typeof_impl
 
 from driftmix.core.sources import edited_since_import, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _config: Any = numba.config  # its settings are created at run time
+_types: Any = numba.types
 _THIS_PROCESS = uuid4().hex[:16]
 _KERNELS: list[Any] = []
 _EXACT: dict[str, Any] = {"error_model": "numpy", "fastmath": False}
@@ -55,7 +55,7 @@ class _Notice(event.Listener):
         if name not in self.told and (models or not self.told):
             self.told.add(name)
             logging.getLogger("driftmix").warning(
-                "driftmix is compiling %s, which can take half a minute. Later runs reuse it.", name
+                "driftmix is compiling %s, which can take a minute. Later runs reuse it.", name
             )
 
     def on_end(self, ended: Any) -> None:
@@ -83,7 +83,7 @@ def _compiled(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-def _part(function: Function, **options: Any) -> Function:
+def _part(function: Function, options: Any) -> Function:
     """Kernels call an overload, which needs no entry from Python and so compiles sooner."""
     entry = _compiled(function, **options)
 
@@ -102,7 +102,7 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """A function that kernels call. Like a kernel, it rounds as it is written."""
-    return function if _config.DISABLE_JIT else _part(function, **_EXACT)
+    return function if _config.DISABLE_JIT else _part(function, _EXACT)
 
 
 def row_kernel(function: Function) -> Function:
@@ -110,7 +110,7 @@ def row_kernel(function: Function) -> Function:
 
     A sum's last digit then depends on its length: never sum over classes that may yet appear.
     """
-    return function if _config.DISABLE_JIT else _part(function, **_QUICK)
+    return function if _config.DISABLE_JIT else _part(function, _QUICK)
 
 
 class _Pointer:
@@ -118,7 +118,12 @@ class _Pointer:
 
     def __init__(self, cfunc: Any) -> None:
         self.cfunc = cfunc
-        self._numba_type_ = ExternalFunctionPointer(numba.typeof(cfunc).signature, _address)
+        self.type = _types.ExternalFunctionPointer(numba.typeof(cfunc).signature, _address)
+
+
+@typeof_impl.register(_Pointer)
+def _type_of_pointer(pointer: _Pointer, context: Any) -> Any:
+    return pointer.type
 
 
 def _address(pointer: _Pointer) -> int:
