@@ -71,6 +71,15 @@ def test_the_kernel_equals_plain_kernel_ridge(seed):
     assert_allclose(model.scores(Z), plain(30, ridge), atol=1e-3)
 
 
+@pytest.mark.parametrize(("curved", "expected"), [(False, 300), (True, 325)])
+def test_only_curved_boundaries_get_more_landmarks(curved, expected):
+    X = np.random.default_rng(0).uniform(-1, 1, (1300, 8))
+    y = np.arange(1300) % 2
+    X[:, 0] = np.abs(X[:, 0]) * np.sign(X[:, 1]) * (2 * y - 1) if curved else X[:, 0] + y
+    [kernel] = HeadlongDA().fit(X, y)._fitted.kernels
+    assert len(kernel.landmarks) == expected
+
+
 @pytest.mark.parametrize("kind", ["gaps", "spikes"])
 def test_damaged_spectra_cost_little(kind):
     (X, y), (X_new, y_new) = spectra(150, 0), spectra(600, 1)

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from driftmix import ContaminatedDesign, Split, make_folds
+from driftmix import ContaminatedDesign, HeadlongDA, Split, make_folds
 from driftmix_study.pipeline.project import read_params
-from driftmix_study.selection.headlong import experiments, files, unknown_class
+from driftmix_study.selection.headlong import ablation, experiments, files, unknown_class
 from driftmix_study.selection.headlong.damage import (
     TO_CELLS,
     TO_ROWS,
@@ -59,6 +59,16 @@ def test_a_peer_keeps_its_level_on_normal_classes_and_finds_a_far_one(peer):
     result = unknown_class.measures(peer(X[train], y[train], X[900:]), y[900:] == 2)
     assert result["refused"] == pytest.approx(0.05, abs=0.03)
     assert min(result["found"], result["auc"]) > 0.99
+
+
+def test_the_ablation_starts_from_what_headlong_predicts():
+    X, y = made_up("VO")
+    lines = ablation.ablate(Split(X[:70], y[:70], X[70:], y[70:]))
+    proba = HeadlongDA().fit(X[:70], y[:70]).predict_proba(X[70:])
+    assert lines["log_loss"][0] == pytest.approx(-np.log(proba[np.arange(30), y[70:]]).mean())
+    changes = ablation.changes(lines.assign(group="a", data="b"))
+    assert_allclose(changes["log_loss"], lines["log_loss"][1:] - lines["log_loss"][0])
+    assert changes["log_loss"].any()
 
 
 def test_overlapping_folds_widen_the_interval():

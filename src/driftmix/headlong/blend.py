@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from driftmix.core.arrays import Bools, Floats, Ints
-from driftmix.headlong.kernel_ridge import KernelModel, fit_kernel
+from driftmix.headlong.kernel_ridge import FEWEST, MOST, KernelModel, fit_kernel
 from driftmix.headlong.screening import Flags
 from driftmix.headlong.selected import joint_of, soften
 from driftmix.selection.kernels.densities import Parameters
@@ -15,20 +15,27 @@ from driftmix.selection.ridge import RidgeModel
 from driftmix.selection.splits import Split
 
 SHRINKAGES = [0.001, 0.1, 0.9]
-WHITENING = 0.01  # the shrinkage for a kernel that sees the small differences between spectra
 MEMBERS = [
     "selected",
     "selected with the shared flag",
     *(f"all, shrinkage {s}" for s in SHRINKAGES),
     "selected, Gaussian kernel",
-    "all, Gaussian kernel after whitening",
     "all, Gaussian kernel",
+]
+# A model from a file of version 2 has two more kernels.
+STORED_MEMBERS = [
+    *MEMBERS[:-1],
+    "all, Gaussian kernel after whitening",
+    MEMBERS[-1],
     "all, Laplace kernel on ranks",
 ]
+WHITENING = 0.01  # the shrinkage for the first of them
+LINEAR = slice(2, 5)  # the linear discriminants' places among the members
+GAUSSIAN = 6  # that of the kernel on all variables
 NORMAL = 5  # the first members, which take the classes to be normal
 ALONE = [0, NORMAL]  # the members that need only the selected variables
 # The exponents until held-out rows say otherwise: in the whole blend, and of those two alone.
-START = np.array([0.1, 0.2, 0.2, 0.1, 0.1, 0.0, 0.0, 0.3, 0.1])
+START = np.array([0.1, 0.2, 0.2, 0.1, 0.1, 0.0, 0.3])
 START_ALONE = np.array([0.7, 0.3])
 PENALTY = 2.0  # on the squared distance from there
 
@@ -78,16 +85,20 @@ def cross_fit(
     held_out: Any = np.empty(shape, np.float32)  # with many classes, the largest array by far
     done = 0
     for (train, test), (columns, model) in zip(folds, selections, strict=True):
-        part, done = slice(done, done + len(test)), done + len(test)
+        part = slice(done, done + len(test))
+        done += len(test)
         ridge = RidgeModel.fit(Z[train], codes[train])
         held_out[:NORMAL, part] = opinions(model, columns, ridge, flags, Z[test])
-        for member, view in enumerate([Z[:, columns], ridge.whiten(Z, WHITENING)], NORMAL):
-            held_out[member, part] = fit_kernel(view, codes, train, [])[0].scores(view[test])
-    ridge = RidgeModel.fit(Z[rows], codes[rows])
-    whitened, _ = fit_kernel(ridge.whiten(Z, WHITENING), codes, rows, [])
-    gaussian, held_out[-2] = fit_kernel(Z, codes, rows, folds)
-    laplace, held_out[-1] = fit_kernel(Z, codes, rows, folds, ranks=True)
-    return ridge, [whitened, gaussian, laplace], held_out
+        kernel, _ = fit_kernel(Z[:, columns], codes, train, [])
+        held_out[NORMAL, part] = kernel.scores(Z[test][:, columns])
+
+    kernel, held_out[GAUSSIAN] = fit_kernel(Z, codes, rows, folds)
+    # Time grows with the square of the landmarks, so only curved boundaries get more of them.
+    truth = np.concatenate([codes[:0], *(codes[test] for _, test in folds)])
+    hits = (held_out.argmax(axis=2) == truth).sum(axis=1)
+    if len(rows) // 4 > FEWEST and hits[GAUSSIAN] > hits[LINEAR].max():
+        kernel, held_out[GAUSSIAN] = fit_kernel(Z, codes, rows, folds, MOST)
+    return RidgeModel.fit(Z[rows], codes[rows]), [kernel], held_out
 
 
 def blended(members: Floats, weights: Floats, offsets: Floats) -> Floats:

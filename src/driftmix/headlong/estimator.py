@@ -25,7 +25,7 @@ from driftmix.core.validation import (
     for_scikit_learn,
     remember_columns,
 )
-from driftmix.headlong.blend import ALONE, MEMBERS
+from driftmix.headlong.blend import ALONE, MEMBERS, STORED_MEMBERS
 from driftmix.headlong.cells import reported
 from driftmix.headlong.kernel_ridge import MOST
 from driftmix.headlong.procedure import CRITERIA, WORTH_CHECKING, Fitted, Procedure
@@ -182,9 +182,10 @@ class HeadlongDA(SelectorMixin, Classifier):
         self.covariance_model_ = fitted.covariance
         self.wrong_label_proba_, self.mislabelled_ = fitted.wrong, fitted.wrong > WORTH_CHECKING
         self.reached_max_features_ = self.max_features <= len(fitted.columns) < len(columns)
-        members = MEMBERS if use_all else [MEMBERS[member] for member in ALONE]
+        every = STORED_MEMBERS if len(fitted.weights) > len(MEMBERS) else MEMBERS
+        members = every if use_all else [MEMBERS[member] for member in ALONE]
         weights = (fitted if use_all else fitted.alone).weights.tolist()
-        self.blend_ = dict.fromkeys(MEMBERS, 0.0) | dict(zip(members, weights, strict=False))
+        self.blend_ = dict.fromkeys(STORED_MEMBERS, 0.0) | dict(zip(members, weights, strict=False))
         self._blended = use_all
         self.uses_unselected_ = use_all and len(self.selected_) < len(columns)
         self.selected_model_ = model = SelectedModel()

@@ -15,7 +15,6 @@ from driftmix.selection.splits import Split
 FEWEST, MOST = 300, 1000  # landmarks: all rows up to the first, then a quarter up to the second
 RIDGES, USUAL_RIDGE = [1.0, 0.1, 0.01], 0.3
 SLOPE = 6.0  # log odds for each unit of the regression, which the blend then adjusts
-KNOTS = 15  # quantiles that stand for a variable's ranks
 
 
 def _decayed(distances: Floats, width: float) -> Floats:
@@ -33,7 +32,7 @@ def choose_landmarks(codes: Ints, most: int = MOST) -> Ints:
 class KernelModel:
     """A Gaussian kernel on standard scores or, if there are `knots`, a Laplace kernel on ranks."""
 
-    knots: Floats  # quantile × variable
+    knots: Floats  # quantile × variable; only a file of version 2 has any
     scales: Floats
     landmarks: Floats  # as `place` gives them
     width: float
@@ -41,12 +40,11 @@ class KernelModel:
     intercepts: Floats
 
     @classmethod
-    def around(cls, Z: Floats, ranks: bool) -> "KernelModel":
-        """A model with these rows as its landmarks, which has yet to be fitted."""
-        places = ((np.arange(KNOTS if ranks else 0) + 1) * len(Z)) // (KNOTS + 1)
-        spreads, knots = Z.std(axis=0), np.sort(Z, axis=0)[places] if ranks else Z[:0]
-        model = cls(knots, np.where(spreads > 0, spreads, np.inf), Z, 1.0, Z[:0], Z[0, :0])
-        return replace(model, landmarks=model.place(Z))
+    def around(cls, Z: Floats) -> "KernelModel":
+        """A Gaussian model with these rows as its landmarks, which has yet to be fitted."""
+        spreads = Z.std(axis=0)
+        scales = np.where(spreads > 0, spreads, np.inf)
+        return cls(Z[:0], scales, Z / scales, 1.0, Z[:0], Z[0, :0])
 
     def place(self, Z: Floats) -> Floats:
         if not len(self.knots):
@@ -96,15 +94,14 @@ class _Regression:
 
 
 def fit_kernel(
-    Z: Floats, codes: Ints, rows: Ints, splits: list[Split], ranks: bool = False
+    Z: Floats, codes: Ints, rows: Ints, splits: list[Split], most: int = FEWEST
 ) -> tuple[KernelModel, Floats]:
     """The model of these `rows`, and the scores of each split's test rows from its training rows.
 
-    Those scores choose the ridge. Without splits the model is a quick one, with the usual ridge and
-    the fewest landmarks.
+    Those scores choose the ridge, which is the usual one without splits. `most` caps the landmarks.
     """
-    landmarks = rows[choose_landmarks(codes[rows], MOST if splits else FEWEST)]
-    model = KernelModel.around(Z[landmarks], ranks)
+    landmarks = rows[choose_landmarks(codes[rows], most)]
+    model = KernelModel.around(Z[landmarks])
     kernel = model.distances(Z)
     width = kernel[landmarks].mean() / 2 + 1e-300
     regression = _Regression(kernel := _decayed(kernel, width), landmarks, codes, rows)

@@ -63,7 +63,7 @@ VAGUE = 0.5  # a label is not judged if a selected variable is missing and this 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A file of version 1 has no mender or kernels. One of version 2 has its own `isolation`."""
+    """A file of version 1 has no mender or kernels. Only one of version 2 has an `isolation`."""
 
     mender: Mender | None
     scaling: Scaling
@@ -80,7 +80,7 @@ class Fitted:
     covariance: str
     alone: Alone
     ridge: RidgeModel
-    kernels: list[KernelModel]  # on all variables
+    kernels: list[KernelModel]  # on all variables: one, or three from a file of version 2
     weights: Floats
     offsets: Floats
     gaps: GapModel
@@ -105,9 +105,8 @@ class Fitted:
         members = list(opinions(self.alone.model, self.columns, self.ridge, self.flags, Z))
         if self.alone.kernel:
             members.append(self.alone.kernel.scores(Z[:, self.columns]))
-        if self.kernels:
-            views = [self.ridge.whiten(Z, WHITENING), Z, Z]
-            members += map(KernelModel.scores, self.kernels, views)
+        views = [self.ridge.whiten(Z, WHITENING), Z, Z] if len(self.kernels) > 1 else [Z]
+        members += map(KernelModel.scores, self.kernels, views)
         return np.array(members)
 
     def blended(self, Z: Floats) -> Floats:

@@ -85,7 +85,7 @@ def _fitted(walk: Walker, k: int, d: int) -> None:
     require((np.diff(columns) > 0).all(), "sorted columns")
     alone = walk.part("alone", Alone, _alone, k, len(columns))
     kernels = walk.part("kernels", KernelModel, _kernel, k, d, many=True)
-    require(len(kernels) == (3 if alone.kernel else 0), "all kernels or none")
+    require(len(kernels) in ([1, 3] if alone.kernel else [0]), "all kernels or none")
     _blend(walk, k, d, NORMAL + bool(alone.kernel) + len(kernels))
     walk.part("ridge", RidgeModel, _ridge, k, d)
     walk.part("flags", Flags, _flags, k)

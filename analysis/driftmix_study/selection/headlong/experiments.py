@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftmix import ContaminatedDA, ContaminatedDesign, HeadlongDA, Split, compare_tables, seed_for
+from driftmix import (
+    ContaminatedDA,
+    ContaminatedDesign,
+    HeadlongDA,
+    Split,
+    compare_tables,
+    make_folds,
+    seed_for,
+)
 from driftmix.selection.generators import PAIRS
 from driftmix.selection.peers import peers
 from driftmix.selection.scaling import class_means
@@ -20,6 +28,7 @@ from driftmix_study.selection.classifiers import (
     relevant_variables,
     simulated_split,
 )
+from driftmix_study.selection.headlong.ablation import GROUPS, NARROW, SIMULATION, ablate
 from driftmix_study.selection.headlong.damage import damaged_folds, diagnosis_measures
 from driftmix_study.selection.headlong.departures import draw_departure
 from driftmix_study.selection.headlong.files import Table
@@ -197,6 +206,20 @@ class HeadlongExperiments:
         runs = self._cross_validate(self.damage_peers, data, **running).drop(columns="variables")
         runs[["data", "kind", "share"]] = pd.DataFrame(runs["data"].map(levels).tolist())
         return runs
+
+    def ablation(self, tables: Tables) -> pd.DataFrame:
+        """The blend without each member, on the development tables and in the simulation."""
+        parts = []
+        for name, table in _arrays(tables).items():
+            for run in range(self.repeats if name in self.tables else 0):
+                folds = pd.concat(map(ablate, make_folds(*table, random_state=run)))
+                parts.append(folds.assign(group=GROUPS.get(name, NARROW), data=name))
+        for structure, run in product(MAIN_STRUCTURES, range(self.control_replicates)):
+            design = ContaminatedDesign("VO", structure, n_features=100)
+            X, y, _ = design.draw(TRAIN + FRESH, seed_for(self.seed, "ablation", structure, run))
+            split = Split(X[:TRAIN], y[:TRAIN], X[TRAIN:], y[TRAIN:])
+            parts.append(ablate(split).assign(group=SIMULATION, data=structure))
+        return pd.concat(parts, ignore_index=True)
 
     def unknown_classes(self, tables: Tables) -> pd.DataFrame:
         """`typicality` and its peers, with each class left out in turn."""
