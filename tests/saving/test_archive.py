@@ -76,11 +76,11 @@ def test_files_of_every_released_version_open(file):
     expected = np.load(file.with_suffix(".npy"))
     if file.stem == "DriftMonitor":  # its old event is as it was, and it finds the next change
         assert_allclose(found[0], expected[0])
-        assert (np.abs(found[1:] - expected[1:]) <= [32, 0, 0.15]).all()
+        assert (np.abs(found[1:] - expected[1:]) <= [32, 0, 0.12]).all()
         return
     assert_allclose(found[:10], expected[:10], atol=1e-6)
-    # Rounding decides between equally good cuts in the trees that DriftMixture grows later.
-    assert_allclose(found, expected, atol=0.02 if file.stem == "DriftMixture" else 1e-6)
+    # DriftMixture goes on learning in single precision.
+    assert_allclose(found, expected, atol=1e-5 if file.stem == "DriftMixture" else 1e-6)
 
 
 def test_a_driftmixture_of_version_1_keeps_what_it_learned_and_goes_on(path):
@@ -104,8 +104,9 @@ def test_a_driftmixture_of_version_1_keeps_what_it_learned_and_goes_on(path):
     rows = pd.read_parquet(SHORT_MEMORY.with_name("rows.parquet"))
     found = answers(model, rows.drop(columns="y"), rows["y"].to_numpy())
     expected = np.load(SHORT_MEMORY.with_suffix(".npy"))
-    assert np.abs(found - expected)[:5].max() < 0.05
-    assert np.mean(found.argmax(axis=1) == expected.argmax(axis=1)) > 0.85
+    assert np.abs(found - expected)[:5].max() < 0.04
+    assert np.abs(found - expected).mean() < 0.012
+    assert_array_equal(found.argmax(axis=1), expected.argmax(axis=1))
 
 
 def test_a_monitor_saved_at_any_row_goes_on_exactly(path):
