@@ -15,7 +15,8 @@ MOST_SEEDS = 1000
 
 def _grow(seed: Ints, residuals: Floats, limit: float, free: Bools) -> Ints:
     """The rows that an offset makes ordinary, and that are nearer to it than to no offset."""
-    members, lengths = seed, (residuals**2).sum(axis=1)
+    members = seed
+    lengths = (residuals**2).sum(axis=1)
     for _ in range(ROUNDS):
         offset = np.median(residuals[members], axis=0)
         distances = squared_distances(residuals, offset[None])[:, 0]

@@ -96,7 +96,8 @@ class SharedFlagBIC:
         return own.T @ (inverse / inverse.diagonal()), saved
 
     def _gains(self, selected: list[int], residuals: Floats, between: Floats) -> Floats:
-        n, counts = len(self._codes), self._counts
+        n = len(self._codes)
+        counts = self._counts
         freedom = n - len(selected) - 1 - len(counts) / 2  # Bartlett's correction for few rows
         if n - len(selected) - len(counts) < 3:
             return np.full(len(between), -np.inf)
@@ -111,8 +112,10 @@ class SharedFlagBIC:
         gains = freedom * np.log1p(between / np.maximum(within, FLOOR))
 
         sizes = np.abs(residuals, out=residuals) / self._volumes[:, None]
-        squares, means = np.einsum("ij,ij->j", sizes, sizes), self._averager @ sizes
-        total, unexplained = squares - (counts @ means) ** 2 / n, squares - counts @ means**2
+        squares = np.einsum("ij,ij->j", sizes, sizes)
+        means = self._averager @ sizes
+        total = squares - (counts @ means) ** 2 / n
+        unexplained = squares - counts @ means**2
         rounding = 1e-12 * squares + 1e-300
         total = np.maximum(total, rounding)
         levene = freedom * np.log(total / np.maximum(unexplained, 1e-3 * total).clip(rounding))
@@ -125,7 +128,9 @@ class SharedFlagBIC:
         In spectra the classes show only once several variables have taken out the baselines that
         all share. So the steps go on for as long as each takes out much of what is left.
         """
-        selected, steps, left = list(forced), [], np.inf
+        selected = list(forced)
+        steps = []
+        left = np.inf
         while len(selected) < max_size:
             residuals, between = self._regress(selected, slice(None))
             free = np.subtract(residuals.shape, len(selected)).prod().clip(1)

@@ -112,12 +112,16 @@ def fit_blend(held_out: Floats, truth: Ints, graded: Bools, first: Floats) -> tu
     Only the `graded` rows count.
     """
     n_members, n_rows, n_classes = held_out.shape
-    start, hits = np.append(first, np.zeros(n_classes)), (np.arange(n_rows), truth)
+    start = np.append(first, np.zeros(n_classes))
+    hits = (np.arange(n_rows), truth)
 
     def loss(values: Floats) -> tuple[float, Floats]:
-        weights, offsets, pull = values[:n_members], values[n_members:], values - start
+        weights = values[:n_members]
+        offsets = values[n_members:]
+        pull = values - start
         log_proba = log_softmax(blended(held_out, weights, offsets), axis=1)
-        total, misses = -log_proba[hits] @ graded, np.exp(log_proba, out=log_proba)
+        total = -log_proba[hits] @ graded
+        misses = np.exp(log_proba, out=log_proba)
         misses[hits] -= 1
         misses[~graded] = 0
         gradient = np.append(np.einsum("mrc,rc->m", held_out, misses), misses.sum(axis=0))

@@ -11,7 +11,8 @@ SUBCLASS = 4  # the fewest far values that can be a part of a class
 
 def order_statistics(X: Floats, share: float) -> tuple[Floats, Floats, Floats]:
     """Each column's median, and its ends once that share, or one value, has been cut off each."""
-    ordered, n = np.sort(X, axis=0), np.isfinite(X).sum(axis=0)  # gaps sort last
+    ordered = np.sort(X, axis=0)
+    n = np.isfinite(X).sum(axis=0)
     cut = np.where(n > 3, np.ceil(share * n), 0).astype(int)
     low, middle, high = np.take_along_axis(ordered, np.array([cut, n // 2, n - 1 - cut]), axis=0)
     return low, middle, high
@@ -25,10 +26,12 @@ def bulk(X: Floats, codes: Ints) -> tuple[Floats, Floats, Floats]:
     spreads = np.maximum([middle - low, high - middle], (high - low) / 2) / 1.645
     ends = np.array([np.nanmin(ends, axis=0), np.nanmax(ends, axis=0)])
     # Spikes fall on any class. Far values that keep to one class are a part of it.
-    members, limits = np.eye(codes.max() + 1)[codes].T, widened(ends, VALUE_MARGIN * spreads)
+    members = np.eye(codes.max() + 1)[codes].T
+    limits = widened(ends, VALUE_MARGIN * spreads)
     for side, far in enumerate([limits[0] > X, limits[1] < X]):
         several = np.flatnonzero(far.sum(axis=0) >= SUBCLASS)
-        counts, shares = members @ far[:, several], members.mean(axis=1, keepdims=True)
+        counts = members @ far[:, several]
+        shares = members.mean(axis=1, keepdims=True)
         chance = bdtrc(counts - 1, counts.sum(axis=0).astype(int), shares).min(axis=0)
         for j in several[chance * len(several) < 0.02]:
             ends[side, j] = np.quantile(X[far[:, j], j], [0.25, 0.75][side])

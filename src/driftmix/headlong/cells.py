@@ -32,14 +32,16 @@ class Mended(NamedTuple):
 
 def _unskewed(X: Floats, knees: Floats, function: np.ufunc = np.arcsinh) -> Floats:
     """Logarithms above the knee and a straight line below it. `np.sinh` gives the way back."""
-    values, bent = X.copy(), knees > 0
+    values = X.copy()
+    bent = knees > 0
     values[:, bent] = knees[bent] * function(X[:, bent] / knees[bent])
     return values
 
 
 def _medians(values: Floats, counted: Bools) -> Floats:
     """A column of each row's median among its `counted` values, or ∞ if it has none."""
-    ordered, n = np.sort(np.where(counted, values, np.inf)), counted.sum(axis=1, keepdims=True)
+    ordered = np.sort(np.where(counted, values, np.inf))
+    n = counted.sum(axis=1, keepdims=True)
     return np.take_along_axis(ordered, np.hstack([n - 1, n]) // 2, 1).mean(axis=1, keepdims=True)
 
 
@@ -182,13 +184,15 @@ class Mender:
         return _unskewed(self.centres + self.scales * Z, self.knees, np.sinh)
 
     def mend(self, X: Floats) -> Mended:
-        Z, factors = np.nan_to_num(self._scaled(X)), self.spectrum / (self.spectrum + self.ridge)
+        Z = np.nan_to_num(self._scaled(X))
+        factors = self.spectrum / (self.spectrum + self.ridge)
         errors = (Z - Z @ self.axes.T * factors @ self.axes) / (1 - factors @ self.axes**2)
         return self._mend(X, None, self._unusual(errors))
 
     def _mend(self, X: Floats, fitted: Floats | None, notable: Bools) -> Mended:
         """Training rows come with the rows as they were `fitted`, so that each is left out of S."""
-        Z, gaps = self._scaled(X), np.isnan(X)
+        Z = self._scaled(X)
+        gaps = np.isnan(X)
         doubts, sizes = np.zeros((2, *X.shape))
         bad = outside(Z, self.bounds)
         rows = np.flatnonzero((gaps | bad | notable).any(axis=1))
@@ -210,16 +214,21 @@ class Mender:
         return Precision(self.axes, own, factors, 1 - shared @ self.axes**2 - last * own**2)
 
     def _mend_rows(self, Z: Floats, suspect: Bools, precision: Precision) -> Mended:
-        gaps, limits = np.isnan(Z), widened(self.reach, SURPRISE * self.errors)
+        gaps = np.isnan(Z)
+        limits = widened(self.reach, SURPRISE * self.errors)
         # Far values that bear each other out are no bad cells.
-        own = precision.of(rows := np.flatnonzero(suspect.any(axis=1)))
-        suspect[rows] &= outside(own.errors(own.conditional(Z[rows], gaps[rows])[0]), limits)
+        rows = np.flatnonzero(suspect.any(axis=1))
+        of_rows = precision.of(rows)
+        suspect[rows] &= outside(
+            of_rows.errors(of_rows.conditional(Z[rows], gaps[rows])[0]), limits
+        )
         guess, widening, usual = np.empty_like(Z), np.empty_like(Z), np.empty((len(Z), 1))
         rows = np.arange(len(Z))
         for remaining in reversed(range(PASSES)):
-            own, unknown = precision.of(rows), gaps[rows] | suspect[rows]
-            guess[rows], widening[rows] = own.conditional(Z[rows], unknown)
-            errors = np.where(unknown, 0, own.errors(guess[rows]))
+            of_rows = precision.of(rows)
+            unknown = gaps[rows] | suspect[rows]
+            guess[rows], widening[rows] = of_rows.conditional(Z[rows], unknown)
+            errors = np.where(unknown, 0, of_rows.errors(guess[rows]))
             sizes = np.abs(errors) / self.errors
             # If the row's other cells are as hard to predict, the row is bad and not the cell.
             usual[rows] = self._usual(sizes, ~unknown)
@@ -231,8 +240,9 @@ class Mender:
             rows = rows[more.any(axis=1)]
         errors = (Z - guess) / (widening * usual)
         bad = suspect & outside(errors, limits)
-        own = precision.of(rows := np.flatnonzero((bad != suspect).any(axis=1)))
-        guess[rows], widening[rows] = own.conditional(Z[rows], gaps[rows] | bad[rows])
+        rows = np.flatnonzero((bad != suspect).any(axis=1))
+        of_rows = precision.of(rows)
+        guess[rows], widening[rows] = of_rows.conditional(Z[rows], gaps[rows] | bad[rows])
         nearest = guess + (Z - guess).clip(*(widening * end for end in self.reach))
         doubts = np.where(gaps, widening * np.sqrt(self.ridge / precision.diagonal), 0)
         return Mended(
@@ -250,7 +260,8 @@ class Mender:
         """
         if not gaps.any():
             return mended.rows
-        Z, rng = self._scaled(mended.rows), np.random.default_rng(0)
+        Z = self._scaled(mended.rows)
+        rng = np.random.default_rng(0)
         for j in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)):
             own = gaps[:, j]
             lacking = np.sqrt(max(Z[~own, j].var() - Z[own, j].var(), 0))
@@ -284,7 +295,8 @@ def reported(mender: Mender | None, X: Floats) -> tuple[Floats, Bools]:
 def over_gaps(mender: Mender | None, X: Floats, scores: Callable[[Floats], Floats]) -> Floats:
     """Log probabilities from `scores`, averaged over the values that the rows' gaps could have."""
     mended = mend_with(mender, X)
-    result, doubtful = scores(mended.rows), mended.doubts.any(axis=1)
+    result = scores(mended.rows)
+    doubtful = mended.doubts.any(axis=1)
     if mender and doubtful.any():
         draws = mender.draws(Mended._make(part[doubtful] for part in mended))
         result[doubtful] = logsumexp([log_softmax(scores(rows), axis=1) for rows in draws], axis=0)

@@ -41,7 +41,8 @@ class Isolation:
         distances = squared_distances(whitened, whitened[chosen])
         samples = np.arange(len(codes)) if groups is None else groups
         distances[samples[:, None] == samples[chosen]] = np.inf
-        nearest, limits = _log_nearest(distances), []
+        nearest = _log_nearest(distances)
+        limits = []
         for g in range(codes.max() + 1):
             own = nearest[codes == g] if (codes == g).sum() >= 10 else nearest
             low, middle = np.quantile(own, [0.16, 0.5])
@@ -56,7 +57,8 @@ def stray_rows(
     Z: Floats, codes: Ints, groups: Ints | None, flags: Flags, bad: Floats, gross: Bools
 ) -> tuple[Floats, Floats]:
     """Each row's probability of not belonging to its class, and of belonging to none."""
-    good, flagged = good_rows(bad, codes), bad > 0.5
+    good = good_rows(bad, codes)
+    flagged = bad > 0.5
     ridge = RidgeModel.fit(Z[good], codes[good])
     isolation, chosen, distances = Isolation.fit(
         ridge.whiten(Z), codes, np.arange(len(Z)), flagged, groups
@@ -94,7 +96,8 @@ def wrong_label_proba(held_out: Floats, truth: Ints) -> Floats:
     Wrong labels flatten those odds. So a share of labels is taken to be drawn at random, and the
     odds of the others to be sharper; the likeliest pair of those two values is used.
     """
-    n_classes, fits = held_out.shape[1], []
+    n_classes = held_out.shape[1]
+    fits = []
     sizes = np.bincount(truth)[truth] * n_classes / max(len(truth), 1)
     drawn = np.minimum(sizes / RARE, 1) / (n_classes - 1)
     for sharpness in SHARPNESSES:

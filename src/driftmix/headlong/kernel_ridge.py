@@ -106,7 +106,8 @@ def fit_kernel(
     width = kernel[landmarks].mean() / 2 + 1e-300
     regression = _Regression(kernel := _decayed(kernel, width), landmarks, codes, rows)
     tested = np.concatenate([rows[:0], *(test for _, test in splits)])
-    scores, done = np.empty((len(RIDGES), len(tested), codes.max() + 1), np.float32), 0
+    scores = np.empty((len(RIDGES), len(tested), codes.max() + 1), np.float32)
+    done = 0
     for train, test in splits:
         for own, (slopes, intercepts) in zip(scores, regression.fit(train, RIDGES), strict=True):
             own[done : done + len(test)] = kernel[test] @ slopes + intercepts

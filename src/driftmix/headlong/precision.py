@@ -12,7 +12,8 @@ def left_out_errors(
 ) -> Floats:
     """For some of `n` training rows, each `step`-th cell's error under a fit without its row."""
     # The row lies in the span of the axes. `pulls` is the precision matrix times the row.
-    scores, loadings = Z @ axes.T, axes[:, ::step]
+    scores = Z @ axes.T
+    loadings = axes[:, ::step]
     pulls = scores / (spectrum + ridge) @ loadings
     rest = np.maximum(n - 1 - scores**2 @ (1 / (spectrum + ridge)), 1e-300)[:, None]
     diagonal = (1 - spectrum / (spectrum + ridge) @ loadings**2) / ridge
@@ -43,7 +44,9 @@ class Precision(NamedTuple):
 
     def conditional(self, Z: Floats, unknown: Bools) -> tuple[Floats, Floats]:
         """`Z` with its unknown cells at their mean, and how much each one's error widens."""
-        Z, widening, counts = np.where(unknown, 0, Z), np.ones(Z.shape), unknown.sum(axis=1)
+        Z = np.where(unknown, 0, Z)
+        widening = np.ones(Z.shape)
+        counts = unknown.sum(axis=1)
         scores = self._scores(Z)
         for k in np.unique(counts[counts > 0]):  # rows with equally many are solved together
             alike = np.flatnonzero(counts == k)

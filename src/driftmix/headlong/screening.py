@@ -53,7 +53,8 @@ class Flags:
             np.full(len(sizes), np.log(2 * MIN_ETA)),
         )
         for _ in range(10):
-            bad, excess = flags.bad(log_distances, codes), levelled - flags.centre
+            bad = flags.bad(log_distances, codes)
+            excess = levelled - flags.centre
             counts, totals = np.bincount(codes, bad), np.bincount(codes, bad * excess)
             log_eta = (totals + totals.sum() / (counts.sum() + 1e-9)) / (counts + 1)
             alpha = 1 - (counts + 10 * bad.mean()) / (sizes + 10)
@@ -102,12 +103,14 @@ def screen(X: Floats, codes: Ints) -> tuple[Scaling, Flags, Floats]:
     offsets = np.abs(X - medians[codes])
     scales = offsets.mean(axis=0)
     distances = ((offsets / np.where(scales > 0, scales, np.inf)) ** 2).sum(axis=1)
-    flags, fitted_to = Flags.fit(distances, codes), None
+    flags = Flags.fit(distances, codes)
+    fitted_to = None
     for _ in range(3):
         good = good_rows(flags.bad(flags.log_distances(distances), codes), codes)
         if fitted_to is not None and np.array_equal(good, fitted_to):
             break
-        scaling, fitted_to = Scaling.fit(X[good], codes[good]), good
+        scaling = Scaling.fit(X[good], codes[good])
+        fitted_to = good
         Z = scaling.apply(X)
         ridge = RidgeModel.fit(Z[good], codes[good])
         distances = ridge.distances(Z, [ridge.shrinkage])[0][np.arange(len(Z)), codes]

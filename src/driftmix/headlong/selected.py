@@ -51,7 +51,8 @@ def _mostly_tied(Z: Floats, codes: Ints) -> bool:
 
 def fit_selected(Z: Floats, codes: Ints, names: list[str]) -> dict[str, Parameters]:
     """The contaminated model under each covariance that can be fitted."""
-    sample, control = arrange(Z, codes), PLAIN if _mostly_tied(Z, codes) else CONTAMINATED
+    sample = arrange(Z, codes)
+    control = PLAIN if _mostly_tied(Z, codes) else CONTAMINATED
     fits = {name: fit_model(sample, np.arange(Z.shape[1]), name, [control]) for name in names}
     return {name: fit.parameters for name, fit in fits.items() if not fit.failed}
 

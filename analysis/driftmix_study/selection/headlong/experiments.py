@@ -210,9 +210,11 @@ class HeadlongExperiments:
     def ablation(self, tables: Tables) -> pd.DataFrame:
         """The blend without each member, on the development tables and in the simulation."""
         parts = []
-        for name, table in _arrays(tables).items():
-            for run in range(self.repeats if name in self.tables else 0):
-                folds = pd.concat(map(ablate, make_folds(*table, random_state=run)))
+        development = {name: tables[name] for name in self.tables if name in tables}
+        for name, (X, y, *grouping) in _arrays(development).items():
+            groups = grouping[0] if grouping else None
+            for run in range(self.repeats):
+                folds = pd.concat(map(ablate, make_folds(X, y, groups, random_state=run)))
                 parts.append(folds.assign(group=GROUPS.get(name, NARROW), data=name))
         for structure, run in product(MAIN_STRUCTURES, range(self.control_replicates)):
             design = ContaminatedDesign("VO", structure, n_features=100)
