@@ -25,6 +25,7 @@ from driftmix.monitor.contrasts import (
 )
 from driftmix.monitor.seasons import fit_seasons
 from driftmix.monitor.sizes import measure
+from driftmix.monitor.watch import Watch
 
 seeds = st.integers(0, 999)
 
@@ -385,3 +386,10 @@ def test_a_stuck_or_dead_variable_gives_no_size_of_nan():
     state = DriftMonitor().fit(X)._watch.state
     assert measure(state, CORRELATION * 2, 0, 20, 40) == ("correlation", 0)
     assert measure(state, LEVEL * 2, 0, 20, 40) == ("missing", 1)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.25])
+def test_frequent_dropouts_are_steady(share):
+    rng = np.random.default_rng(0)
+    X = rng.normal(100, 1, (N, 3)) * (rng.random((N, 3)) > share)
+    assert len(Watch(3).feed(X)) <= 1

@@ -89,6 +89,18 @@ def _find_steps(blocks: Blocks, sums: Floats, j: int, values: Floats) -> None:
 
 
 @row_kernel
+def _typical(moves: Floats, former: float, renew: bool) -> float:
+    """The median of the moves within reach, or of all if those are few, as with a new spread."""
+    n = far = 0
+    for i in range(len(moves)):
+        n += moves[i] > 0
+        far += moves[i] > REACH * former
+    if 8 * far > 7 * n:
+        return ranked(moves, n // 2)
+    return ranked(moves, (n + far) // 2) if renew or n < len(moves) else former
+
+
+@row_kernel
 def _admit(sums: Floats, d: int, j: int, value: float) -> None:
     count = sums[COUNT * d + j]
     if count:
@@ -149,15 +161,18 @@ def add_block(blocks: Blocks, block: int, rows: Floats, seasons: Floats) -> None
         sums[column] = 0.0
     for j in range(d):
         _find_steps(blocks, sums, j, rows[:, j])
-        blocks.typical[j] = ranked(blocks.moves[j], min(blocks.n_moves[j], RECENT_MOVES) // 2)
+        blocks.typical[j] = _typical(blocks.moves[j], blocks.typical[j], block % 4 == 0)
         _add_values(blocks, block, j, rows[:, j])
         sums[SEASON * d + j] = sums[PRESENT * d + j] * seasons[j]
         reach = REACH * blocks.typical[j]
+        squares = moves = 0.0
         for i in range(BLOCK):  # a step beyond reach counts less, and at twice that not at all
             size = max(min(abs(steps[j, i]), 2 * reach - abs(steps[j, i])), 0.0)
             steps[j, i] = math.copysign(size, steps[j, i])
-            sums[STEPS * d + j] += size**2
-            sums[MOVES * d + j] += size > 0
+            squares += size**2
+            moves += size > 0
+        sums[STEPS * d + j] = squares
+        sums[MOVES * d + j] = moves
     for pair in range(len(blocks.pairs)):
         j, k = blocks.pairs[pair, 0], blocks.pairs[pair, 1]
         product = 0.0

@@ -29,7 +29,7 @@ from driftmix.monitor.blocks import (
 LEVEL, ADJUSTED, BEND, SPREAD, MISSING, CORRELATION = range(6)
 EARLY, OLD, NEW, FACTORS = range(4)  # the lines of scratch; EARLY is the first half of OLD
 ENOUGH = 4  # values in a stretch
-WILD_STEPS = 10.0  # a wild value adds as much to the spread as this many usual ones
+WILD_STEPS = 5.0  # a wild value adds as much to the spread as this many usual ones
 ROUNDING = 1e-13  # of a mean
 
 Stretches: TypeAlias = tuple[int, int, int, int]  # where an earlier and a later one begin and end

@@ -4,31 +4,31 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from driftmix.core.arrays import Floats
+from driftmix.core.arrays import Floats, Singles
 from driftmix.core.compiling import row_kernel
 from driftmix.monitor.blocks import BLOCK, ranked
 
 # A test sets the latest so many blocks against twice as many before them. The finest only learns.
 SCALES = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96])
-STRIDES = np.array([1, 1, 3, 2, 2, 2, 4, 4, 6, 8, 12, 16, 24])  # the blocks between two tests
-OVERLAP = 3.0  # tests share rows, so about this many of them raise the same false alarm
+STRIDES = np.array([1, 1, 1, 2, 2, 2, 2, 4, 6, 8, 12, 16, 24])  # the blocks between two tests
+OVERLAP = 4  # tests share rows, so about this many of them raise the same false alarm
 SPANS = 120  # that each scale remembers; a span is as long as the scale
 WORTH = 0.75  # of a span, in independent contrasts
 FIRST_SPANS = 8  # before any limit is set
 WAIT = 16  # the blocks before a span counts as usual, in case it is a change's
 INCIDENT = 4  # the spans that one incident can touch
 UNUSUAL = 8.0  # times the usual spans' upper end
+FAR_OUT, FAR_SHARE = 6.0, 0.007  # times the variance, and the share of normal spans beyond that
 
 
 class Limits(NamedTuple):
-    spans: NDArray[np.float32]  # scale × signal × the mean squared contrast in each span, as a ring
+    spans: Singles  # scale × signal × the mean squared contrast in each span, as a ring
     variances: Floats  # scale × signal
     in_force: Floats  # scale × signal
     deviates: Floats  # for each scale, the limit if the variance were known to be 1
-    usual: NDArray[np.float32]  # scratch
+    usual: Singles  # scratch
 
 
 def empty_limits(n_signals: int, false_alarm_rate: float) -> Limits:
@@ -67,23 +67,22 @@ def forget(limits: Limits, signal: int, split: int, now: int) -> None:
 
 
 @row_kernel
-def _up_to(values: NDArray[np.float32], highest: float) -> tuple[int, float]:
+def _up_to(values: Singles, highest: float) -> tuple[int, float]:
     """The number and the sum of the values that are no higher."""
-    count = 0
-    total = 0.0
+    bound = np.float32(highest)
+    count = np.int32(0)
+    total = np.float32(0)
     for i in range(len(values)):
-        count += values[i] <= highest
-        total += values[i] if values[i] <= highest else 0.0
-    return count, total
+        count = np.int32(count + (values[i] <= bound))
+        total += values[i] if values[i] <= bound else np.float32(0)
+    return int(count), float(total)
 
 
 @row_kernel
-def usual_spans(limits: Limits, scale: int, signal: int, now: int) -> tuple[int, float]:
+def usual_spans(spans: Singles, size: int, now: int, usual: Singles) -> tuple[int, float]:
     """The number and the sum of a signal's spans, without the latest and without rare incidents."""
-    size = SCALES[scale]
-    usual = limits.usual
     for span in range(SPANS):
-        usual[span] = limits.spans[scale, signal, span]
+        usual[span] = spans[span]
     wait = max(size, min(WAIT, now // 4))
     for span in range(max(now - wait, 0) // size, now // size + 1):
         usual[span % SPANS] = np.nan
@@ -111,9 +110,10 @@ def renew(limits: Limits, now: int) -> None:
     for signal in range(limits.in_force.shape[1]):
         variance = growth = 1.0
         freedom = 10.0
-        seen = 0
+        seen = far = 0
         for scale in range(len(SCALES)):
-            count, total = usual_spans(limits, scale, signal, now)
+            spans = limits.spans[scale, signal]
+            count, total = usual_spans(spans, SCALES[scale], now, limits.usual)
             n = WORTH * count
             expected = variance * growth
             trust = 1 / (1 / freedom + 0.002 + 0.025 * (growth - 1))
@@ -125,8 +125,12 @@ def renew(limits: Limits, now: int) -> None:
             variance = estimate
             freedom = max(trust, n) + 0.3 * min(trust, n)
             seen += count
+            far += max(count - _up_to(limits.usual, FAR_OUT * variance)[0], 0)
             limits.variances[scale, signal] = limits.in_force[scale, signal] = np.inf
             if seen >= FIRST_SPANS:
-                deviate = student(limits.deviates[scale], freedom)
+                chance = FAR_SHARE * seen
+                heavy = max(far - chance - math.sqrt(chance) - 1, 0.0) / seen
+                deviate = student(limits.deviates[scale], 1 / (1 / freedom + min(10 * heavy, 0.1)))
+                deviate *= 1 + FIRST_SPANS / seen  # the first spans may have been calm by chance
                 limits.variances[scale, signal] = variance
                 limits.in_force[scale, signal] = deviate * math.sqrt(variance)

@@ -19,7 +19,7 @@ from driftmix.monitor.contrasts import (
     compare_one,
     leverage,
 )
-from driftmix.monitor.lapses import REVIEW, lapse
+from driftmix.monitor.lapses import LEARNING, REVIEW, lapse
 from driftmix.monitor.limits import SCALES, STRIDES, Limits, forget, learn, renew
 
 PERSISTENCE = 5  # the blocks that a change must last
@@ -66,6 +66,8 @@ def _around(state: State, signal: int, split: int, now: int) -> Stretches:
 @row_kernel
 def _suspect(state: State, signal: int, seen_at: int, now: int) -> None:
     """Find the split of a test's blocks that gives the largest contrast of its sign."""
+    if state.signals.suspected[signal] != NONE:
+        return
     size = SCALES[abs(seen_at)]
     first = now - 3 * size
     best = 0.0
@@ -94,8 +96,6 @@ def try_scales(state: State, now: int) -> None:
                 if signals.brief_states[signal] < RESTLESS:
                     contrasts[signal] = np.nan
             elif scale and abs(contrasts[signal]) > limits[signal]:
-                if signals.suspected[signal] != NONE:
-                    continue
                 _suspect(state, signal, scale if contrasts[signal] > 0 else -scale, now)
         learn(state.limits, scale, now, contrasts)
 
@@ -111,18 +111,20 @@ def _move(state: State, signal: int, stretches: Stretches) -> float:
 
 @row_kernel
 def _holds(state: State, signal: int, stretches: Stretches) -> bool:
-    """Whether the move shows in each third after it and from each half before it: no burst does."""
+    """Whether the move shows in each third of either stretch, which a burst's does not."""
     first, split, _, now = stretches
     whole = _move(state, signal, stretches)
+    begin = min(split + 1, now - 3)  # the change may have come late in its block
     for third in range(3):
-        # The block of the split may be half old.
-        begin = split + 1 + (now - split - 1) * third // 3
-        last = max(split + 1 + (now - split - 1) * (third + 1) // 3, begin + 1)
-        if not _move(state, signal, (first, split, begin, last)) / whole > THROUGHOUT:
+        start = begin + (now - begin) * third // 3
+        stop = begin + (now - begin) * (third + 1) // 3
+        later = _move(state, signal, (first, split, start, stop))
+        start = first + (split - first) * third // 3
+        stop = first + (split - first) * (third + 1) // 3
+        earlier = _move(state, signal, (start, max(stop, min(start + 2, split)), split, now))
+        if not (later / whole > THROUGHOUT and earlier / whole > THROUGHOUT):
             return False
-    early = _move(state, signal, (first, (first + split + 1) // 2, split, now))
-    late = _move(state, signal, ((first + split) // 2, split, split, now))
-    return early / whole > THROUGHOUT and late / whole > THROUGHOUT
+    return True
 
 
 @row_kernel
@@ -219,7 +221,8 @@ def _confirm(state: State, now: int) -> int:
         stretches = _around(state, signal, split, now)
         contrast = np.sign(seen) * _contrast(state, signal, stretches)
         limit = state.limits.in_force[abs(seen), signal]
-        if now - split < PERSISTENCE and not (signal < BEND * d and contrast > 2 * limit):
+        plain = signal < BEND * d and contrast > 2 * limit and not signals.brief_states[signal]
+        if now - split < PERSISTENCE and not plain:
             continue
         if not (contrast > MOVED * limit and _holds(state, signal, stretches)):
             signals.suspected[signal] = NONE
@@ -245,9 +248,14 @@ def _review(state: State, now: int) -> bool:
 
 
 @row_kernel
-def _renewal(now: int) -> int:
-    """The blocks between two estimates of the limits. A young monitor learns fast."""
-    return 4 if now <= 128 else 32 if now <= 512 else 128
+def _renewal(state: State, now: int) -> int:
+    """The blocks between two renewals of the limits: few while there is much to learn."""
+    if now <= 4 * REVIEW:
+        return 4
+    settled = LEARNING not in state.lapses
+    for since in state.signals.since:
+        settled &= now - since > HISTORY
+    return 4 * REVIEW if settled else REVIEW
 
 
 @row_kernel
@@ -259,7 +267,7 @@ def run(state: State, rows: Floats, seasons: Floats, before: int) -> tuple[int, 
     for block in range(len(rows) // BLOCK):
         now = before + block + 1
         add_block(state.blocks, now - 1, rows[BLOCK * block : BLOCK * (block + 1)], seasons[block])
-        if now % _renewal(now) == 0:
+        if now % 4 == 0 and now % _renewal(state, now) == 0:
             renew(state.limits, now)
         try_scales(state, now)
         split = _confirm(state, now)

@@ -92,9 +92,9 @@ def step_across_outage(state: State, j: int, split: int, now: int) -> float:
 
 @np.errstate(divide="ignore", invalid="ignore")  # a variable may be constant, or missing
 def measure(state: State, signal: int, earliest: int, split: int, now: int) -> tuple[str, float]:
-    """Set the blocks after `split` against those from `earliest` up to it."""
+    """Set the blocks after `split` against those from `earliest` on, with a margin."""
     d = len(state.lapses)
-    before = state.blocks.sums[np.arange(earliest, split) % HISTORY]
+    before = state.blocks.sums[np.arange(earliest, max(split - 1, earliest + 1)) % HISTORY]
     after = state.blocks.sums[np.arange(split + 1, now) % HISTORY]
     if (pair := signal - CORRELATION * d) >= 0:
         return "correlation", _correlation(state, after, pair) - _correlation(state, before, pair)
@@ -112,5 +112,5 @@ def measure(state: State, signal: int, earliest: int, split: int, now: int) -> t
     move = _mean(after) - _mean(nearby)
     if group == BEND and not (state.moved[LEVEL * d + j] or state.moved[ADJUSTED * d + j]):
         early, late = np.array_split(nearby, 2)
-        move -= (_mean(late) - _mean(early)) * (1 + (len(after) + 2) / len(nearby))
+        move -= (_mean(late) - _mean(early)) * (1 + (len(after) + 4) / len(nearby))
     return "level", move / _deviation(before)
