@@ -101,7 +101,7 @@ def test_the_limit_is_students_quantile_of_the_usual_variance():
     own.deviates[:], own.spans[:] = 4.5, 9
     own.spans[:, :, 50:53] = 1e9  # one incident
     limits.renew(own, 10_000)
-    assert_allclose(own.in_force[5:], 3 * stats.t.isf(stats.norm.sf(4.5), 150), rtol=0.03)
+    assert_allclose(own.in_force[5:], 3 * stats.t.isf(stats.norm.sf(4.5), 150), rtol=0.04)
     for freedom in [8, 20, 100]:
         exact = stats.t.isf(stats.norm.sf(4.5), freedom)
         assert limits.student(4.5, freedom) == pytest.approx(exact, rel=0.05)

@@ -45,7 +45,7 @@ def _mean(sums: Floats) -> Any:
 def _spread(sums: Floats) -> Any:
     total = sums.sum(axis=0)
     wild = 1 - total[COUNT] / total[PRESENT]
-    return np.sqrt(total[STEPS] / total[PRESENT] * (1 + WILD_STEPS * wild))
+    return np.sqrt(total[STEPS] / max(total[COUNT], 1) * (1 + WILD_STEPS * wild))
 
 
 def _deviation(sums: Floats) -> Any:
