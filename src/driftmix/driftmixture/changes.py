@@ -30,8 +30,12 @@ def error_rise(errors: Floats, first: int, last: int) -> tuple[float, int]:
 
     `errors` is cumulative, and the rows after `first` up to `last` are compared.
     """
-    n, total = last - first, errors[last] - errors[first]
-    overall, best, best_lag, lag = (total + 0.5) / (n + 1), 0.0, 0, 3
+    n = last - first
+    total = errors[last] - errors[first]
+    overall = (total + 0.5) / (n + 1)
+    best = 0.0
+    best_lag = 0
+    lag = 3
     while lag < min(n - 15, 400):
         recent = errors[last] - errors[last - lag]
         excess = recent - lag * overall
@@ -50,13 +54,17 @@ def mean_shift(values: Floats) -> float:
 
     The bound is Bernstein's with the observed skewness, so rare values raise no false alarm.
     """
-    n, mean, variance, skew = len(values), 0.0, 0.0, 0.0
+    n = len(values)
+    mean = 0.0
+    variance = 0.0
+    skew = 0.0
     for i in range(n):
         mean += values[i]
     mean /= n
     for i in range(n):
         offset = values[i] - mean
-        variance, skew = variance + offset * offset, skew + offset * offset * offset
+        variance = variance + offset * offset
+        skew = skew + offset * offset * offset
     if variance < 1e-12:
         return 0.0
     best, excess = 0.0, 0.0
@@ -86,7 +94,8 @@ def input_shifts(
     The log of the number of tests is taken off, so one threshold serves any number of variables.
     `values` is scratch, with a place for each row.
     """
-    n, paired = last - first, min(len(variables), PAIRED)
+    n = last - first
+    paired = min(len(variables), PAIRED)
     penalty = math.log(2 * len(scaled) + paired * (paired - 1) / 2)
     for j in range(len(scaled)):
         column = scaled[j, first:last]
@@ -133,7 +142,8 @@ def share_shift(labels: Ints, n_classes: int) -> tuple[float, int]:
     if n_blocks <= SHARE_REFERENCE:
         return 0.0, 0
     labels = labels[len(labels) - n :]
-    counts, runs = np.zeros((n_classes, n_blocks)), np.zeros(n_classes)
+    counts = np.zeros((n_classes, n_blocks))
+    runs = np.zeros(n_classes)
     previous = -1
     for row, label in enumerate(labels):
         counts[label, row // BLOCK] += 1
@@ -157,7 +167,8 @@ def share_shift(labels: Ints, n_classes: int) -> tuple[float, int]:
             inflation = max(1.0, in_runs, _block_inflation(counts[c], split, share))
             evidence = ratio / inflation**1.25  # a large inflation is also an uncertain one
             if evidence > best:
-                best, best_lag = evidence, n - split * BLOCK
+                best = evidence
+                best_lag = n - split * BLOCK
     return best - math.log(max(n_classes - 1, 1)), best_lag
 
 
@@ -183,23 +194,29 @@ def label_conflict(memory: Memory, first: int, change: int, last: int) -> float:
     """
     if change - first < 2:
         return 0.0
-    n, placed, labels = change - first, memory.placed, memory.labels
-    point, gaps = np.empty(len(placed), np.float32), np.empty(n, np.float32)
+    n = change - first
+    placed = memory.placed
+    labels = memory.labels
+    point = np.empty(len(placed), np.float32)
+    gaps = np.empty(n, np.float32)
     excess, discordant = 0, 0
     for row in range(change, last):
         old, distance = _nearest_old(placed, first, n, row, point, gaps)
         older, usual = _nearest_old(placed, first, n, old, point, gaps)
         if distance <= 4 * usual:
             difference = int(labels[row] != labels[old]) - int(labels[older] != labels[old])
-            excess, discordant = excess + difference, discordant + abs(difference)
+            excess = excess + difference
+            discordant = discordant + abs(difference)
     return excess / math.sqrt(max(discordant, 1))
 
 
 @inner
 def old_votes(memory: Memory, first: int, change: int, last: int, n_classes: int) -> Floats:
     """For each row from `first` to `last`, the labels of its nearest other rows before `change`."""
-    n, placed = change - first, memory.placed
-    point, gaps = np.empty(len(placed), np.float32), np.empty(n, np.float32)
+    n = change - first
+    placed = memory.placed
+    point = np.empty(len(placed), np.float32)
+    gaps = np.empty(n, np.float32)
     votes = np.zeros((last - first, n_classes))
     for row in range(first, last):
         voter = _nearest_old(placed, first, n, row, point, gaps)[0]

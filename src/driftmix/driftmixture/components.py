@@ -39,7 +39,9 @@ def choose_variables(components: Components, left: Floats) -> None:
         for j in range(len(left)):
             if left[j] > left[best]:
                 best = j
-        components.variables[a], components.weights[a], left[best] = best, left[best], -1.0
+        components.variables[a] = best
+        components.weights[a] = left[best]
+        left[best] = -1.0
 
 
 @row_kernel
@@ -53,7 +55,9 @@ def place_rows(components: Components, memory: Memory, first: int, last: int) ->
 def fit_components(components: Components, memory: Memory, first: int, last: int) -> None:
     """A few rounds of hard EM on a sample of the good rows."""
     _, _, centres, variance, size = components
-    d, n, step = len(centres), 0, max((last - first) / (SAMPLE - 0.618), 1.0)
+    d = len(centres)
+    n = 0
+    step = max((last - first) / (SAMPLE - 0.618), 1.0)
     points = np.empty((SAMPLE, d), np.float32)
     sums = np.empty((size + 1, d + size), np.float32)
     for k in range(min(last - first, SAMPLE)):
@@ -78,7 +82,8 @@ def fit_components(components: Components, memory: Memory, first: int, last: int
             if 1e-10 < distance < gap:
                 gap = distance
         if gap < np.inf:
-            gaps, counted = gaps + gap, counted + 1
+            gaps = gaps + gap
+            counted = counted + 1
     variance[0] = BREADTH * gaps / counted if counted else 1.0
 
 
@@ -86,7 +91,8 @@ def fit_components(components: Components, memory: Memory, first: int, last: int
 def expand(components: Components, heights: Singles, inputs: Singles) -> None:
     """Complete the label models' inputs: 1, the row's coordinates, and each Gaussian's height."""
     _, _, centres, variance, size = components
-    inputs[0], rate = 1.0, 0.5 / variance[0]
+    inputs[0] = 1.0
+    rate = 0.5 / variance[0]
     distances(centres, 0, size, inputs[1:], heights)
     for k in range(size):
         exponent = np.float32(rate) * heights[k]

@@ -221,7 +221,8 @@ class DriftMixture(StreamClassifier):
 
     def _advance(self, X: Floats, codes: Ints, proba: Floats, backlog: float) -> Report:
         """Test and train. The monitor catches up once it is more than `backlog` rows behind."""
-        done, found = 0, []
+        done = 0
+        found = []
         learner, reporter = self._learner, self._reporter
         delay = self._rehearsal.delay
         late = lateness(0 if delay is None and self._next_in_line else delay)
@@ -320,7 +321,8 @@ class DriftMixture(StreamClassifier):
     def _members(self) -> list[Floats]:
         """The recent good rows, grouped by nearest component."""
         check_is_fitted(self)
-        now, memory = self._state.progress[0], self._state.memory
+        now = self._state.progress[0]
+        memory = self._state.memory
         centres = self._state.components.centres[:, : self._state.components.size]
         rows = np.arange(recent_start(now), now["stored"])
         rows = rows[memory.trust[rows] > 0.5]

@@ -28,7 +28,8 @@ def full_capacity(history_size: int, n_features: int) -> int:
 
 
 def empty_history(n_features: int) -> History:
-    rows, labels = np.zeros((FIRST_CAPACITY, n_features)), np.zeros(FIRST_CAPACITY, np.int64)
+    rows = np.zeros((FIRST_CAPACITY, n_features))
+    labels = np.zeros(FIRST_CAPACITY, np.int64)
     return History(rows, labels, np.ones(FIRST_CAPACITY // EPISODE))
 
 

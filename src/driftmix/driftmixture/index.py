@@ -54,8 +54,10 @@ def empty_index(capacity: int, n_trees: int) -> Index:
 
 
 def doubled(index: Index) -> Index:
-    grown, used = empty_index(2 * len(index.older), len(index.sizes)), index.sizes.max()
-    grown.nodes[:, :used], grown.older[: len(index.older)] = index.nodes[:, :used], index.older
+    grown = empty_index(2 * len(index.older), len(index.sizes))
+    used = index.sizes.max()
+    grown.nodes[:, :used] = index.nodes[:, :used]
+    grown.older[: len(index.older)] = index.older
     return grown._replace(sizes=index.sizes)
 
 
@@ -82,7 +84,8 @@ def find_leaves(index: Index, x: Floats, n: int, leaves: Ints) -> float:
         descending = False
         for tree, nodes in enumerate(index.nodes):
             node = nodes[np.uint64(leaves[tree])]
-            test, inside = node["test"], node["test"] != NO_TEST
+            test = node["test"]
+            inside = node["test"] != NO_TEST
             child = node["link"] + _passes(x[np.uint64(abs(test) - inside)], test, node["value"])
             leaves[tree] = child if inside else leaves[tree]
             descending |= inside
@@ -104,15 +107,18 @@ def vote(
 ) -> None:
     """Write the class shares among the leaves' rows, weighted by their episodes and their age."""
     leaves, listed, votes, rows = work[:4]
-    mask, oldest = len(history.labels) - 1, forgotten(history, n)
+    mask = len(history.labels) - 1
+    oldest = forgotten(history, n)
     for tree in range(len(leaves)):
-        rows[tree], listed[tree] = index.nodes[tree, leaves[tree]]["link"], 0
+        rows[tree] = index.nodes[tree, leaves[tree]]["link"]
+        listed[tree] = 0
         for c in range(votes.shape[1]):
             votes[tree, c] = 0
     for _ in range(VOTERS):  # in step as well
         newest = 0
         for tree in range(len(leaves)):
-            row, place = rows[tree], np.uint64((rows[tree] - 1) & mask)
+            row = rows[tree]
+            place = np.uint64((rows[tree] - 1) & mask)
             weight = weights[place // np.uint64(EPISODE)] * (1 + freshness / (n - row + 2) ** 2)
             votes[tree, np.uint64(history.labels[place])] += weight * (row > oldest)
             listed[tree] += row > oldest
@@ -141,8 +147,14 @@ def _best_cut(history: History, m: int, key: int, work: Work) -> tuple[int, floa
 
     If the rows are mixed and no cut parts them, the value is NaN.
     """
-    rows, d, sample, classes = history.rows, history.rows.shape[1], work.sample[0], work.sample[1]
-    numbers, totals, passing, present = work.tallies[0], work.tallies[1], work.tallies[2], 0
+    rows = history.rows
+    d = history.rows.shape[1]
+    sample = work.sample[0]
+    classes = work.sample[1]
+    numbers = work.tallies[0]
+    totals = work.tallies[1]
+    passing = work.tallies[2]
+    present = 0
     for i in range(m):
         numbers[history.labels[sample[i]]] = -1
     for i in range(m):
@@ -152,16 +164,22 @@ def _best_cut(history: History, m: int, key: int, work: Work) -> tuple[int, floa
         classes[i] = numbers[label]
         totals[classes[i]] += 1
     wanted = 0 if present == 1 else int(1 + math.sqrt(d))
-    best, best_test, best_value, tried = -1.0, NO_TEST, np.nan if wanted else 0.0, 0
+    best = -1.0
+    best_test = NO_TEST
+    best_value = np.nan if wanted else 0.0
+    tried = 0
     for attempt in range(4 * wanted):
         key = mix(key, attempt)  # its upper half draws a variable, and ten bits each of the rest
-        j, first, second = draw(key, d), (key & 1023) * m >> 10, (key >> 10 & 1023) * m >> 10
+        j = draw(key, d)
+        first = (key & 1023) * m >> 10
+        second = (key >> 10 & 1023) * m >> 10
         while classes[second] == classes[first]:
             second = second + 1 if second + 1 < m else 0
         one, other = rows[sample[first], j], rows[sample[second], j]
         if one == other:
             continue
-        test, value = j + 1, one + (other - one) * (0.1 + 0.8 * (key >> 20 & 1023) / 1024)
+        test = j + 1
+        value = one + (other - one) * (0.1 + 0.8 * (key >> 20 & 1023) / 1024)
         if math.isnan(value):
             value = -np.inf
         elif key >> 30 & 1 and m > 2 * MIN_SPLIT:  # a value that recurs may be a category's code
@@ -179,7 +197,9 @@ def _best_cut(history: History, m: int, key: int, work: Work) -> tuple[int, floa
             passing[c] = 0
         if 0 < n_passing < m:
             if purity / (n_passing * (m - n_passing)) > best:
-                best, best_test, best_value = purity / (n_passing * (m - n_passing)), test, value
+                best = purity / (n_passing * (m - n_passing))
+                best_test = test
+                best_value = value
             if (tried := tried + 1) == wanted:
                 break
     return best_test, best_value
@@ -193,12 +213,23 @@ def _grow(
 
     Until a node's turn comes, its value and its link are the ends of its part of those places.
     """
-    nodes, places, passed = index.nodes[tree], work.places[0], work.places[1]
-    nodes[at]["value"], nodes[at]["link"], following = 0, m, index.sizes[tree]
+    nodes = index.nodes[tree]
+    places = work.places[0]
+    passed = work.places[1]
+    nodes[at]["value"] = 0
+    nodes[at]["link"] = m
+    following = index.sizes[tree]
     while at < index.sizes[tree]:
-        node, child, own = nodes[at], index.sizes[tree], mix(key, tree + len(index.sizes) * at)
-        begin, end, at, following = int(node["value"]), node["link"], following, following + 1
-        m, test, value = end - begin, NO_TEST, 0.0
+        node = nodes[at]
+        child = index.sizes[tree]
+        own = mix(key, tree + len(index.sizes) * at)
+        begin = int(node["value"])
+        end = node["link"]
+        at = following
+        following = following + 1
+        m = end - begin
+        test = NO_TEST
+        value = 0.0
         if m >= MIN_SPLIT and child + 2 <= len(index.older):
             for k in range(min(m, SAMPLE)):  # the newest row, and then any
                 chosen = k if m <= SAMPLE or k == 0 else draw(mix(own, k), m)
@@ -225,21 +256,28 @@ def _grow(
 @row_kernel
 def add_newest(index: Index, history: History, n: int, regrown: int, key: int, work: Work) -> None:
     """Put row `n` in its leaves, and split those that it disturbs. Grow the tree `regrown` anew."""
-    mask, oldest, places = len(history.labels) - 1, forgotten(history, n), work.places[0]
+    mask = len(history.labels) - 1
+    oldest = forgotten(history, n)
+    places = work.places[0]
     for tree, at in enumerate(work.leaves):
         leaf = index.nodes[tree, at]
-        row, m = n, 0
+        row = n
+        m = 0
         index.older[(n - 1) & mask, tree], leaf["link"] = leaf["link"], n
-        label, mixed = history.labels[(n - 1) & mask], False
+        label = history.labels[(n - 1) & mask]
+        mixed = False
         for c in range(work.votes.shape[1]):
             mixed |= (c != label) & (work.votes[tree, c] > 0)
         if tree == regrown:
-            at, m, index.sizes[tree] = 0, n - oldest, 1
+            at = 0
+            m = n - oldest
+            index.sizes[tree] = 1
             for k in range(m):
                 places[k] = (n - 1 - k) & mask
         elif mixed & (work.listed[tree] + 1 >= MIN_SPLIT) & (n >= leaf["value"]):
             while row > oldest:
                 places[m] = (row - 1) & mask
-                row, m = index.older[places[m], tree], m + 1
+                row = index.older[places[m], tree]
+                m = m + 1
         if m:
             _grow(index, tree, at, m, history, n, key, work)

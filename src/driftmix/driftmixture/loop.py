@@ -89,7 +89,9 @@ def _scale_row(scaling: Scaling, x: Floats, filled: Floats, z: Floats) -> float:
 
 @kernel
 def contamination_of_rows(scaling: Scaling, X: Floats) -> Floats:
-    filled, z, out = np.empty(X.shape[1]), np.empty(X.shape[1]), np.empty(len(X))
+    filled = np.empty(X.shape[1])
+    z = np.empty(X.shape[1])
+    out = np.empty(len(X))
     for t in range(len(X)):
         out[t] = _scale_row(scaling, X[t], filled, z)
     return out
@@ -98,9 +100,12 @@ def contamination_of_rows(scaling: Scaling, X: Floats) -> Floats:
 @row_kernel
 def look_up(state: State, scratch: Scratch, x: Floats) -> None:
     """Scale the row, and write the vote of its neighbours in the long memory."""
-    now, history, weights = state.progress[0], state.history, scratch.episode_weights
+    now = state.progress[0]
+    history = state.history
+    weights = scratch.episode_weights
     found = scratch.found[0]
-    n, old = now["remembered"], scratch.old_votes[: now["classes"]]
+    n = now["remembered"]
+    old = scratch.old_votes[: now["classes"]]
     found["trust"] = 1 - _scale_row(state.scaling, x, scratch.filled, scratch.z)
     found["age"] = age = index.find_leaves(state.search, x, n, scratch.search.leaves)
     found["strange"] = strange = strangeness(state.stack, age, min(n, state.options.capacity))
@@ -127,7 +132,9 @@ def _is_new(asked: Floats, x: Floats, label: int) -> bool:
 @row_kernel
 def _prepare(state: State, scratch: Scratch, x: Floats) -> None:
     """Write the probit models' inputs, and the votes of the experts that need no label."""
-    now, components, inputs = state.progress[0], state.components, scratch.inputs
+    now = state.progress[0]
+    components = state.components
+    inputs = scratch.inputs
     for a, j in enumerate(components.variables):
         inputs[1 + a] = components.weights[a] * np.float32(scratch.z[j])
     expand(components, scratch.distances, inputs)
@@ -136,22 +143,27 @@ def _prepare(state: State, scratch: Scratch, x: Floats) -> None:
     )
     forest_vote(state.forest, scratch.filled, scratch.nodes, scratch.votes[TREES, : now["classes"]])
     if state.stack.present[NEIGHBOURS]:
-        recent, variance = scratch.votes[NEIGHBOURS, : now["classes"]], components.variance[0]
+        recent = scratch.votes[NEIGHBOURS, : now["classes"]]
+        variance = components.variance[0]
         vote(state.memory, now["stored"], inputs[1:], variance, scratch.distances, recent)
 
 
 @row_kernel
 def _teach_mixture(state: State, scratch: Scratch, label: int) -> bool:
     """Reweigh the episodes, and learn the row. Return whether its class has changed its rule."""
-    now, weights, counts = state.progress[0], state.history.weights, state.stack.counts
-    masses, agreeing = scratch.mixture.masses, scratch.mixture.masses[label]
+    now = state.progress[0]
+    weights = state.history.weights
+    counts = state.stack.counts
+    masses = scratch.mixture.masses
+    agreeing = scratch.mixture.masses[label]
     nearby = scratch.nearby
     for e in range(len(nearby)):
         nearby[e] = 0
     for c in range(now["classes"]):
         for e in range(len(nearby)):
             nearby[e] += masses[c, e]
-    chance, episode = scratch.opinions[MIXTURE, label], now["remembered"] // EPISODE
+    chance = scratch.opinions[MIXTURE, label]
+    episode = now["remembered"] // EPISODE
     changed, own, total = False, 0.0, 1e-12
     if counts[label] < RARE * min(now["learned"], 1 / (1 - SHARE_FADING)):
         for older in range(
@@ -179,7 +191,9 @@ def _test_then_train(
     the others would hide a change by adapting to it. Also return whether a rare class has changed.
     """
     inputs, work, opinions = scratch.inputs, scratch.direction, scratch.opinions
-    n_classes, noise, used = state.progress[0]["classes"], state.noise[0], state.stack.present
+    n_classes = state.progress[0]["classes"]
+    noise = state.noise[0]
+    used = state.stack.present
     # A new class is learned by a refit, not by the experts as they stand.
     known = label if label < n_classes else UNLABELLED
     trust, strange = scratch.found[0]["trust"], scratch.found[0]["strange"]
@@ -191,13 +205,15 @@ def _test_then_train(
         for c in range(n_classes):
             opinions[expert, c] = scratch.votes[expert, c]
     if used[NEIGHBOURS]:
-        own, stale = opinions[NEIGHBOURS, :n_classes], ramp(strange, 1.0, UNFAMILIAR)
+        own = opinions[NEIGHBOURS, :n_classes]
+        stale = ramp(strange, 1.0, UNFAMILIAR)
         blend_votes(state.old_share, scratch.old_votes, own, stale, known)
     if used[LASTING]:
         level = doubt(noise, trust)
         probit_step(state.lasting, inputs, n_classes, known, level, 0.0, work, opinions[LASTING])
     if used[FLEETING]:
-        level, own = doubt(FLEETING_NOISE * noise, trust), opinions[FLEETING]
+        level = doubt(FLEETING_NOISE * noise, trust)
+        own = opinions[FLEETING]
         probit_step(state.fleeting, inputs, n_classes, known, level, FLEETING_DRIFT, work, own)
     for tree in range(len(scratch.nodes) if label != UNLABELLED else 0):
         state.forest.counts[tree, scratch.nodes[tree], label] += 1
@@ -207,17 +223,21 @@ def _test_then_train(
             scratch.pool.members[expert, c] = opinions[expert, c] * used[expert]
     stack_step(state.stack, opinions, strange, known, scratch.gradient, out[:n_classes])
     calibrate(state.stack, known, out[:n_classes])
-    best, top = 0, -np.inf
+    best = 0
+    top = -np.inf
     for c in range(n_classes):
         if opinions[TREES, c] + opinions[LASTING, c] > top:
-            best, top = c, opinions[TREES, c] + opinions[LASTING, c]
+            best = c
+            top = opinions[TREES, c] + opinions[LASTING, c]
     return best, changed
 
 
 @row_kernel
 def _remember(state: State, scratch: Scratch, x: Floats, label: int, wrong: bool) -> None:
-    z, trust = scratch.z, scratch.found[0]["trust"]
-    now, (raw, scaled, _, labels, trusts, errors) = state.progress[0], state.memory
+    z = scratch.z
+    trust = scratch.found[0]["trust"]
+    now = state.progress[0]
+    (raw, scaled, _, labels, trusts, errors) = state.memory
     if now["stored"] == len(labels):
         dropped = len(labels) // 5
         forget_oldest(state.memory, dropped)
@@ -242,9 +262,12 @@ def _remember(state: State, scratch: Scratch, x: Floats, label: int, wrong: bool
 @row_kernel
 def remember_for_long(state: State, scratch: Scratch, x: Floats, label: int) -> None:
     """Add the row, which has been looked up, to the history and to its index."""
-    now, history, counts = state.progress[0], state.history, state.mixture.counts
+    now = state.progress[0]
+    history = state.history
+    counts = state.mixture.counts
     capacity = len(history.labels)
-    place, n = now["remembered"] % capacity, now["remembered"] + 1
+    place = now["remembered"] % capacity
+    n = now["remembered"] + 1
     history.labels[place], now["remembered"] = label, n
     for j in range(len(x)):
         history.rows[place, j] = x[j]
@@ -258,7 +281,8 @@ def remember_for_long(state: State, scratch: Scratch, x: Floats, label: int) -> 
     now["index_credit"] += INDEX_BUDGET
     regrown = -1
     if now["index_credit"] >= min(n, capacity) + TREE_OVERHEAD:
-        regrown, now["index_credit"] = now["index_grown"] % len(state.search.sizes), 0
+        regrown = now["index_grown"] % len(state.search.sizes)
+        now["index_credit"] = 0
         now["index_grown"] += 1
     index.add_newest(state.search, history, n, regrown, mix(state.options.seed, -n), scratch.search)
 
@@ -266,7 +290,8 @@ def remember_for_long(state: State, scratch: Scratch, x: Floats, label: int) -> 
 @row_kernel
 def _react(state: State, scratch: Scratch, wrong: bool, new_class: bool) -> bool:
     """Test for change, and refit what is due. Return whether the rule was found to have changed."""
-    now, changed = state.progress[0], False
+    now = state.progress[0]
+    changed = False
     if now["until_verdict"] > 0:
         now["until_verdict"] -= 1
         if now["until_verdict"] == 0:
@@ -303,7 +328,8 @@ def _shares_moved(state: State) -> bool:
 
 @row_kernel
 def _grade(state: State, forecast: Floats, label: int) -> None:
-    now, answer = state.progress[0], 0
+    now = state.progress[0]
+    answer = 0
     for c in range(now["classes"]):
         if forecast[c] > forecast[answer]:
             answer = c
@@ -313,7 +339,8 @@ def _grade(state: State, forecast: Floats, label: int) -> None:
 @row_kernel
 def _finish(state: State, scratch: Scratch, task: Task, t: int) -> None:
     """Turn the stack's forecast for row `t` into the answer, and count the row's label."""
-    out, counts = task.proba[t, : state.progress[0]["classes"]], state.stack.counts
+    out = task.proba[t, : state.progress[0]["classes"]]
+    counts = state.stack.counts
     if task.delay and task.y[t] == UNLABELLED:
         truth = task.graded[t] if len(task.graded) else UNLABELLED
         forecast_late(state, scratch, task.delay, truth, out)
@@ -334,7 +361,8 @@ def run(state: State, scratch: Scratch, task: Task, first: int) -> tuple[int, in
     now = state.progress[0]
     for t in range(first, len(task.X)):
         x, label = task.X[t], task.y[t]
-        best, rare = label, False
+        best = label
+        rare = False
         new = _is_new(scratch.asked, x, label)
         if new:
             look_up(state, scratch, x)
@@ -343,7 +371,8 @@ def run(state: State, scratch: Scratch, task: Task, first: int) -> tuple[int, in
             _finish(state, scratch, task, t)
         if label == UNLABELLED:
             continue
-        wrong, new_class = best != label, label >= now["classes"]
+        wrong = best != label
+        new_class = label >= now["classes"]
         state.pool.novelty[0] += NOVELTY_RATE * (new_class - state.pool.novelty[0])
         _grade(state, task.proba[t], label)
         _remember(state, scratch, x, label, wrong)

@@ -52,7 +52,8 @@ class Work(NamedTuple):
 
 def empty_mixture(n_classes: int, d: int, n_episodes: int) -> Mixture:
     """Once fitted, a free place holds the pooled covariance, which a new component starts with."""
-    d, places = min(d, MAX_VARIABLES), min(max(BUDGET // max(n_classes, 1), FEWEST), MOST)
+    d = min(d, MAX_VARIABLES)
+    places = min(max(BUDGET // max(n_classes, 1), FEWEST), MOST)
     return Mixture(
         variables=np.arange(d),
         centres=np.zeros(d),
@@ -66,7 +67,8 @@ def empty_mixture(n_classes: int, d: int, n_episodes: int) -> Mixture:
 
 
 def empty_work(n_classes: int, n_episodes: int) -> Work:
-    shape, masses = (n_classes, EVALUATED), singles(n_classes, n_episodes)
+    shape = (n_classes, EVALUATED)
+    masses = singles(n_classes, n_episodes)
     vectors = map(singles, [MAX_VARIABLES, MAX_VARIABLES, MOST])
     return Work._make([*vectors, np.zeros(shape, np.int64), *np.zeros((2, *shape)), masses])
 
@@ -78,11 +80,13 @@ def _evaluated(mixture: Mixture, label: int) -> int:
 
 @row_kernel
 def _mahalanobis(mixture: Mixture, c: int, k: int, z: Singles, offsets: Singles) -> float:
-    d, squares = len(mixture.variables), np.float32(0)
+    d = len(mixture.variables)
+    squares = np.float32(0)
     for b in range(d):
         offsets[b] = 0
     for a in range(d):
-        offset, line = z[a] - mixture.means[c, a, k], mixture.whiteners[c, k, a]
+        offset = z[a] - mixture.means[c, a, k]
+        line = mixture.whiteners[c, k, a]
         for b in range(len(line)):
             offsets[b] += line[b] * offset
     for b in range(d):
@@ -94,7 +98,8 @@ def _mahalanobis(mixture: Mixture, c: int, k: int, z: Singles, offsets: Singles)
 def evaluate(mixture: Mixture, x: Floats, weights: Singles, work: Work, out: Floats) -> None:
     """Write the class probabilities under these weights of the episodes."""
     z, offsets, gaps, components, densities, _, masses = work
-    d, top = len(mixture.variables), -np.inf
+    d = len(mixture.variables)
+    top = -np.inf
     for a in range(d):
         z[a] = scale_value(x[mixture.variables[a]], mixture.centres[a], mixture.scales[a])
     for c, size in enumerate(mixture.sizes):
@@ -109,7 +114,8 @@ def evaluate(mixture: Mixture, x: Floats, weights: Singles, work: Work, out: Flo
             top = max(top, densities[c, m])
     whole = 0.0
     for c in range(len(mixture.sizes)):
-        weighted, mass = np.float32(0), masses[c]
+        weighted = np.float32(0)
+        mass = masses[c]
         for e in range(len(weights)):
             mass[e] = 0
         for m in range(_evaluated(mixture, c)):
@@ -129,19 +135,28 @@ def evaluate(mixture: Mixture, x: Floats, weights: Singles, work: Work, out: Flo
 @row_kernel
 def learn(mixture: Mixture, label: int, chance: float, episode: int, work: Work) -> None:
     """Give the row just evaluated to a component of its class, or to a new one if it is far out."""
-    d, size, means = len(mixture.variables), mixture.sizes[label], mixture.means[label]
-    chosen, best, distance, rows = 0, -1.0, np.inf, 0.0
+    d = len(mixture.variables)
+    size = mixture.sizes[label]
+    means = mixture.means[label]
+    chosen = 0
+    best = -1.0
+    distance = np.inf
+    rows = 0.0
     for m in range(_evaluated(mixture, label)):
         k = work.components[label, m]
         count = np.float32(0)
         for e in range(mixture.counts.shape[2]):
             count += mixture.counts[label, k, e]
         if work.densities[label, m] * count > best:
-            chosen, best = k, work.densities[label, m] * count
-            distance, rows = work.distances[label, m], float(count)
+            chosen = k
+            best = work.densities[label, m] * count
+            distance = work.distances[label, m]
+            rows = float(count)
     novel = size == 0 or (chance < 0.5 and distance > NOVEL * (d + 2))
     if novel and size < mixture.counts.shape[1]:
-        chosen, rows, mixture.sizes[label] = size, 0.0, size + 1
+        chosen = size
+        rows = 0.0
+        mixture.sizes[label] = size + 1
     mixture.counts[label, chosen, episode] += 1
     for a in range(d):
         means[a, chosen] += (work.z[a] - means[a, chosen]) / (rows + 1)
@@ -159,10 +174,13 @@ def _scaled(rows: Floats, places: Ints, mixture: Mixture) -> Singles:
 @kernel
 def _cluster(mixture: Mixture, c: int, Z: Singles, places: Ints, scatters: Floats) -> None:
     """k-means on one class's rows, from starts that are spread over time."""
-    (n_rows, d), n, means = Z.shape, mixture.sizes[c], mixture.means[c]
+    (n_rows, d) = Z.shape
+    n = mixture.sizes[c]
+    means = mixture.means[c]
     step = max(n_rows // (SAMPLE * n), 1)
     sample = np.empty(((n_rows - 1) // step + 1, d), np.float32)
-    sums, offsets = np.empty((n + 1, d + MOST), np.float32), np.zeros(d)
+    sums = np.empty((n + 1, d + MOST), np.float32)
+    offsets = np.zeros(d)
     for a in range(d):
         for k in range(n):
             means[a, k] = Z[(2 * k + 1) * n_rows // (2 * n), a]
@@ -184,7 +202,8 @@ def _cluster(mixture: Mixture, c: int, Z: Singles, places: Ints, scatters: Float
 def _most_telling(history: History, places: Ints, every: Mixture) -> Ints:
     """The variables with the largest share of their variance between the classes."""
     sample = places[:: len(places) // 3000 + 1].copy()
-    Z, labels = _scaled(history.rows, sample, every).astype(float), history.labels[sample]
+    Z = _scaled(history.rows, sample, every).astype(float)
+    labels = history.labels[sample]
     Z -= Z.mean(axis=0)
     parts = (Z[labels == label] for label in np.unique(labels))
     between = sum(part.sum(axis=0) ** 2 / len(part) for part in parts)
@@ -192,20 +211,25 @@ def _most_telling(history: History, places: Ints, every: Mixture) -> Ints:
 
 
 def fit_mixture(history: History, n: int, n_classes: int) -> Mixture:
-    places, D = kept_places(history, n), history.rows.shape[1]
-    n_rows, labels = len(places), history.labels[places]
-    mixture, scaling = empty_mixture(n_classes, D, len(history.weights)), Scaling(*np.zeros((3, D)))
+    places = kept_places(history, n)
+    D = history.rows.shape[1]
+    n_rows = len(places)
+    labels = history.labels[places]
+    mixture = empty_mixture(n_classes, D, len(history.weights))
+    scaling = Scaling(*np.zeros((3, D)))
     spaced = places if n_rows <= 1021 else places[np.linspace(0, n_rows - 1, 1021, dtype=int)]
     sample = history.rows[spaced].T.copy()
     fit_scales(scaling, sample, 0, sample.shape[1])
-    variables, d = mixture.variables, len(mixture.variables)
+    variables = mixture.variables
+    d = len(mixture.variables)
     if d < D:
         every = mixture._replace(variables=np.arange(D), centres=scaling[0], scales=scaling[1])
         variables[:] = _most_telling(history, places, every)
     mixture.centres[:], mixture.scales[:] = scaling.centres[variables], scaling.scales[variables]
 
     # A quarter of the places stay free for the components that start before the next fit.
-    sizes, room = np.bincount(labels, minlength=n_classes), mixture.counts.shape[1]
+    sizes = np.bincount(labels, minlength=n_classes)
+    room = mixture.counts.shape[1]
     wanted = np.ceil(np.minimum(0.75 * np.sqrt(sizes), sizes / MIN_ROWS))
     mixture.sizes[:] = np.minimum(wanted, 3 * room // 4)
     scatters = np.zeros((mixture.sizes.sum(), d, d))
@@ -214,7 +238,9 @@ def fit_mixture(history: History, n: int, n_classes: int) -> Mixture:
         own = places[labels == c]
         _cluster(mixture, c, _scaled(history.rows, own, mixture), own, scatters[firsts[c] :])
 
-    used, identity, prior = np.arange(room) < mixture.sizes[:, None], np.eye(d), SHRINKAGE * d
+    used = np.arange(room) < mixture.sizes[:, None]
+    identity = np.eye(d)
+    prior = SHRINKAGE * d
     counts = mixture.counts.sum(axis=2)[used, None, None]
     pooled = (scatters.sum(axis=0) + 0.3 * d * identity) / (n_rows - len(scatters) + d)
     covariances = np.concatenate([(scatters + prior * pooled) / (counts + prior), [pooled]])

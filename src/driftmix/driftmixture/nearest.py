@@ -19,10 +19,12 @@ def distances(points: Singles, first: int, n: int, point: Singles, out: Singles)
 @row_kernel
 def smallest(values: Singles, n: int) -> int:
     """The position of the first smallest among `n` values."""
-    best, lowest = 0, values[0]
+    best = 0
+    lowest = values[0]
     for i in range(n):
         if values[i] < lowest:
-            best, lowest = i, values[i]
+            best = i
+            lowest = values[i]
     return best
 
 
@@ -32,7 +34,8 @@ def k_means(points: Singles, n: int, centres: Singles, k: int, sums: Singles) ->
 
     `sums` is scratch, with a row more than there are centres and a column more than coordinates.
     """
-    d, gaps = len(centres), sums[k]
+    d = len(centres)
+    gaps = sums[k]
     for centre in range(k):
         for a in range(d + 1):
             sums[centre, a] = 0.0

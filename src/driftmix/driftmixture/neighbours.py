@@ -25,7 +25,8 @@ def vote(
     stretch = _STRETCH[WINDOW - n :]
     for i in range(n):
         work[i] = (work[i] + np.float32(floor)) * stretch[i]
-    closest, mass = work[smallest(work, n)], np.float32(0)
+    closest = work[smallest(work, n)]
+    mass = np.float32(0)
     for i in range(n):
         nearness = closest / work[i]
         nearness = nearness * nearness + np.float32(1e-15)  # no weight is subnormal, which is slow

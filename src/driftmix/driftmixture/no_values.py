@@ -11,7 +11,8 @@ from driftmix.driftmixture.state import State
 
 def forget_codes(state: State, codes: list[Floats], text: Collection[int]) -> list[Floats]:
     """Each column's `codes`, with any new ones among the latest rows, which become gaps."""
-    now, history = state.progress[0], state.history
+    now = state.progress[0]
+    history = state.history
     latest = np.arange(max(now["remembered"] - LOOK_ROWS, 0), now["remembered"])
     found = with_new_codes(codes, history.rows[latest % len(history.labels)], text)
     for j in range(len(codes)):

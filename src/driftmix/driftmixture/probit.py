@@ -93,21 +93,21 @@ def probit_step(
     After learning, each weight's variance grows by `drift` times its prior.
     """
     means, covariances, prior = model
-    n, n_models = len(inputs), 1 if n_classes <= 2 else n_classes
+    n = len(inputs)
+    n_models = 1 if n_classes <= 2 else n_classes
     third = second = first = -np.inf  # only the three leading classes are weighed up and corrected
     for c in range(n_models):
         terms = np.float32(0)
         for a in range(n):
             terms += means[c, a] * inputs[a]
         out[c] = score = float(terms)
-        third, second, first = (
-            max(third, min(second, score)),
-            max(second, min(first, score)),
-            max(first, score),
-        )
+        third = max(third, min(second, score))
+        second = max(second, min(first, score))
+        first = max(first, score)
     mass = 0.0
     for c in range(n_models):
-        score, out[c] = out[c], 1e-9
+        score = out[c]
+        out[c] = 1e-9
         if score < third and c != label:
             continue
         per_sd = 1 / math.sqrt(1 + max(_product(covariances, c, inputs, work), 0.0))

@@ -81,8 +81,11 @@ def _replay(state: State, scratch: Scratch, first: int) -> None:
     """Teach the two probit models the remembered rows."""
     _, _, placed, labels, trust, _ = state.memory
     n, n_classes = state.progress[0]["stored"], state.progress[0]["classes"]
-    used, noise = state.stack.present, state.noise[0]
-    inputs, work, out = scratch.inputs, scratch.direction, scratch.opinions[0]
+    used = state.stack.present
+    noise = state.noise[0]
+    inputs = scratch.inputs
+    work = scratch.direction
+    out = scratch.opinions[0]
     for i in range(first, n):
         for a in range(len(placed)):
             inputs[1 + a] = placed[a, i]
@@ -100,7 +103,9 @@ def _replay(state: State, scratch: Scratch, first: int) -> None:
 @row_kernel
 def refit(state: State, scratch: Scratch) -> None:
     """Fit p(x) to the rows since it last changed, then replay the current concept's labels."""
-    now, scaling, components = state.progress[0], state.scaling, state.components
+    now = state.progress[0]
+    scaling = state.scaling
+    components = state.components
     raw, scaled, _, labels, trust, errors = state.memory
     n = now["stored"]
     first = recent_start(now)
@@ -135,15 +140,15 @@ def refit(state: State, scratch: Scratch) -> None:
 @row_kernel
 def regrow(state: State, scratch: Scratch) -> None:
     """Replace the oldest trees by ones grown on the current concept, as far as the credit goes."""
-    now, forest = state.progress[0], state.forest
+    now = state.progress[0]
+    forest = state.forest
     first, last = now["concept"], now["stored"]
     while now["tree_credit"] >= last - first + TREE_OVERHEAD:
         now["tree_credit"] -= last - first + TREE_OVERHEAD
-        tree, key = (
-            now["trees_grown"] % len(forest.left),
-            mix(state.options.seed, now["trees_grown"]),
-        )
-        centres, weights = state.scaling.centres, scratch.by_variable
+        tree = now["trees_grown"] % len(forest.left)
+        key = mix(state.options.seed, now["trees_grown"])
+        centres = state.scaling.centres
+        weights = scratch.by_variable
         _weights(state.evidence, state.options.relevance, weights)
         grow(
             forest,
@@ -174,18 +179,21 @@ def raise_alarm(state: State, lag: int) -> None:
         for j in range(len(state.evidence)):
             state.old_evidence[j] = state.evidence[j]
     if state.options.restarts:
-        now["concept"], now["until_fit"] = now["stored"] - lag, 0
+        now["concept"] = now["stored"] - lag
+        now["until_fit"] = 0
         now["tree_credit"] = len(state.forest.left) * (lag + TREE_OVERHEAD)
 
 
 @row_kernel
 def inputs_moved(state: State, scratch: Scratch, level: float) -> bool:
     """Test p(x) against the rows since it last changed. If it has moved, follow it."""
-    now, moved = state.progress[0], scratch.by_variable
+    now = state.progress[0]
+    moved = scratch.by_variable
     first = max(now["inputs"], now["stored"] - REFERENCE)
     if now["stored"] - first < 3 * BLOCK:
         return False
-    scaled, values = state.memory.scaled, scratch.by_row[: now["stored"] - first]
+    scaled = state.memory.scaled
+    values = scratch.by_row[: now["stored"] - first]
     input_shifts(scaled, state.components.variables, first, now["stored"], values, moved)
     if _largest(moved) <= level:
         return False
@@ -215,14 +223,18 @@ def verdict(state: State, scratch: Scratch) -> bool:
     Errors also rise when rows arrive on new ground. So if p(x) has moved, the change counts as
     real only if the labels conflict on the old ground.
     """
-    now, memory, change = state.progress[0], state.memory, state.progress[0]["suspected_change"]
+    now = state.progress[0]
+    memory = state.memory
+    change = state.progress[0]["suspected_change"]
     if now["inputs"] <= change - 2 * BLOCK:
         inputs_moved(state, scratch, SUSPECTED_SHIFT_LEVEL)
     if now["inputs"] > max(change - REFERENCE, 0):
-        first, last = max(change - REFERENCE, 0), now["stored"]
+        first = max(change - REFERENCE, 0)
+        last = now["stored"]
         z = label_conflict(memory, first, change, last)
         if z < CONFLICT_LEVEL:  # the old labels still hold, so the restart is undone
-            now["concept"], now["until_fit"] = now["former_concept"], 0
+            now["concept"] = now["former_concept"]
+            now["until_fit"] = 0
             return False
     _turn_to_new_rule(state.evidence, state.old_evidence)
     return True

@@ -41,7 +41,8 @@ class Rehearsal:
         if self.delay is None:
             return np.arange(0, min(state.progress[0]["remembered"], PERIOD), STRIDE).astype(int)
         delay = min(self.delay, (state.options.capacity - 2 * EPISODE) * 4 // 5)
-        first, span = delay - delay // 4, max(delay // 2, SPAN)
+        first = delay - delay // 4
+        span = max(delay // 2, SPAN)
         return np.arange(first, first + span, np.clip(delay / 20, 1, STRIDE)).astype(int)
 
     def _grade(self, understudy: State, state: State) -> None:
@@ -55,7 +56,8 @@ class Rehearsal:
         X, labels = state.history.rows[places], state.history.labels[places]
         y = np.where(order < len(asked), UNLABELLED, labels)
         proba = np.zeros((len(X), state.progress[0]["classes"]))
-        learner, done = Learner(understudy), 0
+        learner = Learner(understudy)
+        done = 0
         while done < len(X):
             done, due, _ = learner.run(X, y, labels, proba, done, NEVER, lateness(self.delay))
             learner.refit(due)

@@ -48,7 +48,8 @@ def error_inflation(errors: Floats) -> float:
 def rise_ratios(before: Floats, after: Floats) -> Floats:
     """The log-likelihood ratio for a higher error rate in `after`, up to each of its rows."""
     rows = np.arange(1, len(after) + 1)
-    old, new = before.mean(), after.cumsum() / rows
+    old = before.mean()
+    new = after.cumsum() / rows
     both = (before.sum() + after.cumsum()) / (len(before) + rows)
     parts = [(len(before), old), (rows, new)]
     return (new > old) * sum(n * (rel_entr(p, both) + rel_entr(1 - p, 1 - both)) for n, p in parts)
@@ -76,7 +77,8 @@ def _shifts_within_classes(values: Floats, labels: Ints, n_old: int) -> Floats:
     table = np.c_[np.arange(len(labels)) >= n_old, values]
     for label in np.unique(labels):
         table[labels == label] -= table[labels == label].mean(axis=0)
-    is_new, offsets = table[:, 0], table[:, 1:]
+    is_new = table[:, 0]
+    offsets = table[:, 1:]
     squares = (offsets**2).sum(axis=0) + 1e-9
     persistence = np.clip((offsets[1:] * offsets[:-1]).sum(axis=0) / squares, 0, 0.99)
     variances = squares / len(labels) * (1 + persistence) / (1 - persistence)
@@ -85,7 +87,8 @@ def _shifts_within_classes(values: Floats, labels: Ints, n_old: int) -> Floats:
 
 def _classes_look_the_same(state: State, first: int, change: int, grown: int) -> bool:
     """Whether p(x|y) has held: in each variable, and in the old rows' votes."""
-    now, memory = state.progress[0], state.memory
+    now = state.progress[0]
+    memory = state.memory
     last = int(now["stored"])
     rows = memory.scaled[:, first:last].T.clip(-KNEE, KNEE)
     votes = old_votes(memory, first, change, last, int(now["classes"]))
@@ -98,9 +101,11 @@ def _classes_look_the_same(state: State, first: int, change: int, grown: int) ->
 
 def _outlasts_a_run(state: State) -> bool:
     """Whether the labels contradict the old ones in each third of the rows since the change."""
-    now, memory = state.progress[0], state.memory
+    now = state.progress[0]
+    memory = state.memory
     change = int(now["suspected_change"])
-    edges, first = np.linspace(change, now["stored"], 4).astype(int), max(change - REFERENCE, 0)
+    edges = np.linspace(change, now["stored"], 4).astype(int)
+    first = max(change - REFERENCE, 0)
     return all(label_conflict(memory, first, *part) > CONFLICT for part in pairwise(edges))
 
 
@@ -115,7 +120,9 @@ class Reporter:
     def virtual(self, state: State) -> Report:
         """Show the monitor the whole blocks among the rows that have entered the long memory."""
         n = int(state.progress[0]["remembered"])
-        first, last, ring = self.watch.n_rows, n - n % WATCHED, state.history.rows
+        first = self.watch.n_rows
+        last = n - n % WATCHED
+        ring = state.history.rows
         if last <= first:
             return []
         changes = self.watch.feed(ring.take(np.arange(first, last) % len(ring), axis=0))
@@ -127,7 +134,8 @@ class Reporter:
         """The model has restarted. That is reported unless chance or runs of errors explain it."""
         now = state.progress[0]
         errors = np.diff(state.memory.errors[: now["stored"]], prepend=state.memory.errors[0])
-        offset, change = int(now["learned"] - now["stored"]), int(now["suspected_change"])
+        offset = int(now["learned"] - now["stored"])
+        change = int(now["suspected_change"])
         calm = np.arange(len(errors)) < change
         for start in self.concepts:
             calm[max(start - offset, 0) : max(start + SETTLING - offset, 0)] = False
@@ -135,7 +143,8 @@ class Reporter:
         if not len(before):
             return []
         ratio = rise_ratios(before, errors[change:]).max()
-        runs, weights = error_inflation(errors[calm]), self._concept_weights(state, offset + change)
+        runs = error_inflation(errors[calm])
+        weights = self._concept_weights(state, offset + change)
         # Sluggish variables linger near a boundary, which gives rare long runs of errors.
         level = CONFIRMED * state.options.alarm_level * (1 + np.log(self.watch.dependence()) / 4)
         sure = ratio > level * runs if runs < IN_RUNS else ratio > level and _outlasts_a_run(state)
@@ -160,7 +169,8 @@ class Reporter:
 
         That is news unless it follows from a change in the variables or in the rule.
         """
-        now, memory = state.progress[0], state.memory
+        now = state.progress[0]
+        memory = state.memory
         learned, stored = int(now["learned"]), int(now["stored"])
         lag = lag or learned - int(now["shares_since"])
         start = learned - lag
@@ -179,7 +189,9 @@ class Reporter:
 
     def _concept_weights(self, state: State, end: int) -> list[float]:
         """The mean weight of each concept's episodes up to row `end`; NaN if it has none."""
-        now, weights, means = state.progress[0], state.history.weights, []
+        now = state.progress[0]
+        weights = state.history.weights
+        means = []
         lost = now["learned"] - now["remembered"]
         oldest = forgotten(state.history, int(now["remembered"])) // EPISODE
         for first, last in pairwise([*self.concepts, end]):
@@ -191,12 +203,16 @@ class Reporter:
 
     def rare(self, state: State, label: int) -> Report:
         """A rare class's rows have become surprises. That is news unless all else changed too."""
-        now, history = state.progress[0], state.history
-        row, start = int(now["learned"]) - 1, int(state.surprises.began[label])
+        now = state.progress[0]
+        history = state.history
+        row = int(now["learned"]) - 1
+        start = int(state.surprises.began[label])
         explained = max(self.concepts[-1], self.last_virtual) > start - 4 * EPISODE
         places = kept_places(history, int(now["remembered"]))
-        own, recent = history.labels[places] == label, np.arange(len(places))[::-1] <= row - start
-        new, old = history.rows[places[own & recent]], history.rows[places[own & ~recent]]
+        own = history.labels[places] == label
+        recent = np.arange(len(places))[::-1] <= row - start
+        new = history.rows[places[own & recent]]
+        old = history.rows[places[own & ~recent]]
         if explained or now["until_verdict"] or not len(old):
             return []
         self.concepts = [*self.concepts[-MAX_CONCEPTS:], start]

@@ -43,7 +43,8 @@ def _sorted_sample(values: Floats, first: int, last: int, out: Floats) -> int:
     # An uneven step keeps a periodic variable from being sampled at one phase.
     step = max((last - first) / (SAMPLE - 0.618), 1.0)
     for k in range(min(last - first, SAMPLE)):
-        value, slot = values[first + int(k * step)], n
+        value = values[first + int(k * step)]
+        slot = n
         if math.isnan(value):
             continue
         while slot > 0 and out[slot - 1] > value:
@@ -62,7 +63,8 @@ def fit_scales(scaling: Scaling, raw: Floats, first: int, last: int) -> None:
         n = _sorted_sample(raw[j], first, last, sample)
         if n == 0:
             continue
-        scaling.centres[j], spread = sample[n // 2], sample[n - 1 - n // 10] - sample[n // 10]
+        scaling.centres[j] = sample[n // 2]
+        spread = sample[n - 1 - n // 10] - sample[n // 10]
         if spread == 0:
             for i in range(last):
                 if abs(raw[j, i] - sample[n // 2]) > spread:
@@ -86,15 +88,21 @@ def fit_contamination(odds: Floats, squared_lengths: Floats, first: int, last: i
     n = _sorted_sample(squared_lengths, first, last, sample)
     if sample[n // 4] == 0:  # in sparse data many rows sit at the centre: describe the others
         while n > 0 and sample[0] == 0:
-            sample, n = sample[1:], n - 1
+            sample = sample[1:]
+            n = n - 1
     if n == 0:
-        odds[0], odds[1] = -np.inf, 0.0
+        odds[0] = -np.inf
+        odds[1] = 0.0
         return
-    lower, median, upper = sample[n // 4], sample[n // 2], sample[3 * n // 4]
+    lower = sample[n // 4]
+    median = sample[n // 2]
+    upper = sample[3 * n // 4]
     # The cube root of a χ² over its k degrees of freedom is nearly N(1 − v, v), with v = 2/(9k).
     spread = (upper ** (1 / 3) - lower ** (1 / 3)) / (1.349 * median ** (1 / 3))
     v = min(max(spread**2, 0.005), 2 / 9)
-    half_k, mean, share = 1 / (9 * v), median / (1 - v) ** 3, 0.05
+    half_k = 1 / (9 * v)
+    mean = median / (1 - v) ** 3
+    share = 0.05
     odds[1] = half_k * (1 - 1 / INFLATION) / mean
     for _ in range(6):
         odds[0] = math.log(share / (1 - share)) - half_k * math.log(INFLATION)

@@ -39,8 +39,10 @@ class Scratch(NamedTuple):
 
 
 def scratch_for(state: State) -> Scratch:
-    d, (n_classes, n_inputs) = len(state.evidence), state.lasting.means.shape
-    n, n_episodes = len(EXPERTS) + 1, len(state.history.weights)
+    d = len(state.evidence)
+    (n_classes, n_inputs) = state.lasting.means.shape
+    n = len(EXPERTS) + 1
+    n_episodes = len(state.history.weights)
     return Scratch(
         asked=np.full(d, np.nan),
         found=np.zeros(1, FOUND),

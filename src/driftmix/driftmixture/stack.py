@@ -39,9 +39,11 @@ class Stack(NamedTuple):
 def new_stack(present: Floats, fallback: Floats) -> Stack:
     familiar = np.append(present / present.sum(), 0)
     fallback = present * fallback if present @ fallback else present
-    fallback, present = np.append(fallback / fallback.sum(), 0), np.append(present, 1)
+    fallback = np.append(fallback / fallback.sum(), 0)
+    present = np.append(present, 1)
     covariance = np.diag(PRIOR_VARIANCE * np.tile(present, 2))
-    hedge, ages = np.full(1, 0.05), np.array([0.0, 1.0, 0.0])
+    hedge = np.full(1, 0.05)
+    ages = np.array([0.0, 1.0, 0.0])
     return Stack(
         np.r_[familiar, fallback],
         covariance,
@@ -67,7 +69,8 @@ def strangeness(stack: Stack, age: float, n_rows: int) -> float:
 @row_kernel
 def note_age(ages: Floats, age: float) -> None:
     ages[2] += 1
-    rate, offset = max(1 / ages[2], AGE_RATE), age - ages[0]
+    rate = max(1 / ages[2], AGE_RATE)
+    offset = age - ages[0]
     ages[0], ages[1] = ages[0] + rate * offset, (1 - rate) * (ages[1] + rate * offset**2)
 
 
@@ -85,14 +88,21 @@ def stack_step(
     `opinions` is expert × class, and is overwritten by its logarithm.
     """
     weights, covariance, present, fallback, hedge, _, _, counts = stack
-    n, n_classes, gradient, gain = len(present), len(out), work[0], work[1]
+    n = len(present)
+    n_classes = len(out)
+    gradient = work[0]
+    gain = work[1]
     far, unknown = ramp(strange, FAMILIAR, UNFAMILIAR), ramp(strange, UNFAMILIAR, UNKNOWN)
     parts = (1 - far, far * (1 - unknown))
-    rows, top, total, noise = 0.0, -np.inf, 0.0, hedge[0]
+    rows = 0.0
+    top = -np.inf
+    total = 0.0
+    noise = hedge[0]
     for c in range(n_classes):
         rows += counts[c] + 1
     for c in range(n_classes):
-        share, out[c] = (counts[c] + 1) / rows, 0.0
+        share = (counts[c] + 1) / rows
+        out[c] = 0.0
         opinions[n - 1, c], floor = share, FLOOR * math.sqrt(share / n_classes)
         for e in range(n):
             opinions[e, c] = math.log(opinions[e, c] + floor) if present[e] else 0.0
@@ -104,7 +114,8 @@ def stack_step(
         total += out[c]
 
     if label >= 0:  # a Kalman step whose curvature is the gradient's outer product
-        chance, spread = out[label] / total, 1.0
+        chance = out[label] / total
+        spread = 1.0
         credit = (1 - noise) * chance / ((1 - noise) * chance + noise * (counts[label] + 1) / rows)
         hedge[0] = min(max(noise + HEDGE_RATE * (1 - credit - noise), 0.002), 0.3)  # online EM
         for e in range(n):
@@ -138,11 +149,14 @@ def calibrate(stack: Stack, label: int, out: Floats) -> None:
 
     The Kalman filter damps large errors more than small ones, and so ends up too sure.
     """
-    total, expected, own = 0.0, 0.0, math.log(out[max(label, 0)])
+    total = 0.0
+    expected = 0.0
+    own = math.log(out[max(label, 0)])
     for c in range(len(out)):
         logarithm = math.log(out[c])
         out[c] = math.exp(stack.sharpness[0] * logarithm)
-        total, expected = total + out[c], expected + out[c] * logarithm
+        total = total + out[c]
+        expected = expected + out[c] * logarithm
     for c in range(len(out)):
         out[c] /= total
     if label >= 0:

@@ -88,7 +88,8 @@ def start(
 ) -> State:
     progress = np.zeros(1, PROGRESS)
     progress["until_fit"] = progress["until_mixture"] = FIRST_FIT
-    components, past = empty_components(n_components, d), history.empty_history(d)
+    components = empty_components(n_components, d)
+    past = history.empty_history(d)
     n_inputs = 1 + len(components.variables) + n_components
     return State(
         options,

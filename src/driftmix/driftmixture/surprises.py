@@ -32,10 +32,12 @@ def no_surprises(n_classes: int) -> Surprises:
 def note_label(surprises: Surprises, label: int, chance: float, row: int, level: float) -> bool:
     """Count a row of a class. Return whether its surprises have risen beyond doubt."""
     rows, surprising, latest, evidence, began = surprises
-    in_a_run, latest[label] = row - latest[label] < APART, row
+    in_a_run = row - latest[label] < APART
+    latest[label] = row
     if in_a_run:
         return False
-    surprise, rate = chance < UNLIKELY, (surprising[label] + 1) / (rows[label] + 10)
+    surprise = chance < UNLIKELY
+    rate = (surprising[label] + 1) / (rows[label] + 10)
     if rows[label] >= SETTLED and rate < CHANGED_RATE / 2:
         began[label] = began[label] if evidence[label] else row
         ratio = CHANGED_RATE / rate if surprise else (1 - CHANGED_RATE) / (1 - rate)

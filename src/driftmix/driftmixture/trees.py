@@ -55,7 +55,8 @@ def forest_vote(forest: Forest, x: Floats, nodes: Ints, out: Floats) -> None:
     for c in range(len(out)):
         out[c] = 0.0
     for tree in range(len(nodes)):
-        node, rows = nodes[tree], 1e-9
+        node = nodes[tree]
+        rows = 1e-9
         for c in range(len(out)):
             rows += counts[tree, node, c]
         share = 1 / (rows * len(variables))
@@ -67,7 +68,8 @@ def forest_vote(forest: Forest, x: Floats, nodes: Ints, out: Floats) -> None:
 def _draw_variable(cumulative: Floats, by_weight: bool, key: int) -> int:
     if not by_weight:
         return draw(key, len(cumulative))
-    target, j = cumulative[-1] * (key / 2**63), 0
+    target = cumulative[-1] * (key / 2**63)
+    j = 0
     while j < len(cumulative) - 1 and cumulative[j] < target:
         j += 1
     return j
@@ -87,7 +89,8 @@ def best_cut(
 
     `histogram` holds zeros, before and after.
     """
-    n, first = len(rows), column[rows[0]]
+    n = len(rows)
+    first = column[rows[0]]
     for i in range(n):
         values[i] = column[np.uint64(rows[i])]
     low = high = first
@@ -127,11 +130,14 @@ def _partition(
     rows: Ints, scaled: Singles, raw: Floats, centre: float, cut: float
 ) -> tuple[int, float]:
     """Move the rows below `cut` to the front. Return how many, and the gap's raw midpoint."""
-    below, highest, lowest = 0, -np.inf, np.inf
+    below = 0
+    highest = -np.inf
+    lowest = np.inf
     for i in range(len(rows)):
         row = rows[i]
         goes_left = scaled[np.uint64(row)] < cut
-        rows[i], rows[np.uint64(below)] = rows[np.uint64(below)], row
+        rows[i] = rows[np.uint64(below)]
+        rows[np.uint64(below)] = row
         below += goes_left
     for i in range(below):
         value = raw[np.uint64(rows[i])]
@@ -162,26 +168,33 @@ def grow(
     A node's candidates are drawn in turn by squared weight and evenly. A variable that matters
     only jointly shows below a blind split on its partner, and is drawn more often from then on.
     """
-    d, counts = len(weights), forest.counts[tree]
-    n_candidates, cumulative = min(d, int(4 + 1.5 * math.sqrt(d))), np.empty(d)
+    d = len(weights)
+    counts = forest.counts[tree]
+    n_candidates = min(d, int(4 + 1.5 * math.sqrt(d)))
+    cumulative = np.empty(d)
     for j in range(d):
         cumulative[j] = weights[j] ** 2 + (cumulative[j - 1] if j else 0.0)
     order, labels = np.empty(last - first, np.int64), np.empty(last - first, np.int64)
     for i in range(len(order)):
         order[i] = first + i
-    totals, histogram = np.empty(n_classes), np.zeros((n_classes, BINS), np.int64)
+    totals = np.empty(n_classes)
+    histogram = np.zeros((n_classes, BINS), np.int64)
     tried_until = np.zeros(d)  # for each variable, the node after the last that tried it
     begins, ends = np.empty(MAX_NODES, np.int64), np.empty(MAX_NODES, np.int64)
     values = np.empty(last - first + BINS, np.float32)
     all_labels, all_scaled = memory.labels, memory.scaled
-    begins[0], ends[0] = 0, last - first
+    begins[0] = 0
+    ends[0] = last - first
     for node in range(MAX_NODES):
         for c in range(counts.shape[1]):
             counts[node, c] = SHRINKAGE / n_classes if node == 0 and c < n_classes else 0.0
-    node, size = -1, 1
+    node = -1
+    size = 1
     while (node := node + 1) < size:
         rows = order[begins[node] : ends[node]]
-        n, purity, present = len(rows), 0.0, 0
+        n = len(rows)
+        purity = 0.0
+        present = 0
         for c in range(n_classes):
             totals[c] = 0.0
         for i in range(n):
@@ -189,18 +202,24 @@ def grow(
             totals[np.uint64(labels[i])] += 1
         for c in range(n_classes):
             counts[node, c] += totals[c]
-            purity, present = purity + (totals[c] / n) ** 2, present + (totals[c] > 0)
+            purity = purity + (totals[c] / n) ** 2
+            present = present + (totals[c] > 0)
         forest.variables[tree, node] = LEAF
         if n < MIN_SPLIT or n * (1 - purity) <= 1 or size + 2 > MAX_NODES:
             continue
 
-        best, variable, cut, blind_variable, blind_cut = 0.0, LEAF, 0.0, LEAF, 0.0
+        best = 0.0
+        variable = LEAF
+        cut = 0.0
+        blind_variable = LEAF
+        blind_cut = 0.0
         for candidate in range(n_candidates):
             key = mix(key, candidate)
             j = _draw_variable(cumulative, candidate % 2 == 0, key)
             while tried_until[j] > node:
                 j = (j + 1) % d
-            tried_until[j], jitter = node + 1, (key & 1023) / 1024
+            tried_until[j] = node + 1
+            jitter = (key & 1023) / 1024
             fall, at, mean = best_cut(
                 all_scaled[j], rows, labels, totals, jitter, values, histogram
             )

@@ -69,7 +69,8 @@ class SharedFlagBIC:
             self._products[j] = self._within @ self._within[j]
         products = np.reshape([self._products[j] for j in selected], (-1, len(self._within)))
         gram, cross = products[:, selected], products[:, columns]
-        given, means = self._between[selected], self._between[columns].T
+        given = self._between[selected]
+        means = self._between[columns].T
         larger = np.linalg.lstsq(gram, cross)[0]
         smaller = np.linalg.lstsq(gram + given @ given.T, cross + given @ means)[0]
         change = larger - smaller
@@ -91,7 +92,8 @@ class SharedFlagBIC:
         """What `_regress` gives for each of these variables on the rest, from two inverses."""
         own, means = self._within[members], self._between[members]
         gram = own @ own.T + 1e-4 * FLOOR * np.eye(len(members))
-        inverse, total = np.linalg.inv(gram), np.linalg.inv(gram + means @ means.T)
+        inverse = np.linalg.inv(gram)
+        total = np.linalg.inv(gram + means @ means.T)
         saved = np.maximum(1 / total.diagonal() - 1 / inverse.diagonal(), 0)
         return own.T @ (inverse / inverse.diagonal()), saved
 

@@ -222,7 +222,9 @@ class Mender:
         suspect[rows] &= outside(
             of_rows.errors(of_rows.conditional(Z[rows], gaps[rows])[0]), limits
         )
-        guess, widening, usual = np.empty_like(Z), np.empty_like(Z), np.empty((len(Z), 1))
+        guess = np.empty_like(Z)
+        widening = np.empty_like(Z)
+        usual = np.empty((len(Z), 1))
         rows = np.arange(len(Z))
         for remaining in reversed(range(PASSES)):
             of_rows = precision.of(rows)

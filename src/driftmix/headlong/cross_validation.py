@@ -28,7 +28,8 @@ class CrossValidated:
 
     def row_scores(self, variables: Sequence[int]) -> Floats | None:
         """Each held-out row's hit, or log probability of its class. None if a fit fails."""
-        subset, scores = np.array(variables, np.int64), []
+        subset = np.array(variables, np.int64)
+        scores = []
         for sample, columns, truth in self._folds:
             fit = fit_model(sample, subset, self._covariance, [SEARCH._replace(tol=1e-2)])
             if fit.failed:
@@ -43,7 +44,8 @@ class CrossValidated:
     def gain(self, selected: Sequence[int], candidate: int) -> float:
         if selected != self._current[0]:
             self._current = list(selected), self.row_scores(selected) if selected else None
-        before, after = self._current[1], self.row_scores([*selected, candidate])
+        before = self._current[1]
+        after = self.row_scores([*selected, candidate])
         if after is None:
             return -np.inf
         if before is None:

@@ -175,12 +175,14 @@ class HeadlongDA(SelectorMixin, Classifier):
         self.path_ = fitted.search.path.assign(
             variable=[columns[j] for j in fitted.search.path["variable"]]
         )
-        self.selection_frequency_, self.contaminated_ = fitted.frequency, fitted.bad > 0.5
+        self.selection_frequency_ = fitted.frequency
+        self.contaminated_ = fitted.bad > 0.5
         self.no_value_codes_ = codes_by_name(names, self._no_values)
         self.batches_ = fitted.batches
         self.telling_gaps_ = [columns[j] for j in np.sort(fitted.gaps.columns)]
         self.covariance_model_ = fitted.covariance
-        self.wrong_label_proba_, self.mislabelled_ = fitted.wrong, fitted.wrong > WORTH_CHECKING
+        self.wrong_label_proba_ = fitted.wrong
+        self.mislabelled_ = fitted.wrong > WORTH_CHECKING
         self.reached_max_features_ = self.max_features <= len(fitted.columns) < len(columns)
         every = STORED_MEMBERS if len(fitted.weights) > len(MEMBERS) else MEMBERS
         members = every if use_all else [MEMBERS[member] for member in ALONE]

@@ -257,7 +257,8 @@ class Procedure:
 
     def _alone(self, table: Table, members: Members, telling: Ints) -> Alone:
         """The model that needs only the selected variables."""
-        columns, codes = members.selection.columns, table.codes
+        columns = members.selection.columns
+        codes = table.codes
         telling = np.flatnonzero(np.isin(columns, telling))
         blend = _blend(members.held_out[ALONE], START_ALONE, table, table.gaps[:, columns], telling)
         return Alone(
@@ -347,7 +348,8 @@ class Procedure:
 
 def _blend(members: Floats, start: Floats, table: Table, gaps: Bools, telling: Ints) -> _Blend:
     """The blend of these held-out scores, which must stand without the `telling` columns' gaps."""
-    truth, graded = table.codes[table.tested], table.graded
+    truth = table.codes[table.tested]
+    graded = table.graded
     weights, offsets = fit_blend(members, truth, graded, start)
     scores = blended(members, weights, offsets)
     limit = evidence_limit(scores[graded], truth[graded])

@@ -55,7 +55,8 @@ class Flags:
         for _ in range(10):
             bad = flags.bad(log_distances, codes)
             excess = levelled - flags.centre
-            counts, totals = np.bincount(codes, bad), np.bincount(codes, bad * excess)
+            counts = np.bincount(codes, bad)
+            totals = np.bincount(codes, bad * excess)
             log_eta = (totals + totals.sum() / (counts.sum() + 1e-9)) / (counts + 1)
             alpha = 1 - (counts + 10 * bad.mean()) / (sizes + 10)
             centre = np.average(levelled, weights=1 - bad + 1e-9)

@@ -59,7 +59,8 @@ def fit_selected(Z: Floats, codes: Ints, names: list[str]) -> dict[str, Paramete
 
 def nearest_mean(Z: Floats, codes: Ints) -> Parameters:
     """A spherical model that needs no estimate of spread, since the variables are scaled."""
-    means, ones = class_means(Z, codes, np.ones(len(Z))), np.ones(codes.max() + 1)
+    means = class_means(Z, codes, np.ones(len(Z)))
+    ones = np.ones(codes.max() + 1)
     return Parameters(np.bincount(codes) / len(Z), means, np.ones((*means.shape, 1)), ones, ones)
 
 

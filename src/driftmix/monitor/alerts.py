@@ -23,7 +23,8 @@ class Alert(NamedTuple):
 
 def find_periods(columns: Floats) -> Ints:
     """For each line, the lag of its autocorrelation's best peak that fits three times, or 0."""
-    n, gaps = columns.shape[1], np.isnan(columns)
+    n = columns.shape[1]
+    gaps = np.isnan(columns)
     sample = np.sort(columns[:, :: n // 1000 + 1])
     last = np.maximum((~np.isnan(sample)).sum(axis=1, keepdims=True) - 1, 0)
     low, high = (np.take_along_axis(sample, k, 1) for k in (last // 100, last - last // 100))
@@ -54,7 +55,8 @@ class Alarm:
         self.last_sign = -QUIET - 1
 
     def feed(self, rows: Floats) -> None:
-        sizes, kinds = np.zeros(rows.shape), np.empty(rows.shape, np.int64)
+        sizes = np.zeros(rows.shape)
+        kinds = np.empty(rows.shape, np.int64)
         margin = MARGIN * rows.shape[1] ** MARGIN_GROWTH
         find_signs(self.signs, rows, self.n_rows, margin, sizes, kinds)
         places = [divmod(place, rows.shape[1]) for place in np.flatnonzero(sizes != 0)]

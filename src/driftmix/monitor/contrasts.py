@@ -139,7 +139,9 @@ def _compare_variable(
 def _compare_pairs(pairs: Ints, first: int, end: int, d: int, work: Floats, out: Floats) -> None:
     """The moves in Fisher's z, which 0.99 keeps finite. Their variables have been compared."""
     factors = work[FACTORS]
-    old, new, moves = work[OLD, PRODUCTS * d :], work[NEW, PRODUCTS * d :], out[CORRELATION * d :]
+    old = work[OLD, PRODUCTS * d :]
+    new = work[NEW, PRODUCTS * d :]
+    moves = out[CORRELATION * d :]
     for pair in range(first, end):
         j, k = np.uint64(pairs[pair, 0]), np.uint64(pairs[pair, 1])
         was = 0.99 * old[pair] * factors[d:][j] * factors[d:][k]

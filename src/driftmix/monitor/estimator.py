@@ -119,7 +119,8 @@ class DriftMonitor(CopiedWhole):
                 warn_of_codes(found)
 
     def _watch_waiting(self) -> None:
-        rows, alarm = np.concatenate(self._waiting), self._alarm
+        rows = np.concatenate(self._waiting)
+        alarm = self._alarm
         self._waiting = []
         while len(rows):
             look = next_look(alarm.n_rows)

@@ -71,7 +71,9 @@ def _median(values: Floats) -> float:
 def _learn(records: Records, j: int, signal: int, values: Floats) -> None:
     """Take in values that do not reach beyond the unfinished segment."""
     extremes, limits = records.extremes[j, signal], records.limits[j, signal]
-    top, bottom, n = extremes[HIGH, 0], extremes[LOW, 0], 0
+    top = extremes[HIGH, 0]
+    bottom = extremes[LOW, 0]
+    n = 0
     for value in values:
         top = value if value > top else top
         bottom = -value if -value > bottom else bottom
@@ -128,7 +130,8 @@ def scan(
             while _within(tested[end - 1 : end], limits):
                 end += 1
             _learn(records, j, signal, learned[t : end - 1])
-            t, count = end - 1, records.counts[j, signal]
+            t = end - 1
+            count = records.counts[j, signal]
             for side, sign in (HIGH, 1.0), (LOW, -1.0):
                 if count >= NOVICE and sign * tested[t] > limits[side]:
                     other_side = min(usual[1 - side], limits[1 - side]) + slack

@@ -42,13 +42,17 @@ def score_events(
         raise ValueError("events must be row numbers or a table with `row`, and not flags.")
     if "kind" in table:
         table = table[~table["kind"].isin(NO_ALARMS)]
-    table, deadline = table.sort_values("row", kind="stable"), count("deadline", deadline)
+    table = table.sort_values("row", kind="stable")
+    deadline = count("deadline", deadline)
     moved = changes if isinstance(changes, Mapping) else {}
-    rows, starts = table["row"].to_numpy(np.int64), sorted(changes)
+    rows = table["row"].to_numpy(np.int64)
+    starts = sorted(changes)
     if not all(0 <= row < n_rows for row in [*rows, *starts]):
         raise ValueError(f"Events and changes must be rows from 0 to n_rows − 1 = {n_rows - 1}.")
-    quiet, unused = np.ones(n_rows, bool), np.ones(len(rows), bool)
-    delays, n_named = [], 0
+    quiet = np.ones(n_rows, bool)
+    unused = np.ones(len(rows), bool)
+    delays = []
+    n_named = 0
     for start in starts:
         quiet[start : start + deadline] = False
         for first in np.flatnonzero(unused & (rows >= start) & (rows < start + deadline))[:1]:

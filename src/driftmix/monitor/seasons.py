@@ -20,11 +20,14 @@ def fit_seasons(totals: Floats, counts: Floats, ahead: int) -> Floats:
     n, d = totals.shape
     level = totals.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
     centred = (totals - counts * level) / np.maximum(counts, 1)
-    waves, found, searched = np.zeros((n + ahead, d)), np.zeros(d, bool), np.arange(d)
+    waves = np.zeros((n + ahead, d))
+    found = np.zeros(d, bool)
+    searched = np.arange(d)
     for _ in range(WAVES):
         rest = (centred - waves[:n])[:, searched]
         spectrum = rfft(rest.T, PADDING * n)
-        power, each = spectrum.real**2 + spectrum.imag**2, np.arange(len(searched))
+        power = spectrum.real**2 + spectrum.imag**2
+        each = np.arange(len(searched))
         peak = MIN_CYCLES * PADDING + power[:, MIN_CYCLES * PADDING : -PADDING].argmax(axis=1)
         around = np.clip(peak[:, None] + _NEIGHBOURS, PADDING, power.shape[1] - 1)
         clear = power[each, peak] > PROMINENCE * np.median(power[each[:, None], around], axis=1)
@@ -46,7 +49,8 @@ def recurs(edges: Ints) -> bool:
     `edges` holds the block of each change, with its sign, or 0. A cycle may have any length.
     """
     signed = edges * np.sign(edges[-1])
-    same, opposite = signed[signed > 0], -signed[signed < 0]
+    same = signed[signed > 0]
+    opposite = -signed[signed < 0]
     if not len(opposite):  # a staircase never comes back
         return False
     cycles = same[-1] - same[:-1, None]

@@ -102,7 +102,9 @@ def _seasonal(ring: Floats, row: int, period: int) -> float:
 @row_kernel
 def _take_in(signs: Signs, X: Floats, j: int, first: int, work: Work) -> int:
     """Append the variable's values to the recalled ones, and measure its runs. Count the values."""
-    now, ring, series = signs.progress[j], signs.rows[j], work.series
+    now = signs.progress[j]
+    ring = signs.rows[j]
+    series = work.series
     equal, gaps = work.runs[0], work.runs[1]
     n = 0
     for t in range(len(X)):
@@ -137,10 +139,13 @@ def _average(means: Floats, end: int) -> None:
     """From the values in `means[0]`, write their moving means over 3, 9, 27 and 81."""
     for power in range(1, len(means)):
         scale = 3 ** (power - 1)
-        finer, own = means[power - 1], means[power]
+        finer = means[power - 1]
+        own = means[power]
         for t in range(2 * scale):
             own[t] = np.nan
-        newest, middle, written = finer[2 * scale : end], finer[scale:end], own[2 * scale :]
+        newest = finer[2 * scale : end]
+        middle = finer[scale:end]
+        written = own[2 * scale :]
         for t in range(len(newest)):
             written[t] = (newest[t] + middle[t] + finer[t]) * (1 / 3)
 
@@ -163,8 +168,11 @@ def _smooth(series: Floats, end: int, means: Floats) -> None:
 @row_kernel
 def _jumps(means: Floats, scale: int, out: Floats) -> None:
     """Each mean less that of the four stretches before it."""
-    own, written = means[4 * scale : len(out)], out[4 * scale :]
-    a, b, c = means[3 * scale :], means[2 * scale :], means[scale:]
+    own = means[4 * scale : len(out)]
+    written = out[4 * scale :]
+    a = means[3 * scale :]
+    b = means[2 * scale :]
+    c = means[scale:]
     for t in range(len(own)):
         written[t] = own[t] - (a[t] + b[t] + c[t] + means[t]) / 4
 

@@ -80,11 +80,13 @@ def step_across_outage(state: State, j: int, split: int, now: int) -> float:
     """How far from its last level a variable came back at `split`, or 0 if that is not plain."""
     d = len(state.lapses)
     sums = state.blocks.sums[np.arange(max(now - HISTORY, 0), now) % HISTORY, j : PRODUCTS * d : d]
-    before, after = sums[: split - now], sums[split - now + 1 :]
+    before = sums[: split - now]
+    after = sums[split - now + 1 :]
     before = before[:-2][before[:-2, COUNT] > 0]  # the split may be dated late
     if before[:, COUNT].sum() < ENOUGH_BEFORE or _two_valued(before):
         return 0.0
-    last, deviation = _mean(before[-len(after) :]), _deviation(before)
+    last = _mean(before[-len(after) :])
+    deviation = _deviation(before)
     move = _mean(after) - last
     plain = abs(move) > PLAIN_STEP * deviation + ROUNDING * abs(last)
     return float(move / deviation) if plain else 0.0

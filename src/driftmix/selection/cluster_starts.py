@@ -91,7 +91,8 @@ def guess_clusters(
     for turn in range(n_guesses):
         limit = np.quantile(isolated, 1 - TRIMMED[turn % len(TRIMMED)])
         core = isolated <= max(limit, np.sort(isolated)[n_clusters - 1]) * (1 + 1e-9)
-        rows, guess = Z[core], np.full(len(Z), -1)
+        rows = Z[core]
+        guess = np.full(len(Z), -1)
         if turn % 2 and len(rows) > Z.shape[1] and np.ptp(rows, axis=0).all():
             rows = PCA(whiten=True, svd_solver="full").fit_transform(rows)  # for long clusters
         if len(np.unique(rows, axis=0)) < n_clusters:

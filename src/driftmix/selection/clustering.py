@@ -118,14 +118,16 @@ class ContaminatedMixture(ClusterMixin, ContaminatedModel):
         """Find the clusters. `y` is ignored."""
         rows = check_rows(self, X, as_fitted=False)
         k = count("n_components", self.n_components)
-        varies, rng = np.ptp(rows, axis=0) > 0, check_random_state(self.random_state)
+        varies = np.ptp(rows, axis=0) > 0
+        rng = check_random_state(self.random_state)
         if len(rows) < 2 * k or not varies.any():
             raise ValueError(
                 f"Too few rows of X differ (n_samples={len(rows)}) for n_components={k}: "
                 "give more rows, or ask for fewer clusters."
             )
         isolated = isolation(scores := robust_scores(rows[:, varies]), rng)
-        keep, repeats = (isolated <= GROSS) & ~has_code(scores), repeated(rows)
+        keep = (isolated <= GROSS) & ~has_code(scores)
+        repeats = repeated(rows)
         clumped = np.zeros(len(rows), bool)
         for clump in tight_clumps(scores, k) if True in self._kinds() else []:
             if keep[clump].any() and self._is_surplus(rows, clump, keep & ~clump, isolated, rng):
@@ -149,7 +151,8 @@ class ContaminatedMixture(ClusterMixin, ContaminatedModel):
             )
 
         remember_columns(self, X)
-        self.classes_, self.set_aside_ = np.arange(k), ~keep
+        self.classes_ = np.arange(k)
+        self.set_aside_ = ~keep
         joint = evaluate(fit.parameters, by_column(rows[keep]), np.flatnonzero(used))[0]
         z = softmax(joint, axis=0)
         self._adopt(candidates, fit, used, means=z @ rows[keep] / z.sum(axis=1, keepdims=True))
@@ -163,7 +166,8 @@ class ContaminatedMixture(ClusterMixin, ContaminatedModel):
         self, rows: Floats, clump: Bools, rest: Bools, isolated: Floats, rng: np.random.RandomState
     ) -> bool:
         """Whether the rest has a use for every cluster, and the clump lies far from them all."""
-        search, k = partial(self._search, rows[rest], isolated[rest]), int(self.n_components)
+        search = partial(self._search, rows[rest], isolated[rest])
+        k = int(self.n_components)
         candidates, fit, used = search(k, rng)
         if fit.failed:
             return False
@@ -229,7 +233,8 @@ def _best_fit(
 ) -> Fit:
     """Run ECM briefly from each guess, and to the end from the best that does not collapse."""
     control = starts[0]._replace(needed=-np.inf)  # without labels, a slow fit may speed up again
-    trial, subset = control._replace(max_iter=min(TRIAL, control.max_iter)), np.arange(len(columns))
+    trial = control._replace(max_iter=min(TRIAL, control.max_iter))
+    subset = np.arange(len(columns))
 
     def run(guess: Ints, control: Control) -> Fit:
         sample = arrange_unlabelled(columns, guess, guess.max() + 1)
@@ -245,7 +250,8 @@ def _best_fit(
 
 def _collapsed(fit: Fit, columns: Floats, distinct: Bools, name: str, max_eta: float) -> bool:
     """Whether the likelihood comes from a cluster that has shrunk onto a few rows, or onto ties."""
-    (p, n), factors = columns.shape, fit.parameters.factors
+    (p, n) = columns.shape
+    factors = fit.parameters.factors
     spreads = factors[:, :, 0] if name[2] == "I" else factors.diagonal(axis1=1, axis2=2)
     small = fit.parameters.priors[:, None] < SMALL
     floors = np.maximum(small * THIN * spreads.max(axis=0), FLAT * columns.std(axis=1))

@@ -113,7 +113,8 @@ class ContaminatedDA(Classifier, ContaminatedModel):
         if not used.any():
             raise ValueError(f"No column of X varies (n_samples={len(rows)}): give more rows.")
 
-        sample, subset = arrange(rows, codes, unlabelled), np.flatnonzero(used)
+        sample = arrange(rows, codes, unlabelled)
+        subset = np.flatnonzero(used)
         sizes = len(rows) + sample.n_unlabelled, len(classes), len(subset)
 
         def fit_one(name: str, starts: list[Control]) -> Fit:
@@ -162,7 +163,8 @@ class ContaminatedDA(Classifier, ContaminatedModel):
 
 
 def _usable_columns(X: Floats, codes: Ints) -> Bools:
-    used, varies = independent_columns(X), varies_within_classes(X, codes)
+    used = independent_columns(X)
+    varies = varies_within_classes(X, codes)
     if (used & varies).any() and (used & ~varies).any():
         warnings.warn(
             f"Columns {np.flatnonzero(used & ~varies).tolist()} (counted from 0) are constant "
@@ -174,7 +176,8 @@ def _usable_columns(X: Floats, codes: Ints) -> Bools:
 
 
 def _explain(name: str, X: Floats, codes: Ints, classes: NDArray[Any], g: int) -> ValueError:
-    rows, p = X[codes == g], X.shape[1]
+    rows = X[codes == g]
+    p = X.shape[1]
     constant = np.flatnonzero(np.ptp(rows, axis=0) == 0)
     if len(constant) == p:
         cause = "its rows do not differ"

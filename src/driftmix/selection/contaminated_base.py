@@ -77,7 +77,8 @@ class ContaminatedModel(RowModel):
         stop = between("tol", self.tol, high=np.inf), count("max_iter", self.max_iter)
         if not contaminated:
             return [Control(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, *stop)]
-        low, high = between("min_alpha", self.min_alpha, 0.001, MAX_ALPHA), MAX_ALPHA
+        low = between("min_alpha", self.min_alpha, 0.001, MAX_ALPHA)
+        high = MAX_ALPHA
         if self.alpha is not None:
             low = high = between("alpha", self.alpha, 0.001, MAX_ALPHA)
         min_eta = between("min_eta", self._min_eta(), MIN_ETA, 1e12)
@@ -99,7 +100,9 @@ class ContaminatedModel(RowModel):
         """The table of all models, and the fit of the best: the others would fill the memory."""
         costs = {"bic": np.log(n_rows), "aic": 2.0}  # of a parameter
         criterion = one_of("criterion", self.criterion, list(costs))
-        lines, best, best_score = [], NO_FIT, -np.inf
+        lines = []
+        best = NO_FIT
+        best_score = -np.inf
         margin = MARGIN if n_rows * p >= LARGE else np.inf
         for contaminated, name in product(kinds, self._names(p)):
             k = n_classes - 1 + n_classes * p + covariance_parameters(name, n_classes, p)
@@ -111,7 +114,8 @@ class ContaminatedModel(RowModel):
             line = {"covariance": name, "contaminated": contaminated, "log_likelihood": value}
             lines.append(line | {"n_parameters": k} | scores)
             if len(lines) == 1 or scores[criterion] > best_score:
-                best, best_score = fit, scores[criterion]
+                best = fit
+                best_score = scores[criterion]
         return pd.DataFrame(lines), best
 
     def _chosen(self, candidates: pd.DataFrame) -> pd.Series:
@@ -136,7 +140,8 @@ class ContaminatedModel(RowModel):
     def covariances_(self) -> Floats:
         """The good rows' covariance, class × variable × variable."""
         check_is_fitted(self)
-        factors, used = self._parameters.factors, np.flatnonzero(self.used_features_)
+        factors = self._parameters.factors
+        used = np.flatnonzero(self.used_features_)
         full = np.zeros((len(factors), self.n_features_in_, self.n_features_in_))
         if factors.shape[2] == 1:
             full[:, used, used] = factors[:, :, 0] ** 2
@@ -157,7 +162,8 @@ class ContaminatedModel(RowModel):
         return evaluate(self._parameters, by_column(rows), np.flatnonzero(self.used_features_))[0].T
 
     def _contamination(self, rows: Floats, codes: Ints | None = None) -> Floats:
-        model, used = self._parameters, np.flatnonzero(self.used_features_)
+        model = self._parameters
+        used = np.flatnonzero(self.used_features_)
         if not self._typicality or self.candidates_["contaminated"].nunique() == 1:
             return contamination(model, rows, used, codes)
         n_rows = len(self._typicality.rows)

@@ -66,7 +66,8 @@ class ContaminatedDesign:
     @property
     def _first_four(self) -> tuple[Floats, Floats]:
         """The means and the covariance of X1 to X4; all later variables are standard normal."""
-        means, covariance = np.zeros((3, 4)), np.eye(4)
+        means = np.zeros((3, 4))
+        covariance = np.eye(4)
         means[:, SEPARATING] = DISTANCES[self.distance] * np.array([[0], [1], [-1]])
         if pair := PAIRS[self.structure]:
             covariance[pair] = covariance[pair[::-1]] = CORRELATION
@@ -85,13 +86,12 @@ class ContaminatedDesign:
 
     def bayes_rule(self, X: Floats, variables: Sequence[int] | None = None) -> Ints:
         """The most probable class under the true densities, given all or only some variables."""
-        X, used = np.asarray(X, np.float64), np.zeros(self.n_features, bool)
+        X = np.asarray(X, np.float64)
+        used = np.zeros(self.n_features, bool)
         used[slice(None) if variables is None else list(variables)] = True
         (alpha, eta), (means, covariance) = self._contamination, self._first_four
-        first, others = (
-            np.flatnonzero(used[:4]),
-            X[:, 4:] if used[4:].all() else X[:, 4:][:, used[4:]],
-        )
+        first = np.flatnonzero(used[:4])
+        others = X[:, 4:] if used[4:].all() else X[:, 4:][:, used[4:]]
         offsets = X.T[first] - means[:, first, None]  # class × variable × row
         distances = (np.linalg.inv(covariance[np.ix_(first, first)]) @ offsets * offsets).sum(1)
         distances += np.einsum("ij,ij->i", others, others)

@@ -67,7 +67,8 @@ class L1Logistic(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         targets = [1] if len(self.classes_) == 2 else range(len(self.classes_))
         lines = np.array([self._against_rest(X, codes == target) for target in targets])
-        self.intercept_, self.coef_ = lines[:, 0], lines[:, 1:]
+        self.intercept_ = lines[:, 0]
+        self.coef_ = lines[:, 1:]
         return self
 
     def _against_rest(self, X: Floats, members: Bools) -> Floats:
@@ -81,7 +82,8 @@ class L1Logistic(ClassifierMixin, BaseEstimator):
             copy_X=False,
             precompute=False,
         )
-        scores, loss = np.zeros(len(X)), np.inf
+        scores = np.zeros(len(X))
+        loss = np.inf
         for _ in range(NEWTON_STEPS):
             proba = expit(scores)
             weights = np.maximum(proba * (1 - proba), 1e-5)

@@ -21,7 +21,8 @@ def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
     wide = rows.shape[1] > len(rows)
     spectrum, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
     kept = spectrum > 1e-12 * max(spectrum[-1], 1e-12)
-    spectrum, axes = spectrum[kept], vectors[:, kept].T
+    spectrum = spectrum[kept]
+    axes = vectors[:, kept].T
     return spectrum, axes @ rows / np.sqrt(spectrum)[:, None] if wide else axes
 
 
@@ -47,7 +48,8 @@ class RidgeModel:
 
     def distances(self, Z: Floats, shrinkages: list[float]) -> list[Floats]:
         """Squared Mahalanobis distances, row × class, under each λ."""
-        points, centres = Z @ self.axes.T, self.means @ self.axes.T
+        points = Z @ self.axes.T
+        centres = self.means @ self.axes.T
         lengths = np.einsum("ij,ij->i", Z, Z)[:, None] + (self.means**2).sum(axis=1)
         total = lengths - 2 * Z @ self.means.T
         result = [np.empty_like(total) for _ in shrinkages]

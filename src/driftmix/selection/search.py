@@ -36,7 +36,8 @@ class Search(NamedTuple):
 
 def f_statistics(X: Floats, codes: Ints) -> Floats:
     """Each variable's one-way ANOVA F, up to a common factor; 0 for a constant variable."""
-    sizes, shifted = np.bincount(codes), X - X[0]
+    sizes = np.bincount(codes)
+    shifted = X - X[0]
     means = np.eye(len(sizes))[codes].T @ shifted / sizes[:, None]
     between = sizes @ (means - sizes @ means / len(X)) ** 2
     shifted -= means[codes]
@@ -70,7 +71,9 @@ def headlong_search(
     max_size : the most variables to select, the forced ones included.
     removal : after each pass, drop the lowest-ranked variable that adds nothing to the rest.
     """
-    order, selected, steps = [int(j) for j in ranking], list(forced), []
+    order = [int(j) for j in ranking]
+    selected = list(forced)
+    steps = []
     if hasattr(criterion, "opening"):
         steps = criterion.opening(forced, max_size or len(order))
         selected += [step.variable for step in steps]

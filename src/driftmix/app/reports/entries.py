@@ -37,7 +37,8 @@ def check_keys(entry: Any, needed: str, optional: list[str]) -> None:
 
 
 def by_label(pairs: list[tuple[Any, Any]], taken: Iterable[str]) -> dict[str, Any]:
-    entries, reserved = {}, set(taken)
+    entries = {}
+    reserved = set(taken)
     for label, entry in pairs:
         if str(label) in reserved:
             raise ValueError(f"The label {label!r} is in use already: give the entry another.")

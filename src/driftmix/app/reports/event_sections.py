@@ -76,7 +76,8 @@ def _timeline(
     numbers = {name: k for k, name in enumerate(lanes)}
     places, heights = (own["lane"].map(numbers) for own in (events, alerts))
     names = [*lanes, *["Other findings"] * (places.hasnans or heights.hasnans)]
-    places, starts = places.fillna(len(lanes)), axis[events["start"]]
+    places = places.fillna(len(lanes))
+    starts = axis[events["start"]]
     colours = np.where(events["lane"] == ERRORS, RED, BLUE).tolist()
     ax.vlines(starts, places - 0.4, places + 0.4, colours, linewidth=0.8, zorder=3)
     ax.scatter(starts, places - 0.4, 14, colours, marker="v", linewidths=0, zorder=3)

@@ -86,10 +86,13 @@ def _as_columns(events: pd.DataFrame, X: pd.DataFrame, source: dict[str, str]) -
     """A column's 0/1 variables move together, which is one change, of the share that moved most."""
     reported = dict[str, int]()
     for event in events.to_dict("records"):
-        first, row, start = event["variables"][0], event["row"], event["start"]
+        first = event["variables"][0]
+        row = event["row"]
+        start = event["start"]
         own = [variable for variable in X if source[variable] == source[first]]
         paired = event["what"] == "correlation" and event["variables"][1] not in own
-        before, after = X.loc[3 * start - 2 * row : start - 1], X.loc[start:row]
+        before = X.loc[3 * start - 2 * row : start - 1]
+        after = X.loc[start:row]
         if before.empty:
             pass
         elif source[first] != first and event["what"] != "missing" and not paired:
@@ -138,7 +141,8 @@ def _ends(event: Line, earlier: Line | None, X: pd.DataFrame) -> bool:
 
 def _sentence(event: Line, source: dict[str, str]) -> str:
     first, second = [*event["variables"], "", ""][:2]
-    size, way = abs(event["size"]), "fell" if event["size"] < 0 else "rose"
+    size = abs(event["size"])
+    way = "fell" if event["size"] < 0 else "rose"
     names = {"variable": first, "name": source.get(first), "second": second, "what": event["what"]}
     phrase = PHRASES[event["what"] if np.isfinite(size) else "constant"]
     return phrase.format(size=size, points=100 * size, way=way, **names)
@@ -170,7 +174,8 @@ def described(
     events: pd.DataFrame, X: pd.DataFrame, source: dict[str, str], since: int = 0
 ) -> pd.DataFrame:
     """A monitor's events from row `since` on, with all `COLUMNS`. `X` is indexed by its rows."""
-    lines, latest = [], dict[str, Line]()
+    lines = []
+    latest = dict[str, Line]()
     for event in _as_columns(events, X, source):
         event["lane"] = event["variables"][0]
         event["ends"] = _ends(event, latest.get(event["lane"]), X)

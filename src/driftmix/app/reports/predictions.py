@@ -48,7 +48,8 @@ def file_coding(model: Any) -> dict[str, Any]:
 
 def marked_names(marks: Bools, names: Sequence[str]) -> list[str]:
     """For each row of the mask, the names of its marked columns, each once."""
-    texts, joined = np.array(names, object), [""] * len(marks)
+    texts = np.array(names, object)
+    joined = [""] * len(marks)
     for row in np.flatnonzero(marks.any(axis=1)):
         joined[row] = "; ".join(dict.fromkeys(texts[marks[row]]))
     return joined
@@ -87,8 +88,11 @@ def typicality_note(model: Any) -> str:
 def _by_position(model: Any, file: Path, reading: dict[str, Any]) -> Table:
     """For a model that was fitted to an array. Its classes may follow the variables."""
     table = read_with_notes(file, **reading, labelled="none")
-    X, source = table.X, source_columns(table)
-    found, needed, last = X.shape[1], model.n_features_in_, source[X.columns[-1]]
+    X = table.X
+    source = source_columns(table)
+    found = X.shape[1]
+    needed = model.n_features_in_
+    last = source[X.columns[-1]]
     values = X.attrs["levels"].get(last) or X[last].dropna()
     if found > needed and set(values) <= set(model.classes_):
         table = replace(table, X=X[[name for name in X if source[name] != last]])
@@ -120,7 +124,8 @@ def _answers(model: Any, table: Table, usable: Bools) -> tuple[pd.DataFrame, Boo
     answers.insert(0, "prediction", None)
     if known := _known_rows(model):
         answers["typicality"] = np.nan
-    bad_rows, bad_cells = np.zeros(len(usable), bool), np.zeros(table.X.shape, bool)
+    bad_rows = np.zeros(len(usable), bool)
+    bad_cells = np.zeros(table.X.shape, bool)
     if usable.any():
         X = table.X[usable] if fitted_names(model) else table.X[usable].to_numpy()
         answers.loc[usable, names] = proba = model.predict_proba(X)

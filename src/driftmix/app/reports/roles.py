@@ -26,7 +26,8 @@ _CALENDAR = {
 
 def calendar_columns(table: Table, keep: Sequence[str]) -> list[str]:
     """Those that only tell the time, and so are bound to change."""
-    measured, columns = set(map(plain_name, keep)), source_columns(table)
+    measured = set(map(plain_name, keep))
+    columns = source_columns(table)
     for variable, column in columns.items():
         words = re.sub(r"^is | (name|number|no|flag)$", "", words_of(column))
         limits = [most for names, most in _CALENDAR.items() if re.fullmatch(names, words)]

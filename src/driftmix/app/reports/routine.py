@@ -231,7 +231,8 @@ class Routine:
 
     def _new_categories(self, table: Table) -> Iterator[dict[str, Any]]:
         """Each is a finding in the first file that has it."""
-        told, source = self.layout.setdefault("new", []), source_columns(table)
+        told = self.layout.setdefault("new", [])
+        source = source_columns(table)
         for (column, level), rows in table.new_categories.items():
             if [column, level] not in told:
                 told.append([column, level])
@@ -288,7 +289,8 @@ def _watch(
     device: Device, X: pd.DataFrame, positions: Ints, source: dict[str, str]
 ) -> dict[str, list[dict[str, Any]]]:
     """What the monitor finds in one device's rows. What began earlier starts at the first."""
-    monitor, seen = device.monitor, getattr(device.monitor, "n_rows_seen_", 0)
+    monitor = device.monitor
+    seen = getattr(device.monitor, "n_rows_seen_", 0)
     parts = []
     for block in blocks(len(X), 100_000):  # the monitor keeps only its latest findings
         monitor.partial_fit(X.iloc[block])

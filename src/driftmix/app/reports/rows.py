@@ -164,7 +164,8 @@ def in_time_order(table: Table, time: str | None = None, grouped: bool = False) 
             f"The order of the times in {times.name!r}, such as {times.dropna().iloc[0]!r}, is not "
             "clear. Write them like 2025-03-01 14:30, or keep the file's order with --ignore."
         )
-    order, known = np.arange(len(times)), times.dropna()
+    order = np.arange(len(times))
+    known = times.dropna()
     if not known.is_monotonic_increasing:
         if time is None and (not _is_own_time(times.name) or _may_be_births(known, by_label)):
             raise ValueError(

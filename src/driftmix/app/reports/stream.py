@@ -90,7 +90,9 @@ def resumed_methods(table: Table, earlier: driftmix.DriftMixture) -> dict[str, A
 
 def stream_methods(table: Table) -> dict[str, Any]:
     """Each with its defaults, and with the papers' window for real streams unless this is short."""
-    (n, d), methods, left_out = table.X.shape, {}, []
+    (n, d) = table.X.shape
+    methods = {}
+    left_out = []
     for title, kind in stream_classifiers().items():
         if issubclass(kind, GaussianStreamClassifier) and d > MAX_FULL_COVARIANCE:
             left_out.append(title)

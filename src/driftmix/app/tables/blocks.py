@@ -98,13 +98,16 @@ def batches(rows: Iterator[Any], width: int) -> Iterator[list[Any]]:
 
 def regrouped(blocks: Iterator[Block], n_rows: int = 0) -> Iterator[Block]:
     """The blocks, joined or cut to `n_rows` each, or else to about GROUP_CELLS."""
-    pending, size = [], 0
+    pending = []
+    size = 0
     for block in blocks:
         pending.append(block)
-        size, cut = size + len(block.rows), n_rows or GROUP_CELLS // len(block.names) + 1
+        size = size + len(block.rows)
+        cut = n_rows or GROUP_CELLS // len(block.names) + 1
         check_size(min(size, cut), len(block.names))
         while size >= cut:
-            whole, size = joined(pending), size - cut
+            whole = joined(pending)
+            size = size - cut
             pending = [whole.where(slice(cut, None))] if size else []
             yield whole.where(slice(cut))
     if size:

@@ -33,7 +33,8 @@ MAX_CLASSES = 200
 
 
 def unique(names: list[str]) -> list[str]:
-    taken, copies = dict[str, None](), Counter[str]()
+    taken = dict[str, None]()
+    copies = Counter[str]()
     for name in names:
         candidate = name
         while candidate in taken:
@@ -179,7 +180,8 @@ class Coding:
 
     def _find_options(self) -> None:
         """The columns that the user keeps or ignores, and the `roles` of those named otherwise."""
-        options, names = self.options, list(self.positions)
+        options = self.options
+        names = list(self.positions)
         self.keep = find_columns(names, options.keep)
         target = self.earlier.get("target") or names[0]  # which may be ignored, and yet be absent
         self.ignore = find_columns(list(dict.fromkeys([*names, target])), options.ignore)
@@ -189,7 +191,8 @@ class Coding:
         self.roles |= dict.fromkeys(find_columns(names, [options.time]), TIMES)
 
     def _find_target(self, block: Block) -> str | None:
-        options, names = self.options, list(self.positions)
+        options = self.options
+        names = list(self.positions)
         target: str | None = self.earlier.get("target")
         if options.target is not None:
             target = names[find_column(self.headings, options.target)]
@@ -233,7 +236,8 @@ class Coding:
 
     def _levels_in_names(self, block: Block) -> dict[str, list[str]]:
         """Where `like` has lost its coding, a variable such as "depot=north" still tells of it."""
-        like, named = self.options.like, dict[str, list[str]]()
+        like = self.options.like
+        named = dict[str, list[str]]()
         for variable in [] if like is None else map(str, like):
             name, _, level = variable.partition("=")
             if variable not in block.names and name in block.names:
@@ -246,7 +250,9 @@ class Coding:
 
     def _earlier_kinds(self) -> dict[str, str]:
         """The columns from which the variables of `like` came."""
-        like, levels, times = self.options.like, self.levels, self.times
+        like = self.options.like
+        levels = self.levels
+        times = self.times
         sources = {own: name for name in levels for own in indicators(name, levels[name])}
         names = [] if like is None else [sources.get(own, own) for own in map(str, like)]
         self.levels = {name: levels[name] for name in names if name in levels}

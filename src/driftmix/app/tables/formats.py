@@ -76,7 +76,8 @@ def _check_bytes(size: int, path: Path) -> None:
 def _measure(stream: IO[bytes], path: Path, whole: bool) -> tuple[int, str, bool]:
     """The number of filled lines, the usual encoding, and whether the last line is left open."""
     ending = b""
-    n_lines, encoding = 0, "utf-16" if stream.read(2) in (b"\xff\xfe", b"\xfe\xff") else ""
+    n_lines = 0
+    encoding = "utf-16" if stream.read(2) in (b"\xff\xfe", b"\xfe\xff") else ""
     stream.seek(0)
     while piece := stream.read(1 << 20) + stream.readline(1 << 20):
         _check_bytes(max(path.stat().st_size, stream.tell()) if whole else 0, path)
@@ -105,7 +106,8 @@ def _delimited(text: Iterator[str], separator: str) -> Iterator[Row]:
     number = line = 0
     try:
         for cells in reader:
-            spans_lines, line = reader.line_num > line + 1, reader.line_num
+            spans_lines = reader.line_num > line + 1
+            line = reader.line_num
             for cell in cells if spans_lines and separator != " " else []:
                 if "\n" in cell and cell.count(separator) >= len(cells) - 1:
                     raise csv.Error("it swallows the rows below")
@@ -128,11 +130,15 @@ def _arff_cells(name: str, kind: str, cells: Cells, rows: Ints, missing: list[st
 def _arff(text: Iterator[str], missing: list[str]) -> Iterator[Block]:
     """liac-arff gets a header of ours, since it refuses dates and repeated names."""
     lines = ((n, line.strip()) for n, line in enumerate(text, 1) if line.strip()[:1] not in "%")
-    names, header, kinds, pending = list[str](), ["@relation table"], list[str](), ["{}"]
+    names = list[str]()
+    header = ["@relation table"]
+    kinds = list[str]()
+    pending = ["{}"]
     while not (line := next(lines, (0, "@data"))[1]).lower().startswith("@data"):
         if match := _ATTRIBUTE.match(line):
             *spellings, kind = match.groups()
-            nominal, textual = kind.startswith("{"), kind.lower().startswith(("string", "date"))
+            nominal = kind.startswith("{")
+            textual = kind.lower().startswith(("string", "date"))
             kinds.append("category" if nominal else "" if textual else "number")
             levels = re.sub(r",\s*}$", "}", kind[: kind.rfind("}") + 1]) if nominal else "string"
             header.append(f"@attribute a{len(names)} {levels}")
@@ -199,7 +205,9 @@ def _parquet_cells(column: pa.Array, kind: str) -> Cells:
 
 
 def _parquet(file: pq.ParquetFile, whole: bool, max_rows: float) -> Iterator[Block]:
-    schema, done, kinds = file.schema_arrow, 0, list[str]()
+    schema = file.schema_arrow
+    done = 0
+    kinds = list[str]()
     check_rows(file.metadata.num_rows, max_rows)
     check_size(file.metadata.num_rows if whole else 1, len(schema))
     index = (schema.pandas_metadata or {}).get("index_columns", [])
@@ -210,7 +218,8 @@ def _parquet(file: pq.ParquetFile, whole: bool, max_rows: float) -> Iterator[Blo
     declared = {k: "category" for k in range(len(order)) if nominal[k]}
     declared |= {k: "index" for k, j in enumerate(order) if schema[j].name in index}
     for batch in file.iter_batches(min(5000, blocks.GROUP_CELLS // len(names) + 1)):
-        rows, done = done + 1 + np.arange(len(batch)), done + len(batch)
+        rows = done + 1 + np.arange(len(batch))
+        done = done + len(batch)
         kinds = kinds or list(map(_parquet_kind, batch.columns))
         declared |= {k: "opaque" for k, j in enumerate(order) if kinds[j] == "opaque"}
         columns = [_parquet_cells(batch.column(j), kinds[j]) for j in order]

@@ -53,7 +53,8 @@ def levels_of(cells: Cells, exact: bool, known: Sequence[str] = ()) -> dict[str,
         coded = all(re.fullmatch("[A-Z]{2,5}", text) for text in filled)
         filled += ["NA"] if coded and len(_ANSWERS.intersection(filled)) < len(filled) / 2 else []
     cased = {text.casefold() for text in filled if _CASED.fullmatch(text[:20])}
-    usual, levels = dict[str, str](), {text: text for text in filled}
+    usual = dict[str, str]()
+    levels = {text: text for text in filled}
     for text in [] if exact else filled:
         word = " ".join(unicodedata.normalize("NFKC", text).removesuffix(".").split())
         word = re.sub(r"^(-?\d+)\.0$", r"\1", word)
@@ -64,7 +65,8 @@ def levels_of(cells: Cells, exact: bool, known: Sequence[str] = ()) -> dict[str,
 
 def _nested(levels: Ints, classes: Ints) -> Ints | None:
     """Each level's class, if there are many levels and far fewer mix classes than by chance."""
-    n_levels, shares = levels.max() + 1, np.bincount(classes) / len(classes)
+    n_levels = levels.max() + 1
+    shares = np.bincount(classes) / len(classes)
     by_chance = (len(levels) - n_levels) * (1 - shares @ shares)
     own = np.zeros(n_levels, int)
     own[levels] = classes
@@ -93,7 +95,8 @@ def _numbers_replicates(values: Floats, classes: Ints, block: Block) -> bool:
         return False
     if len(numbers) < 12 and np.mean(np.diff(values) == 1) > 0.5:  # a cycle, such as weekdays
         return False
-    sizes, many = np.bincount(levels), len(numbers) >= 12
+    sizes = np.bincount(levels)
+    many = len(numbers) >= 12
     same_length = many and len(str(numbers[0])) == len(str(numbers[-1])) and not block.has_copies
     like_codes = same_length or np.mean(np.diff(numbers) == 1) >= 0.75
     if np.count_nonzero(np.diff(own)) > max(len(own) / 4, classes.max() + 2):
@@ -107,7 +110,9 @@ def _kind_of_numbers(words: str, values: Floats, classes: Ints, block: Block) ->
     values, classes = values[~np.isnan(values)], classes[~np.isnan(values)]
     if not (n := len(values)):
         return NUMBERS
-    steps, whole, timed = np.diff(values), not (values % 1).any(), _TIME.fullmatch(words)
+    steps = np.diff(values)
+    whole = not (values % 1).any()
+    timed = _TIME.fullmatch(words)
     restarts = min(n // 20, classes.max() + 1)  # a file may be sorted by its classes
     rising = n >= 20 and np.sum(steps < 0) <= restarts and steps.any()
     if _DATE.fullmatch(words) or calendar_digits(values):
@@ -134,7 +139,8 @@ def _kind_of_numbers(words: str, values: Floats, classes: Ints, block: Block) ->
 
 def kind_of(block: Block, position: int, kept: bool, classes: Ints) -> str:
     """NUMBERS, CATEGORIES, TIMES, or another kind of thing, for which a column is set aside."""
-    cells, declared = block.columns[position], block.declared.get(position)
+    cells = block.columns[position]
+    declared = block.declared.get(position)
     if declared == "opaque":
         return "binary or nested data"
     if not (sample := sample_of(cells)):

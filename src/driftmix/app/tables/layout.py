@@ -78,7 +78,8 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
 
 
 def _header(head: list[Row], options: Options, notes: list[str]) -> list[str] | None:
-    (number, first), body = head[0], [cells for _, cells in head[1:]]
+    (number, first) = head[0]
+    body = [cells for _, cells in head[1:]]
     if options.header is None:
         known = [options.target] if options.like is None else [*options.like, options.target]
         named = set(map(plain_name, filter(None, known))) & set(map(plain_name, first))

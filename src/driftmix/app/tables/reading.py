@@ -102,7 +102,8 @@ def _table(coding: Coding, blocks: Iterable[Block], n_rows: int, start: int, asi
             cells = block.columns[coding.positions[name]]
             as_typed = coding.lenient and cells.dtype == TEXT and coding.aside[name] != TIMES
             parts.append(pd.Series(cells.tolist()) if as_typed else written(cells))
-    numbers, labelled = np.concatenate(rows), pd.notna(np.concatenate(labels))
+    numbers = np.concatenate(rows)
+    labelled = pd.notna(np.concatenate(labels))
     if blanks:
         where = rows_named(numbers[~labelled].tolist())
         fate = "Monitored, but not scored," if stays else "Left out"

@@ -52,7 +52,9 @@ def survey(blocks: Iterator[Block], max_rows: float) -> tuple[Block, int]:
     groups = regrouped(blocks)
     if (first := next(groups, None)) is None:
         raise ValueError("The file has no rows of data.")
-    parts, n_rows, seen = [first], len(first.rows), dict[int, set[str]]()
+    parts = [first]
+    n_rows = len(first.rows)
+    seen = dict[int, set[str]]()
     last = len(first.names) - 1
     extremes = dict[int, Cells]()
     check_rows(n_rows, max_rows)
@@ -130,9 +132,12 @@ def _evidence(rows_above: Floats, row: Floats) -> float:
 
 def find_summaries(block: Block, notes: list[str]) -> Bools:
     """The rows that are totals or means, which their numbers or their names give away."""
-    n, columns = len(block.rows), block.columns[:30]
+    n = len(block.rows)
+    columns = block.columns[:30]
     numbers = np.column_stack([floats(cells) for cells in columns])
-    named, spread, words = np.zeros(n, bool), np.zeros(n, bool), np.full(n, "", object)
+    named = np.zeros(n, bool)
+    spread = np.zeros(n, bool)
+    words = np.full(n, "", object)
     for cells, values in zip(columns[::-1], numbers.T[::-1], strict=True):
         rows = np.flatnonzero(np.isnan(values))
         codes, texts = distinct(cells[rows])
@@ -172,7 +177,8 @@ def check_orientation(block: Block, target: str | None) -> None:
     alike = len({re.sub(r"\d+", "", name) for name in block.names[1:]}) == 1
     for row in (0, 1, -1):
         cells = np.array([str(column[row]) for column in block.columns[1:]])
-        n_levels, name = len(set(cells)), str(block.columns[0][row])
+        n_levels = len(set(cells))
+        name = str(block.columns[0][row])
         words = not any(is_number(cell) or is_gap(cell) for cell in cells)
         words = words and all(is_number(str(column[2])) for column in block.columns[1:5])
         in_runs = alike and np.sum(cells[1:] != cells[:-1]) < n_levels <= len(cells) / 4

@@ -43,7 +43,8 @@ def _values(part: str, cells: Cells) -> Floats:
 
 def time_parts(columns: dict[str, Cells]) -> dict[str, str]:
     """Each part's column, if together they give a whole date or run on from row to row."""
-    found, values = dict[str, str](), list[Floats]()
+    found = dict[str, str]()
+    values = list[Floats]()
     plain = {name: re.sub(r"[\W_]", "", name).casefold() for name in columns}
     for part, (pattern, _, _) in PARTS.items():
         for name in columns:

@@ -43,7 +43,8 @@ def calendar_digits(values: Floats) -> bool:
     if digits not in (6, 8, 10, 12, 14) or (values % 1).any():
         return False
     days = values * 100 + 1 if digits == 6 else values // 10 ** (digits - 8)
-    month, day = days // 100 % 100, days % 100
+    month = days // 100 % 100
+    day = days % 100
     return bool(np.all((abs(days - 20e6) < 1e6) & (month <= 12) & (day <= 31) & (month * day > 0)))
 
 

@@ -26,18 +26,28 @@ def _check_span(n_rows: int, n_columns: int, n_filled: int) -> None:
 
 
 def _check_xlsx(sheet: IO[bytes]) -> None:
-    n_rows, n_filled, letters, piece = 0, 0, {b"A"}, b""
+    n_rows = 0
+    n_filled = 0
+    letters = {b"A"}
+    piece = b""
     while more := sheet.read(1 << 20):
         cells = _FILLED.findall(piece := piece[-200:] + more)
         letters.update(column for column, _ in cells)
-        n_rows, n_filled = max([n_rows, *(int(row) for _, row in cells)]), n_filled + len(cells)
+        n_rows = max([n_rows, *(int(row) for _, row in cells)])
+        n_filled = n_filled + len(cells)
     columns = (sum((c - 64) * 26**k for k, c in enumerate(name[::-1])) for name in letters)
     _check_span(n_rows, max(columns), n_filled)
 
 
 def _ods_merges(content: IO[bytes]) -> dict[str, list[Any]]:
     """Each sheet's merged ranges, which calamine gives only for Excel. It checks the span too."""
-    merges, ranges, row, column, last_row, width, n_filled = {}, list[Any](), 0, 0, 0, 0, 0
+    merges = {}
+    ranges = list[Any]()
+    row = 0
+    column = 0
+    last_row = 0
+    width = 0
+    n_filled = 0
     for _, node in ElementTree.iterparse(content):
         rows, columns, down, across = (
             int(node.get(f"{_ODS}number-{count}", 1))
@@ -48,13 +58,20 @@ def _ods_merges(content: IO[bytes]) -> dict[str, list[Any]]:
                 ranges.append(((row, column), (row + down - 1, column + across - 1)))
             column += columns
             if len(node) or any(key.endswith("value") for key in node.attrib):
-                last_row, width, n_filled = row + 1, max(width, column), n_filled + 1
+                last_row = row + 1
+                width = max(width, column)
+                n_filled = n_filled + 1
         elif node.tag == f"{_ODS}table-row":
             _check_span(row + rows if last_row > row else last_row, width, n_filled)
-            row, column = row + rows, 0
+            row = row + rows
+            column = 0
             node.clear()
         elif node.tag == f"{_ODS}table":
-            merges[node.get(f"{_ODS}name", "")], ranges, row, last_row, width = ranges, [], 0, 0, 0
+            merges[node.get(f"{_ODS}name", "")] = ranges
+            ranges = []
+            row = 0
+            last_row = 0
+            width = 0
     return merges
 
 
@@ -87,7 +104,8 @@ def sheet_rows(stream: Any, check_bytes: Callable[[int], None], notes: list[str]
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if len(visible) > 1:
         notes.append(f"Only the largest sheet, {sheet.name!r}, was read.")
-    ends, carried = defaultdict(list), dict[int, tuple[int, Any]]()
+    ends = defaultdict(list)
+    carried = dict[int, tuple[int, Any]]()
     for (top, left), (bottom, _) in ods[sheet.name] if ods else sheet.merged_cell_ranges:
         ends[top].append((left - (sheet.start or (0, 0))[1], bottom))
     for n, cells in enumerate(sheet.iter_rows() if sheet.height else []):
