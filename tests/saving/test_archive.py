@@ -64,7 +64,10 @@ def test_every_model_is_whole_and_goes_on_in_a_new_process(tmp_path):
     )
     subprocess.run([sys.executable, "-c", code, tmp_path], check=True, cwd=CHECKOUT)
     for name, model in models.items():
-        assert_array_equal(np.load(tmp_path / f"{name}.npy"), answers(model, X[1230:], y[1230:]))
+        # DriftMixture's last bit can differ between freshly compiled and cached kernels.
+        rounding = 1e-14 if name == "DriftMixture" else 0
+        expected = answers(model, X[1230:], y[1230:])
+        assert_allclose(np.load(tmp_path / f"{name}.npy"), expected, rtol=0, atol=rounding)
 
 
 @pytest.mark.parametrize(
