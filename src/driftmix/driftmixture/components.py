@@ -83,7 +83,7 @@ def fit_components(components: Components, memory: Memory, first: int, last: int
                 gap = distance
         if gap < np.inf:
             gaps = gaps + gap
-            counted = counted + 1
+            counted += 1
     variance[0] = BREADTH * gaps / counted if counted else 1.0
 
 

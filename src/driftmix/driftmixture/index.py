@@ -226,7 +226,7 @@ def _grow(
         begin = int(node["value"])
         end = node["link"]
         at = following
-        following = following + 1
+        following += 1
         m = end - begin
         test = NO_TEST
         value = 0.0
@@ -278,6 +278,6 @@ def add_newest(index: Index, history: History, n: int, regrown: int, key: int, w
             while row > oldest:
                 places[m] = (row - 1) & mask
                 row = index.older[places[m], tree]
-                m = m + 1
+                m += 1
         if m:
             _grow(index, tree, at, m, history, n, key, work)
