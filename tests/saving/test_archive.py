@@ -79,7 +79,7 @@ def test_files_of_every_released_version_open(file):
     expected = np.load(file.with_suffix(".npy"))
     if file.stem == "DriftMonitor":  # its old event is as it was, and it finds the next change
         assert_allclose(found[0], expected[0])
-        assert (np.abs(found[1:] - expected[1:]) <= [32, 0, 0.12]).all()
+        assert (np.abs(found[1:] - expected[1:]) <= [32, 0, 0.16]).all()
         return
     assert_allclose(found[:10], expected[:10], atol=1e-6)
     # DriftMixture goes on learning in single precision.

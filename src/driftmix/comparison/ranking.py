@@ -60,7 +60,8 @@ class RankTest(NamedTuple):
 
         Pairs are compared only if Friedman's test finds a difference.
         """
-        order, groups = list(self.ranks.index), list[list[str]]()
+        order = list(self.ranks.index)
+        groups = list[list[str]]()
         if self.p_value >= self.alpha:
             return [order]
         for position, first in enumerate(order):

@@ -28,7 +28,8 @@ class RowModel(BaseEstimator):
 
     def _in_blocks(self, compute: Callable[..., NDArray[Any]], *arrays: NDArray[Any]) -> Any:
         """`compute(*arrays)`, for a computation that gives one line for each row."""
-        n_rows, size = len(arrays[0]), self._block_size()
+        n_rows = len(arrays[0])
+        size = self._block_size()
         if n_rows <= size:
             return compute(*arrays)
         result = None

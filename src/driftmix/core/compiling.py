@@ -109,6 +109,7 @@ def row_kernel(function: Function) -> Function:
     """An inner function that allocates nothing, and whose sums may be reordered to vectorise them.
 
     A sum's last digit then depends on its length: never sum over classes that may yet appear.
+    It counts no references, so it must return no array.
     """
     return function if _config.DISABLE_JIT else _part(function, _QUICK)
 

@@ -34,7 +34,8 @@ class Predictions:
 
     @cached_property
     def _recalls(self) -> dict[Any, float]:
-        hits, sizes = np.bincount(self._codes, self._correct), np.bincount(self._codes)
+        hits = np.bincount(self._codes, self._correct)
+        sizes = np.bincount(self._codes)
         return {self.classes[code]: hits[code] / sizes[code] for code in np.flatnonzero(sizes)}
 
     def _kappa_against(self, baseline: float) -> float:

@@ -57,7 +57,8 @@ def _padding(column: pd.Series) -> list[str]:
     parts = column.astype(str).str.extract(_SIGN_AND_DIGITS).fillna("")
     if not ((parts[1] != "") | column.isin(["", "–"])).all():
         return [""] * len(column)
-    sign, longest = ("+" if parts[0].any() else ""), max(parts[1], key=len, default="")
+    sign = "+" if parts[0].any() else ""
+    longest = max(parts[1], key=len, default="")
     lacks = [
         ("" if own_sign else sign) + longest[: -len(digits)] if digits else ""
         for own_sign, digits in parts.to_numpy()

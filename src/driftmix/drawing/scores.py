@@ -10,8 +10,11 @@ from driftmix.drawing.style import method_looks, plain
 
 def plot_critical_difference(test: RankTest, ax: Axes) -> Axes:
     """Mean ranks, best on the left. A bar joins methods that Nemenyi's test cannot tell apart."""
-    n, groups, distance = len(test.ranks), test.groups, test.critical_difference
-    first_label, on_left = -0.6 - 0.4 * max(len(groups), 1), (n + 1) // 2
+    n = len(test.ranks)
+    groups = test.groups
+    distance = test.critical_difference
+    first_label = -0.6 - 0.4 * max(len(groups), 1)
+    on_left = (n + 1) // 2
     for position, (method, rank) in enumerate(test.ranks.items()):
         left = position < on_left
         y = first_label - (position if left else n - 1 - position)
@@ -37,7 +40,8 @@ def plot_scores(scores: pd.DataFrame, measure: str, ax: Axes) -> Axes:
     runs = scores.groupby(["data", "method"], sort=False)[measure]
     order = {"index": scores["data"].unique(), "columns": scores["method"].unique()}
     means, spreads = (table.unstack().reindex(**order) for table in (runs.mean(), runs.std()))
-    positions, offsets = np.arange(len(means)), np.linspace(-0.4, 0.4, means.shape[1] + 2)[1:-1]
+    positions = np.arange(len(means))
+    offsets = np.linspace(-0.4, 0.4, means.shape[1] + 2)[1:-1]
     for offset, (method, look) in zip(offsets, method_looks(means.columns).items(), strict=True):
         bars = {"yerr": spreads[method].fillna(0), "elinewidth": 0.6, "label": plain(method)}
         ax.errorbar(positions + offset, means[method], **bars, **look.points)

@@ -107,7 +107,8 @@ class StreamClassifier(Classifier, CopiedWhole, ABC):
         if len(rows) == 1:  # each call of NumPy costs a good part of the work on one row
             self._ask(rows, by_code := np.zeros((1, len(self._codes))))
             if any(shares := by_code.tolist()[0]):
-                codes, shares = self._codes, [*shares, 0.0]
+                codes = self._codes
+                shares = [*shares, 0.0]
                 return np.array([[shares[codes.get(c, -1)] for c in self.classes_.tolist()]])
         return self._answer(rows, NO_LABEL.repeat(len(rows)))[0]
 
@@ -254,7 +255,9 @@ def _extend_classes(
                 f"classes={stated.tolist()} differs from the declared {known.tolist()}. "
                 "Declare the same classes each time, or call fit to start again."
             )
-        seen, known, declared = seen | set(known.tolist()), stated, True
+        seen = seen | set(known.tolist())
+        known = stated
+        declared = True
     new = seen - set(known.tolist())
     if not new:
         return known

@@ -28,9 +28,11 @@ def make_changing_stream(
     X = rng.normal(
         size=(count("n_concepts", n_concepts), count("concept_size", concept_size), N_FEATURES)
     )
-    y, angle = np.zeros(X.shape[:2], np.int64), rng.uniform(0, 2 * np.pi)
+    y = np.zeros(X.shape[:2], np.int64)
+    angle = rng.uniform(0, 2 * np.pi)
     for concept, rows in enumerate(X):
-        odd, moved = concept % 2, rng.integers(N_FEATURES)
+        odd = concept % 2
+        moved = rng.integers(N_FEATURES)
         if odd and change == "level":
             rows[:, moved] += rng.choice([-1, 1]) * rng.uniform(1, 2)
         if odd and change == "spread":

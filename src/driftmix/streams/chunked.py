@@ -31,7 +31,10 @@ def prequential_chunks(
     """`prequential` over consecutive `(X, y)` pairs. It keeps scores, not each row's prediction."""
     if not isinstance(model, StreamClassifier):
         raise TypeError(f"prequential_chunks takes a stream model of driftmix, not {model!r}.")
-    model, first, pairs, lines = clone(model), 0, Counter[tuple](), []
+    model = clone(model)
+    first = 0
+    pairs = Counter[tuple]()
+    lines = []
     if getattr(model, "delay", 0):
         raise ValueError("prequential_chunks learns each label at once: leave delay unset.")
     unset = unset_delays(model)
@@ -45,7 +48,8 @@ def prequential_chunks(
         ]
         predictions, n_events = zip(*answers, strict=True)
         scored = slice(max(skipped - first, 0), None)
-        truth, predicted = labels[scored], np.concatenate(predictions)[scored]
+        truth = labels[scored]
+        predicted = np.concatenate(predictions)[scored]
         pairs.update(zip(truth.tolist(), predicted.tolist(), strict=True))
         accuracy = np.mean(truth == predicted) if len(truth) else np.nan
         lines.append([first, len(truth), accuracy, sum(n_events)])

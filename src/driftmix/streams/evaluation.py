@@ -96,7 +96,8 @@ def prequential(
     check_row_order(X, delay, "delay")
     lessons = _lessons(n_rows, delay, between("label_share", label_share), label_seed)
 
-    model, classes = clone(model), sorted_classes(pd.unique(labels))
+    model = clone(model)
+    classes = sorted_classes(pd.unique(labels))
     if isinstance(model, StreamClassifier) and hasattr(model, "classes_"):  # a clone that goes on
         classes = sorted_classes(np.concatenate([model.classes_, classes]))
     unset = unset_delays(model)
@@ -160,17 +161,21 @@ def _compiled(
     rows = check_rows(model, X, as_fitted=False)
     if not (earlier := getattr(model, "n_rows_seen_", 0)):
         model._restart(X, rows.shape[1])
-    model.classes_, model._declared = classes, False
+    model.classes_ = classes
+    model._declared = False
     # The kernel's steps: the row of each, and which of them predict a row and which learn one.
     order = asked = np.arange(len(rows))
     taught = lessons.rows
     if getattr(model, "delay", 0) or not np.array_equal(lessons.rows, lessons.after):
         # Each row passes again with its label.
         order = np.insert(order, lessons.after + 1, lessons.rows)
-        asked, taught = asked + lessons.before, lessons.after + 1 + np.arange(len(taught))
+        asked = asked + lessons.before
+        taught = lessons.after + 1 + np.arange(len(taught))
     codes = np.full(len(order), UNLABELLED)
     codes[taught] = model._encode(labels[lessons.rows])
-    proba, found, learned = np.empty((len(order), len(classes))), [], codes != UNLABELLED
+    proba = np.empty((len(order), len(classes)))
+    found = []
+    learned = codes != UNLABELLED
     for block in blocks(len(order), model._block_size()):
         proba[block], events = model._answer(rows.take(order[block], 0), codes[block])
         model._record(codes[block], learned[block], NO_EVENTS)  # the events go in at once, below
@@ -182,7 +187,8 @@ def _compiled(
     if "start" in (events.dtype.names or ()):  # the model counts only the rows that it learns
         events["start"] = lessons.rows[np.maximum(events["start"] - earlier, 0)]
     if order is not asked:
-        proba, events["row"] = proba[asked], np.searchsorted(asked, events["row"], "right") - 1
+        proba = proba[asked]
+        events["row"] = np.searchsorted(asked, events["row"], "right") - 1
     model._announce()
     return classes[proba.argmax(axis=1)], proba, events
 

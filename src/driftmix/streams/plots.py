@@ -24,7 +24,8 @@ def plot_classes(
     X: ArrayLike, y: ArrayLike, ax: Axes, classes: Sequence[Any] | None = None, size: float = 6
 ) -> Axes:
     """The first two variables, with one colour and marker for each of `classes`, or of y."""
-    points, labels = _plane(np.asarray(X)), np.asarray(y)
+    points = _plane(np.asarray(X))
+    labels = np.asarray(y)
     for index, label in enumerate(np.unique(labels) if classes is None else classes):
         x1, x2 = points[labels == label].T
         colour, _, marker = Look.at(index)
@@ -69,7 +70,8 @@ def plot_accuracy_over_time(
     for row in drifts:
         ax.axvline(row, color="0.6", linestyle=(0, (3, 2)), linewidth=0.5)
     for index, (name, look) in enumerate(method_looks(curves).items()):
-        curve, style = curves[name], look.line
+        curve = curves[name]
+        style = look.line
         mean, sd = curve.groupby(level=0).mean(), curve.groupby(level=0).std()
         ax.fill_between(mean.index, mean - sd, mean + sd, color=style["color"], alpha=0.2, lw=0)
         ax.plot(mean.index, mean, label=plain(name), linewidth=0.8, zorder=3 - index / 100, **style)

@@ -34,8 +34,10 @@ def _loans(rng: np.random.Generator) -> Stream:
     salary, age = rng.lognormal(11, 0.6, ROWS), rng.integers(20, 81, ROWS)
     commission = np.where(salary < 75_000, rng.uniform(10_000, 75_000, ROWS), 0)
     education, car, area = (rng.integers(levels, size=ROWS) for levels in (5, 20, 9))
-    house, loan = (area + 1) * rng.lognormal(11, 0.4, ROWS), rng.exponential(1e5, ROWS)
-    by_age, by_education = np.array([50, 75, 25, 25])[age // 20 - 1], 25 + 25 * (education % 3)
+    house = (area + 1) * rng.lognormal(11, 0.4, ROWS)
+    loan = rng.exponential(1e5, ROWS)
+    by_age = np.array([50, 75, 25, 25])[age // 20 - 1]
+    by_education = 25 + 25 * (education % 3)
     floor = 1000 * np.where(_LATE, by_education, by_age)
     X = np.column_stack([salary, commission, age, education, car, area, house, loan])
     return Stream(X, (salary > floor) & (salary < floor + 50_000), _HALFWAY)
@@ -43,7 +45,8 @@ def _loans(rng: np.random.Generator) -> Stream:
 
 def _random_tree(rng: np.random.Generator) -> Stream:
     """A random tree of depth four with three classes, drawn again halfway."""
-    X, y = _skewed_and_coded(rng), np.zeros(ROWS, np.int64)
+    X = _skewed_and_coded(rng)
+    y = np.zeros(ROWS, np.int64)
     for half in (~_LATE, _LATE):
         leaf = np.zeros(ROWS, np.int64)
         for depth in range(4):
@@ -78,11 +81,9 @@ def _hyperplane(rng: np.random.Generator) -> Stream:
 
 def _moving_rbf(rng: np.random.Generator) -> Stream:
     """Thirty clusters of four classes, each swinging along its own direction."""
-    cluster, centres, ways = (
-        rng.integers(30, size=ROWS),
-        rng.random((30, 10)),
-        rng.normal(size=(30, 10)),
-    )
+    cluster = rng.integers(30, size=ROWS)
+    centres = rng.random((30, 10))
+    ways = rng.normal(size=(30, 10))
     ways /= np.linalg.norm(ways, axis=1, keepdims=True)
     swing = np.sin(np.arange(ROWS) / 1000)[:, None]
     X = centres[cluster] + swing * ways[cluster] + rng.normal(0, 0.2, (ROWS, 10))

@@ -108,9 +108,11 @@ class FromRiver(_Wrapper):
 
     def _river_labels(self, X: Floats) -> list[Any]:
         """What the model calls each code."""
-        state, labels = self._state, list(self._codes)
+        state = self._state
+        labels = list(self._codes)
         if "binary" not in state:  # such a model has an answer before it has seen any label
-            model, x = state["model"].clone(), next(self._dicts(np.nan_to_num(X[:1])))
+            model = state["model"].clone()
+            x = next(self._dicts(np.nan_to_num(X[:1])))
             state["binary"] = not getattr(model, "_multiclass", True) and _river_proba(model, x)
             state["waiting"] = bool(state["binary"])
         if state["binary"] and len(labels) > 2:
@@ -121,7 +123,8 @@ class FromRiver(_Wrapper):
         return [label == max(labels) for label in labels] if state["binary"] else labels
 
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
-        state, labels = self._state, self._river_labels(X)
+        state = self._state
+        labels = self._river_labels(X)
         model, held = state["model"], state["held"]
         n_interrupts = interrupts()
         for x, code, out in zip(self._dicts(X), codes.tolist(), proba, strict=True):
@@ -183,7 +186,8 @@ class Refitted(_Wrapper):
         return X if names is None else pd.DataFrame(X, columns=names)
 
     def _run(self, X: Floats, codes: Ints, proba: Floats) -> Events:
-        state, done = self._state, 0
+        state = self._state
+        done = 0
         while done < len(X):
             taught = (
                 done + np.flatnonzero(codes[done:] != UNLABELLED)[: state["due"] - state["seen"]]
@@ -204,7 +208,8 @@ class Refitted(_Wrapper):
         """A fit to the window, or else to its commoner classes, or else the previous fit."""
         if not np.ptp(codes):
             return int(codes[0])
-        state, labels = self._state, self.classes_[self._columns][codes]
+        state = self._state
+        labels = self.classes_[self._columns][codes]
         for kept in [codes >= 0, np.bincount(codes)[codes] > max(5, rows.shape[1])]:
             try:
                 return clone(state["template"]).fit(self._table(rows[kept]), labels[kept])

@@ -115,7 +115,8 @@ def _row_key(seed: int, learned: int, x: Floats, units_learned: bool) -> int:
 def run(state: DynseState, X: Floats, y: Ints, proba: Floats) -> None:
     """Test, then train."""
     rules, units, pool, window, batch, batch_labels, counters = state
-    window_size, pool_size = len(window.labels), rules.pool_size
+    window_size = len(window.labels)
+    pool_size = rules.pool_size
     votes = np.zeros(pool.constants.shape)
     scratch = np.zeros(X.shape[1])
     distances = np.zeros(window_size)

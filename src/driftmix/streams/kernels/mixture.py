@@ -12,6 +12,7 @@ from numba.extending import register_jitable
 
 from driftmix.core.arrays import Bools, Floats, Ints
 from driftmix.core.compiling import row_kernel
+from driftmix.streams.kernels.rows import to_probabilities
 from driftmix.streams.kernels.units import Units, n_varying
 
 LOG_2PI = math.log(2 * math.pi)
@@ -109,7 +110,8 @@ def score(mixture: Mixture, x: Floats, scores: Scores, floor: float) -> int:
     for j in range(size):
         total_mass += mixture.masses[j]
     log_total_mass = math.log(total_mass) if size else 0.0
-    best, top = -1, floor
+    best = -1
+    top = floor
     for j in range(size):
         distance = 0.0
         for a in range(len(x)):
@@ -119,7 +121,8 @@ def score(mixture: Mixture, x: Floats, scores: Scores, floor: float) -> int:
         log_weight = math.log(mixture.masses[j]) - log_total_mass  # Eq. 9
         log_joint[j] = log_weight + mixture.log_peaks[j] - 0.5 * distance  # Eq. 2
         if log_joint[j] > top:  # Eq. 4
-            best, top = mixture.labels[j], log_joint[j]
+            best = mixture.labels[j]
+            top = log_joint[j]
     return best
 
 
@@ -137,21 +140,20 @@ def write_probabilities(mixture: Mixture, log_joint: Floats, best: int, out: Flo
         label = mixture.labels[j]
         out[label] = max(out[label], log_joint[j])
     top = out[best]
-    total = 0.0
     for label in range(len(out)):
         out[label] = math.exp(out[label] - top)
-        total += out[label]
-    for label in range(len(out)):
-        out[label] /= total
+    to_probabilities(out)
 
 
 @row_kernel
 def closest_of_class(mixture: Mixture, log_joint: Floats, label: int, floor: float) -> int:
     """Algorithm 1: the class's Gaussian with the largest π_j N_j(x) above `floor`, or -1."""
-    best, top = -1, floor
+    best = -1
+    top = floor
     for j in range(mixture.size[0]):
         if mixture.labels[j] == label and log_joint[j] > top:
-            best, top = j, log_joint[j]
+            best = j
+            top = log_joint[j]
     return best
 
 
@@ -181,7 +183,8 @@ def _update_factor(factor: Floats, e: Floats, step: float, sizes: Floats) -> Non
         if sizes[a] == 0:  # the variable has been constant
             continue
         length = math.sqrt(factor[a, a] * factor[a, a] + e[a] * e[a])
-        cosine, sine = factor[a, a] / length, e[a] / length
+        cosine = factor[a, a] / length
+        sine = e[a] / length
         factor[a, a] = max(shrink * length, MIN_SCALE)
         for b in range(a + 1, len(e)):
             entry = factor[b, a]

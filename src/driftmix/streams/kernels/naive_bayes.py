@@ -7,6 +7,7 @@ import numpy as np
 
 from driftmix.core.arrays import Floats, Ints
 from driftmix.core.compiling import inner, row_kernel
+from driftmix.streams.kernels.rows import to_probabilities
 from driftmix.streams.kernels.shrinkage import pooled_variances
 
 SMOOTHING = 1e-9  # of the batch's largest variance, as in scikit-learn
@@ -77,7 +78,6 @@ def member_probabilities(pool: Pool, first: int, last: int, x: Floats, out: Floa
             out[h, label] = pool.constants[h, label] - distance
             if out[h, label] > top:
                 top = out[h, label]
-        total = 0.0
         for label in range(n_classes):  # Bayes' rule
             log_joint = out[h, label]
             if top == -np.inf:  # every distance overflowed, so the member's classes tie
@@ -86,6 +86,4 @@ def member_probabilities(pool: Pool, first: int, last: int, x: Floats, out: Floa
                 out[h, label] = 1.0
             else:
                 out[h, label] = math.exp(log_joint - top) if log_joint > -np.inf else 0.0
-            total += out[h, label]
-        for label in range(n_classes):
-            out[h, label] /= total
+        to_probabilities(out[h])

@@ -23,10 +23,12 @@ def squared_distances(columns: Floats, x: Floats, out: Floats) -> None:
 @row_kernel
 def take_nearest(distances: Floats) -> tuple[int, float]:
     """Strike out the first of the smallest distances. Return its position and its value."""
-    nearest, smallest = 0, np.inf
+    nearest = 0
+    smallest = np.inf
     for i in range(len(distances)):
         if distances[i] < smallest:
-            nearest, smallest = i, distances[i]
+            nearest = i
+            smallest = distances[i]
     distances[nearest] = np.inf
     return nearest, smallest
 

@@ -108,7 +108,8 @@ def _add_to_pool(state: OgmmfvrdState, rows: Floats, labels: Ints, n_classes: in
     state.counters[TRAININGS] += 1
     scores = new_scores(model)
     log_reach = np.inf  # θ is the lowest density of a kept row
-    low, high = np.inf, -np.inf
+    low = np.inf
+    high = -np.inf
     for i in range(len(rows)):
         if keep[i]:
             score(model, rows[i], scores, -np.inf)
@@ -150,7 +151,8 @@ def _best_slot(state: OgmmfvrdState, rows: Floats, labels: Ints) -> int:
     """
     trained = state.counters[TRAININGS]
     size = len(state.pool.sizes)
-    best, fewest = 0, math.inf
+    best = 0
+    fewest = math.inf
     for number in range(max(trained - size, 0), trained):
         model = _member(state.pool, number % size)
         singular = False
@@ -158,7 +160,8 @@ def _best_slot(state: OgmmfvrdState, rows: Floats, labels: Ints) -> int:
             singular |= not state.training.shrink and model.masses[j] < rows.shape[1] + 0.5
         errors = _errors(model, rows, labels).sum() + singular * (len(rows) + 1)
         if errors < fewest:
-            best, fewest = number % size, errors
+            best = number % size
+            fewest = errors
     return best
 
 

@@ -152,7 +152,8 @@ def _e_step(fit: ClassFit, size: int) -> bool:
 @row_kernel
 def _fit_em(fit: ClassFit, model: Mixture, settings: Training, key: int) -> float:
     """Fit the model's Gaussians, each from its own resample. Return the log-likelihood."""
-    size, n = model.size[0], len(fit.tops)
+    size = model.size[0]
+    n = len(fit.tops)
     several = size > 1  # a single Gaussian needs no resample, and only one round
     for j in range(size):
         for i in range(n):

@@ -65,7 +65,8 @@ def convert(units: Units, X: Floats, y: Ints, out: Floats, shifts: Floats) -> in
     for t in range(len(X)):
         outdated = False
         for a in range(X.shape[1]):
-            x, size = X[t, a], sizes[a]
+            x = X[t, a]
+            size = sizes[a]
             value = np.rint((x - origins[a]) / size * GRID) / GRID if size else 0.0
             out[t, a] = min(max(value, -1e100), 1e100)
             if y[t] == UNLABELLED:
